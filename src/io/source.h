@@ -1,0 +1,45 @@
+/* The input files, each opened and read as far as its first record. */
+#ifndef GFILTERS_IO_SOURCE_H
+#define GFILTERS_IO_SOURCE_H
+
+#include "record/csv.h"
+
+#define UNKNOWN_SIZE UINT64_MAX
+
+typedef struct {
+  const char *name; /* as given; "-" for standard input */
+  int fd;
+  Dialect dialect; /* line ends may differ from file to file */
+  /* A regular file with a true size is read with pread from `offset`. Anything else is read with
+   * read, after `ahead`, which holds bytes already taken from it. */
+  bool seekable;
+  uint64_t offset;
+  uint64_t size; /* from `offset` to the end when opened, or UNKNOWN_SIZE */
+  Span ahead;
+  bool at_end;          /* nothing follows `ahead` */
+  uint64_t first_line;  /* the line that the first record starts on, from 1 */
+  uint64_t exact_bytes; /* what a NumPy header promises, or UNKNOWN_SIZE */
+} Source;
+
+typedef struct Inputs Inputs;
+
+size_t inputs_count(const Inputs *inputs);
+
+/* The bytes in all inputs, or UNKNOWN_SIZE if one is not a regular file. Opens nothing. */
+uint64_t inputs_size(const Inputs *inputs);
+
+/* Opens one input, once, and checks its header against the first's. Ends the process on trouble.
+ * Several may be open at a time. */
+Source *inputs_open(Inputs *inputs, size_t index);
+
+/* Frees a source. A redirected standard input is left at its end, as if it had been read. */
+void source_close(Source *source);
+
+/* One read(2) that outlasts interruptions and a non-blocking descriptor; 0 at the end. Ends the
+ * process on an error. */
+size_t source_read(const Source *source, void *bytes, size_t room);
+
+/* Ends the process with the message for a failed read, from errno. */
+_Noreturn void source_fail(const Source *source);
+
+#endif

@@ -1,0 +1,32 @@
+/* What can be wrong with one record. Of two faults in a record, the lower is reported. */
+#ifndef GFILTERS_RECORD_FAULT_H
+#define GFILTERS_RECORD_FAULT_H
+
+typedef enum {
+  FAULT_NONE,
+  /* In the record as a whole. */
+  FAULT_RECORD_TOO_LONG,
+  FAULT_TEXT_AFTER_QUOTE,
+  FAULT_UNCLOSED_QUOTE,
+  FAULT_PARTIAL_RECORD,
+  FAULT_WRONG_WIDTH,
+  FAULT_REPEATED_HEADER,
+  /* In one field. */
+  FAULT_NO_SUCH_FIELD,   /* a line is too short */
+  FAULT_NOT_A_NUMBER,    /* also for a key's `n` */
+  FAULT_NUMBER_TOO_WIDE, /* past NUMBER_MAX_DIGITS or NUMBER_MAX_EXPONENT */
+  FAULT_NOT_AN_INTEGER,  /* `and`, `or` and `xor` take integers that fit 64 bits */
+  FAULT_AMBIGUOUS_KEY,   /* a date or a grouped number in a key of no type */
+  FAULT_NOT_A_TIME,      /* in a key marked `t` */
+  /* In a computed value. */
+  FAULT_DIVISION_BY_ZERO,
+  FAULT_UNDEFINED,       /* an operation gave NaN, as inf - inf does */
+  FAULT_RESULT_TOO_WIDE, /* an exact intermediate is past the limits on numbers */
+  /* In one output column. */
+  FAULT_OVERFLOW,        /* a finite result is beyond the largest double */
+  FAULT_DOES_NOT_FIT,    /* out of the binary type's range, or a fraction for an integer type */
+  FAULT_MISSING_INTEGER, /* an integer type cannot hold a missing value */
+  FAULT_NEEDS_QUOTING    /* text holds the separator or a line end, and the form has no quoting */
+} FaultKind;
+
+#endif
