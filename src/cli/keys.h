@@ -1,0 +1,43 @@
+/* Keys of tables and binary records: their syntax, and the Ordering that they come to. Each
+ * function ends the process with a message if what the user wrote is wrong. */
+#ifndef GFILTERS_CLI_KEYS_H
+#define GFILTERS_CLI_KEYS_H
+
+#include "record/ordering.h"
+#include "record/types.h"
+
+typedef struct {
+  const char *column;    /* a name or a number */
+  const char *modifiers; /* letters; "" if there are none */
+} KeySpec;
+
+/* Splits `COL`, `COL:MODS`, `3nr` or `3,3nr`; also serves for one column of -G. What follows the
+ * last colon is part of the name unless every letter of it is a modifier. A caller that has a
+ * header should first try all of `spelling` as a name. */
+KeySpec key_spec_parse(const char *spelling);
+
+/* A key whose column has been found. */
+typedef struct {
+  uint32_t field; /* in Plan.fields */
+  Type type;
+  const char *modifiers;
+  const char *spelling; /* for messages */
+} ColumnKey;
+
+/* The options that bear on every key. Zeros are the defaults. */
+typedef struct {
+  const char *modifiers; /* from -n, -f and the like, for keys that name no type */
+  bool reverse;          /* -r: every key after those of -G descends */
+  bool numeric;          /* grank: a key after those of -G is a number unless it names a type */
+  bool unique;           /* gsort -u */
+  const char *bits, *locale, *time_format, *random_source; /* the options' arguments, or NULL */
+} KeyOptions;
+
+/* The order of gsort, grank and `--order key`. The first `group_count` keys are those of -G. */
+const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t group_count,
+                                 const KeyOptions *options);
+
+/* Plan.grouping: keys that are equal exactly within a group, in no useful order. `folds` is -f. */
+const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count, bool folds);
+
+#endif
