@@ -1,0 +1,83 @@
+/* A Plan in the making. Every main goes through the same steps:
+ *
+ *   job_start
+ *   options_take, for each shared option; job_mention, for each column that its own options name
+ *   job_open, which learns the layout of the first input
+ *   job_field, job_add_task and the like, to fill in the plan
+ *   job_finish
+ *
+ * Each ends the process on trouble. */
+#ifndef GFILTERS_CLI_JOB_H
+#define GFILTERS_CLI_JOB_H
+
+#include "cli/columns.h"
+#include "engine/plan.h"
+#include "io/layout.h"
+
+typedef enum { TO_SAME, TO_CSV, TO_TSV, TO_RAW, TO_NPY } OutputForm;
+
+/* A column of -G, with ranges spelt out. */
+typedef struct {
+  uint32_t field;
+  const char *modifiers; /* among KEY_MODIFIER_LETTERS; "" if there are none */
+} GroupColumn;
+
+#define KEY_MODIFIER_LETTERS "bdfghiMnRrstV"
+
+typedef struct Job {
+  Plan plan;
+  const char *help; /* the command's own part of --help */
+
+  /* From the options. */
+  InputOptions input; /* input.separator is -t */
+  ColumnList group_list;
+  bool mentions_column;
+  OutputForm to;
+  const Type *out_types;
+  uint32_t out_type_count;
+  /* The first shared option seen that GNU sort's lines have no use for, such as "--na". */
+  const char *table_option;
+
+  /* From job_open. */
+  const Layout *layout; /* layout->dialect.form tells what is being read */
+  const GroupColumn *groups;
+  uint32_t group_count;
+
+  const char **task_names; /* in the header; one for each of plan.tasks */
+} Job;
+
+void job_start(Job *job, Command command, const char *help);
+
+/* Tells job_open of a column that will be looked up, since a name implies a header. */
+void job_mention(Job *job, const ColumnRef *column);
+
+/* Whether the options so far leave gsort reading lines as GNU sort does: nothing says table or
+ * binary, no column is named, and there is no -G and no --to. */
+bool job_reads_gnu_lines(const Job *job);
+
+/* Checks that every file can be read, with none meaning standard input; opens the first; and looks
+ * up the columns of -G. Sets plan.inputs and plan.style. */
+void job_open(Job *job, char *const *files, size_t file_count);
+
+/* The number of columns, if every record has as many; of the first line, for lines. */
+uint32_t job_column_count(const Job *job);
+
+/* The index in plan.fields of a column, counted from 0, or of WHOLE_RECORD. */
+uint32_t job_field_at(Job *job, uint32_t column);
+
+/* Likewise for a name, or for a number (the first of a range). */
+uint32_t job_field(Job *job, const ColumnRef *column);
+
+/* Adds a result that has no operand, such as gsort's "count" or "index", under that header. */
+void job_add_task(Job *job, const char *operation, const char *name);
+
+typedef enum {
+  WRITE_RECORDS, /* each record, followed by the results, if any */
+  WRITE_RESULTS, /* the results alone */
+  WRITE_GROUPS   /* the columns of -G, then the results */
+} Written;
+
+/* Works out plan.output. */
+const Plan *job_finish(Job *job, Written written);
+
+#endif

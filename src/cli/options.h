@@ -1,0 +1,80 @@
+/* The options of all four commands. A main lists them for getopt_long beside its own, and hands
+ * each one it does not know to `options_take`. */
+#ifndef GFILTERS_CLI_OPTIONS_H
+#define GFILTERS_CLI_OPTIONS_H
+
+#include "cli/job.h"
+
+#include <getopt.h>
+
+enum {
+  OPTION_HELP = 256,
+  OPTION_VERSION,
+  OPTION_PARALLEL,
+  OPTION_CSV,
+  OPTION_TSV,
+  OPTION_NO_HEADER,
+  OPTION_COMMENT,
+  OPTION_SKIP,
+  OPTION_NPY,
+  OPTION_TO,
+  OPTION_OUT_TYPE,
+  OPTION_NA,
+  OPTION_DECIMAL,
+  OPTION_THOUSANDS,
+  OPTION_DEVICE,
+  OPTION_STATS,
+  OPTION_PROGRESS,
+  OPTION_OWN /* a command numbers its own long options from here */
+};
+
+#define SHARED_SHORT_OPTIONS "B:G:Ho:p:S:t:T:z"
+
+/* clang-format off */
+#define LONG_OPTIONS_FROM_GNU                                                                      \
+  {"buffer-size", required_argument, NULL, 'S'},                                                   \
+  {"field-separator", required_argument, NULL, 't'},                                               \
+  {"help", no_argument, NULL, OPTION_HELP},                                                        \
+  {"output", required_argument, NULL, 'o'},                                                        \
+  {"parallel", required_argument, NULL, OPTION_PARALLEL},                                          \
+  {"temporary-directory", required_argument, NULL, 'T'},                                           \
+  {"version", no_argument, NULL, OPTION_VERSION},                                                  \
+  {"zero-terminated", no_argument, NULL, 'z'}
+
+#define LONG_OPTIONS_BEYOND_GNU                                                                    \
+  {"binary", required_argument, NULL, 'B'},                                                        \
+  {"comment", required_argument, NULL, OPTION_COMMENT},                                            \
+  {"csv", no_argument, NULL, OPTION_CSV},                                                          \
+  {"decimal", required_argument, NULL, OPTION_DECIMAL},                                            \
+  {"device", required_argument, NULL, OPTION_DEVICE},                                              \
+  {"group", required_argument, NULL, 'G'},                                                         \
+  {"header", no_argument, NULL, 'H'},                                                              \
+  {"na", required_argument, NULL, OPTION_NA},                                                      \
+  {"no-header", no_argument, NULL, OPTION_NO_HEADER},                                              \
+  {"npy", no_argument, NULL, OPTION_NPY},                                                          \
+  {"out-type", required_argument, NULL, OPTION_OUT_TYPE},                                          \
+  {"precision", required_argument, NULL, 'p'},                                                     \
+  {"progress", optional_argument, NULL, OPTION_PROGRESS},                                          \
+  {"skip", required_argument, NULL, OPTION_SKIP},                                                  \
+  {"stats", no_argument, NULL, OPTION_STATS},                                                      \
+  {"thousands", required_argument, NULL, OPTION_THOUSANDS},                                        \
+  {"to", required_argument, NULL, OPTION_TO},                                                      \
+  {"tsv", no_argument, NULL, OPTION_TSV}
+/* clang-format on */
+
+#define SHARED_LONG_OPTIONS LONG_OPTIONS_FROM_GNU, LONG_OPTIONS_BEYOND_GNU
+
+/* Takes one result of getopt_long: a shared option, or '?' after getopt's own message. --help
+ * prints job->help and then the shared options. Ends the process on a bad argument. */
+void options_take(Job *job, int option, const char *argument);
+
+/* Writes "Try 'NAME --help' for more information." and leaves with EXIT_TROUBLE. */
+_Noreturn void options_fail(void);
+
+/* The whole number, from 0, that an option such as "--limit" was given. */
+uint64_t option_count(const char *option, const char *argument);
+
+/* The index of the argument among `choices`, which end with NULL. It may be abbreviated. */
+size_t option_choice(const char *option, const char *argument, const char *const *choices);
+
+#endif

@@ -1,0 +1,30 @@
+/* The header of a NumPy file. */
+#ifndef GFILTERS_IO_NPY_H
+#define GFILTERS_IO_NPY_H
+
+#include "record/types.h"
+
+enum {
+  NPY_HEADER_SIZE = 128, /* of those we write */
+  NPY_MAGIC_SIZE = 6,
+  NPY_LEAD_SIZE = 12 /* enough to tell the size of a header */
+};
+
+typedef struct {
+  Type type;
+  uint64_t rows;
+  uint32_t columns;
+} NpyArray;
+
+bool npy_has_magic(Span bytes);
+
+/* The size of a whole header, from its first NPY_LEAD_SIZE bytes. */
+uint64_t npy_header_size(const uint8_t *lead);
+
+/* Reads the header at the start of `bytes`. Gives NULL, or what is wrong with it. */
+const char *npy_header_parse(Span bytes, NpyArray *array);
+
+/* Gives NPY_HEADER_SIZE. One column makes a 1-D array. The type is not bf16, which NumPy lacks. */
+size_t npy_header_write(char header[NPY_HEADER_SIZE], Type type, uint64_t rows, uint32_t columns);
+
+#endif
