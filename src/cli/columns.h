@@ -9,6 +9,7 @@ typedef struct {
   const char *name;      /* unquoted; NULL if the item is a number or a range */
   uint32_t first, last;  /* of a number or a range, from 0 */
   const char *modifiers; /* what follows the colon; "" if nothing does */
+  const char *spelling;  /* all of the item, which a header may hold as a name; may be NULL */
 } ColumnRef;
 
 typedef struct {

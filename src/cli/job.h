@@ -1,9 +1,10 @@
 /* A Plan in the making. Every main goes through the same steps:
  *
  *   job_start
- *   options_take, for each shared option; job_mention, for each column that its own options name
+ *   options_take, for each shared option; job_add_key (cli/job_keys.h), for each -k;
+ *   job_mention, for each other column that its own options name
  *   job_open, which learns the layout of the first input
- *   job_field, job_add_task and the like, to fill in the plan
+ *   job_ordering, job_field, job_add_task and the like, to fill in the plan
  *   job_finish
  *
  * Each ends the process on trouble. */
@@ -31,6 +32,7 @@ typedef struct Job {
   /* From the options. */
   InputOptions input; /* input.separator is -t */
   ColumnList group_list;
+  ColumnList keys; /* -k */
   bool mentions_column;
   OutputForm to;
   const Type *out_types;

@@ -1,0 +1,17 @@
+/* The keys of -G and -k, looked up in the input. */
+#ifndef GFILTERS_CLI_JOB_KEYS_H
+#define GFILTERS_CLI_JOB_KEYS_H
+
+#include "cli/job.h"
+#include "cli/keys.h"
+
+/* Takes one argument of -k, before job_open. */
+void job_add_key(Job *job, const char *spelling);
+
+/* The order of -G's columns and then the keys. */
+const Ordering *job_ordering(Job *job, const KeyOptions *options);
+
+/* Sets the plan's grouping from -G, if it was given. `folds` is -f. */
+void job_set_grouping(Job *job, bool folds);
+
+#endif
