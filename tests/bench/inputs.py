@@ -1,0 +1,92 @@
+"""The benchmark's inputs, and the folder that keeps them between runs."""
+
+import os
+import subprocess
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+Columns = tuple[tuple[str, str], ...]  # name and SQL type
+
+
+@dataclass(frozen=True)
+class Input:
+    kind: str  # as gen.c names it
+    rows: int
+    columns: Columns = (("line", "VARCHAR"),)
+    separator: str = "\t"
+    header: bool = False
+    quoted: bool = False
+    dtype: str = ""  # NumPy's name for the element of a binary input
+    scales: bool = True
+
+    def scaled(self, scale: float) -> "Input":
+        return replace(self, rows=max(1, round(self.rows * scale))) if self.scales else self
+
+    def fixed(self, rows: int) -> "Input":
+        return replace(self, rows=rows, scales=False)
+
+
+def order_columns(amount: str) -> Columns:
+    return (
+        ("id", "INTEGER"),
+        ("account", "VARCHAR"),
+        ("city", "VARCHAR"),
+        ("amount", amount),
+        ("qty", "INTEGER"),
+        ("ts", "INTEGER"),
+    )
+
+
+ORDERS = Input("orders", 10**8, order_columns("DECIMAL(9,2)"), ",", header=True)
+QUOTED = replace(ORDERS, kind="quoted", quoted=True)
+PADDING = tuple((f"c{n}", "INTEGER") for n in range(7, 201))
+WIDE = replace(ORDERS, kind="wide", rows=6 * 10**6, columns=ORDERS.columns + PADDING)
+FLOATS = replace(ORDERS, kind="floats", columns=order_columns("DOUBLE"))
+HOT = replace(ORDERS, kind="hot")
+EQUAL = replace(ORDERS, kind="equal")
+RUNS = replace(ORDERS, kind="runs")
+BRC = Input("brc", 10**9, (("station", "VARCHAR"), ("degrees", "DECIMAL(4,1)")), ";")
+LOG = Input("log", 5 * 10**7)
+PREFIX = Input("prefix", 2 * 10**6)
+VERSIONS = Input("versions", 2 * 10**7)
+NUMBERS = Input("numbers", 2 * 10**7)
+NAMES = Input("names", 2 * 10**7)
+U64 = Input("u64", 5 * 10**8, dtype="u8")
+U32 = replace(U64, dtype="u4")
+F64 = Input("f64", 5 * 10**8, dtype="f8")
+
+
+class DataFolder:
+    """Holds inputs, scratch output and the benchmark's small C programs."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.root.mkdir(parents=True, exist_ok=True)
+
+    def program(self, name: str) -> str:
+        source, binary = Path(__file__).with_name(f"{name}.c"), self.root / name
+        if not binary.exists() or binary.stat().st_mtime < source.stat().st_mtime:
+            flags = ["-std=c11", "-D_GNU_SOURCE", "-O2", "-fopenmp"]
+            subprocess.run(["cc", *flags, source, "-o", binary], check=True)
+        return str(binary)
+
+    def path(self, source: Input) -> Path:
+        return self.root / f"{source.kind}-{source.rows}"
+
+    def generate(self, sources: Iterable[Input]) -> None:
+        """Makes those that are missing, several at once, since one file's writes are serial."""
+        missing = {self.path(each): each for each in sources if not self.path(each).exists()}
+        gen = self.program("gen")
+        environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
+
+        def make(path: Path) -> None:
+            unfinished = path.with_suffix(".part")
+            command = [gen, missing[path].kind, str(missing[path].rows)]
+            with unfinished.open("wb") as out:
+                subprocess.run(command, stdout=out, env=environment, check=True)
+            unfinished.rename(path)
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(make, missing))
