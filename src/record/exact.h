@@ -174,7 +174,7 @@ RECORD_HOT uint128 wide_product(uint128 a, uint128 b) {
 }
 
 /* Brackets a sum or mean, not 0, times 10^decimals, in 62 bits or more. Gives false if the power
- * of ten is beyond the table. */
+ * of ten is beyond the table, or the upper bound wraps. */
 RECORD_HOT bool bracket_of(const Exact *exact, Leading leading, int decimals, Bracket *bracket) {
   int twos = decimals + leading.low * limb_twos(exact->sum_window.binary);
   int fives = decimals + leading.low * limb_fives(exact->sum_window.binary);
@@ -208,9 +208,9 @@ RECORD_HOT bool bracket_of(const Exact *exact, Leading leading, int decimals, Br
   uint64_t quotient = divisor == 1 ? (uint64_t)dividend : (uint64_t)(dividend / divisor);
   inexact |= quotient * divisor != (uint64_t)dividend;
   bracket->least = rough ? (quotient - 1) | 1 : quotient | inexact;
-  bracket->greatest = rough ? (quotient + (quotient != UINT64_MAX)) | 1 : bracket->least;
+  bracket->greatest = rough ? (quotient + 1) | 1 : bracket->least;
   bracket->exponent = twos + excess;
-  return true;
+  return bracket->least <= bracket->greatest;
 }
 
 /* ---- Results ---- */
