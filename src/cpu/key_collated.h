@@ -1,0 +1,11 @@
+/* Keys in the order of the locale. */
+#ifndef GFILTERS_CPU_KEY_COLLATED_H
+#define GFILTERS_CPU_KEY_COLLATED_H
+
+#include <stdbool.h>
+
+/* Prepares collated_key_put for the current LC_COLLATE, before any thread starts. Gives false if
+ * that locale's order is that of bytes. */
+bool collated_keys_prepare(void);
+
+#endif
