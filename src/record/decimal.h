@@ -7,6 +7,8 @@
 
 enum { CARRY_LIMBS = 2 }; /* how far above its window a value can reach */
 
+#define EIGHT_ZEROS UINT64_C(0x3030303030303030) /* as text */
+
 RECORD_HOT uint32_t limb_base(bool binary) {
   return binary ? 1U << BINARY_LIMB_BITS : (uint32_t)DECIMAL_LIMB;
 }
@@ -18,6 +20,13 @@ RECORD_HOT uint32_t limb_carry(int64_t *carry, int64_t limb, bool binary) {
   *carry = binary ? (int64_t)total >> BINARY_LIMB_BITS
                   : (int64_t)((total + (uint64_t)bias * DECIMAL_LIMB) / DECIMAL_LIMB) - bias;
   return (uint32_t)(total - (uint64_t)*carry * limb_base(binary));
+}
+
+/* One step, from the lowest up, of taking carried limbs from zero. */
+RECORD_HOT uint32_t limb_negate(uint32_t limb, bool *borrow, bool binary) {
+  limb += *borrow;
+  *borrow = limb != 0;
+  return limb ? limb_base(binary) - limb : 0;
 }
 
 /* A sign and a magnitude, whose limbs are below the base. The highest is not 0. */
@@ -37,12 +46,9 @@ RECORD_HOT Carried limbs_carry(const int64_t *limbs, Window window, uint32_t *wo
     words[count++] = limb_carry(&carry, 0, window.binary);
   bool negative = carry < 0;
   if (negative) {
-    uint32_t borrow = 0;
-    for (int k = 0; k < count; k++) {
-      uint32_t taken = words[k] + borrow;
-      borrow = taken != 0;
-      words[k] = borrow ? limb_base(window.binary) - taken : 0;
-    }
+    bool borrow = false;
+    for (int k = 0; k < count; k++)
+      words[k] = limb_negate(words[k], &borrow, window.binary);
     if (!borrow)
       words[count++] = 1;
   }
@@ -58,12 +64,16 @@ RECORD_HOT uint32_t carried_limb(Carried value, int place) {
 
 RECORD_HOT void put_zeros(Sink *sink, int count) {
   for (; count > 0; count -= 8)
-    put_word(sink, 0x3030303030303030U, (unsigned)LESSER(count, 8));
+    put_word(sink, EIGHT_ZEROS, (unsigned)LESSER(count, 8));
 }
 
-RECORD_HOT void put_decimal_limb(Sink *sink, uint32_t limb) {
+/* Prints the first `count` of a limb's nine digits: at least one, and all if it is more. */
+RECORD_HOT void put_limb(Sink *sink, uint32_t limb, int count) {
   put_byte(sink, (uint8_t)('0' + limb / 100000000));
-  put_few_digits(sink, limb % 100000000, 8);
+  if (count == 2)
+    put_byte(sink, (uint8_t)('0' + limb / 10000000 % 10));
+  else if (count > 2)
+    put_word(sink, eight_digits(limb % 100000000), (unsigned)LESSER(count - 1, 8));
 }
 
 /* Prints a decimal value that has no more than `decimals` decimals. */
@@ -73,15 +83,11 @@ RECORD_HOT void put_carried(Sink *sink, Carried value, int decimals, uint8_t mar
   int place = value.count ? GREATER(value.low + value.count - 1, 0) : 0;
   put_unsigned(sink, carried_limb(value, place));
   while (place > 0)
-    put_decimal_limb(sink, carried_limb(value, --place));
+    put_limb(sink, carried_limb(value, --place), DECIMAL_LIMB_DIGITS);
   if (decimals)
     put_byte(sink, mark);
-  for (; decimals >= DECIMAL_LIMB_DIGITS; decimals -= DECIMAL_LIMB_DIGITS)
-    put_decimal_limb(sink, carried_limb(value, --place));
-  if (decimals) {
-    uint64_t head = carried_limb(value, place - 1) * POWERS_OF_TEN[decimals] / DECIMAL_LIMB;
-    put_few_digits(sink, (uint32_t)head, decimals);
-  }
+  for (; decimals > 0; decimals -= DECIMAL_LIMB_DIGITS)
+    put_limb(sink, carried_limb(value, --place), decimals);
 }
 
 /* Prints units / 10^decimals. */
@@ -115,7 +121,7 @@ RECORD_COLD bool put_long_decimal(Sink *sink, const int64_t *limbs, Window windo
   return true;
 }
 
-/* Prints a value whose whole part and fraction each fit a word, or else gives false. */
+/* Prints a value whose whole part fits a word and whose fraction two limbs, or else gives false. */
 RECORD_HOT bool put_short_decimal(Sink *sink, const int64_t *limbs, Window window, int decimals,
                                   uint8_t mark) {
   const int64_t most = 2000000000; /* times the base, plus a limb, stays below 2^63 */
@@ -128,22 +134,22 @@ RECORD_HOT bool put_short_decimal(Sink *sink, const int64_t *limbs, Window windo
       return false;
     whole = whole * DECIMAL_LIMB + limbs[k];
   }
-  uint64_t fraction = below > 0 ? limb_carry(&carry, limbs[0], false) : 0;
-  if (below > 1)
-    fraction += (uint64_t)limb_carry(&carry, limbs[1], false) * DECIMAL_LIMB;
+  uint32_t second = below > 1 ? limb_carry(&carry, limbs[0], false) : 0;
+  uint32_t first = below > 0 ? limb_carry(&carry, limbs[below - 1], false) : 0;
   whole += carry;
   if (whole < 0) {
     put_byte(sink, '-');
-    whole = -whole - (fraction != 0);
-    fraction = fraction ? POWERS_OF_TEN[below * DECIMAL_LIMB_DIGITS] - fraction : 0;
+    bool borrow = false;
+    second = limb_negate(second, &borrow, false);
+    first = limb_negate(first, &borrow, false);
+    whole = -whole - borrow;
   }
   put_unsigned(sink, (uint64_t)whole);
   if (decimals) {
     put_byte(sink, mark);
-    put_digits(sink,
-               below == 1 ? fraction * POWERS_OF_TEN[decimals] / DECIMAL_LIMB
-                          : fraction / POWERS_OF_TEN[2 * DECIMAL_LIMB_DIGITS - decimals],
-               decimals);
+    put_limb(sink, first, decimals);
+    if (decimals > DECIMAL_LIMB_DIGITS)
+      put_limb(sink, second, decimals - DECIMAL_LIMB_DIGITS);
   }
   return true;
 }

@@ -43,27 +43,41 @@ RECORD_HOT uint64_t shortest_digits(uint64_t significand, int twos, bool lopside
   return shorter ? round_below + 10 * round_above_fits : below + up;
 }
 
-RECORD_HOT void drop_zeros(uint64_t *digits, int *tens, uint32_t power, int count) {
-  bool divides = *digits % power == 0;
-  *digits = divides ? *digits / power : *digits;
-  *tens += divides ? count : 0;
+/* The lowest `size` bytes, at most 16, lowest first. */
+RECORD_HOT void put_two_words(Sink *sink, uint128 words, int size) {
+  put_word(sink, (uint64_t)words, (unsigned)LESSER(size, 8));
+  put_word(sink, (uint64_t)(words >> 64), (unsigned)GREATER(size - 8, 0));
 }
 
-/* Prints digits * 10^tens, not 0: plainly from 1e-6 to below 1e21, else as 1.5e-7 or 1e+21. */
+/* Prints digits * 10^tens, of 1 to 17 digits: plainly from 1e-6 to below 1e21, else as 1.5e-7 or
+ * 1e+21. The digits are padded to 17 so that their number takes no branch. */
 RECORD_HOT void put_float_digits(Sink *sink, uint64_t digits, int tens, uint8_t mark) {
-  drop_zeros(&digits, &tens, 10, 1);
-  if (digits % 10 == 0) {
-    drop_zeros(&digits, &tens, 100000000, 8);
-    drop_zeros(&digits, &tens, 10000, 4);
-    drop_zeros(&digits, &tens, 100, 2);
-    drop_zeros(&digits, &tens, 10, 1);
-  }
-  int exponent = tens + digit_count(digits) - 1;
+  int count = digit_count(digits), exponent = tens + count - 1;
+  digits *= POWERS_OF_TEN[17 - count];
+  uint32_t upper = (uint32_t)(digits / 100000000);
+  uint8_t first = (uint8_t)('0' + upper / 100000000);
+  uint64_t middle = eight_digits(upper % 100000000);
+  uint64_t last = eight_digits((uint32_t)(digits % 100000000));
+  uint128 rest = (uint128)last << 64 | middle;
+  int rest_size = last != EIGHT_ZEROS     ? 16 - leading_zeros(last ^ EIGHT_ZEROS) / 8
+                  : middle != EIGHT_ZEROS ? 8 - leading_zeros(middle ^ EIGHT_ZEROS) / 8
+                                          : 0;
   bool plain = exponent >= -6 && exponent < 21;
-  put_scaled(sink, digits, plain ? GREATER(-tens, 0) : exponent - tens, mark);
-  if (plain) {
-    put_zeros(sink, tens);
-  } else {
+  if (plain && exponent < 0) {
+    put_word(sink, EIGHT_ZEROS ^ (uint64_t)(mark ^ '0') << 8, (unsigned)(1 - exponent));
+    put_byte(sink, first);
+    put_two_words(sink, rest, rest_size);
+    return;
+  }
+  int before_mark = plain ? exponent : 0;
+  put_byte(sink, first);
+  put_two_words(sink, rest, LESSER(before_mark, 16));
+  put_zeros(sink, before_mark - 16);
+  if (rest_size > before_mark) {
+    put_byte(sink, mark);
+    put_two_words(sink, rest >> 8 * before_mark, rest_size - before_mark);
+  }
+  if (!plain) {
     put_byte(sink, 'e');
     put_byte(sink, exponent < 0 ? '-' : '+');
     put_unsigned(sink, (uint64_t)(exponent < 0 ? -exponent : exponent));

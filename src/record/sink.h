@@ -59,15 +59,19 @@ RECORD_HOT void put_word(Sink *sink, uint64_t word, unsigned size) {
 #endif
 }
 
-/* A value below 10^8 as exactly `count` digits, 1 to 8. Halves, quarters and single digits are
- * split side by side in one word. */
-RECORD_HOT void put_few_digits(Sink *sink, uint32_t value, int count) {
+/* The eight digits of a value below 10^8, the first in the lowest byte. Halves, quarters and single
+ * digits are split side by side in one word. */
+RECORD_HOT uint64_t eight_digits(uint32_t value) {
   uint64_t halves = value / 10000 | (uint64_t)(value % 10000) << 32;
   uint64_t hundreds = halves * 10486 >> 20 & 0x0000007f0000007fU;
   uint64_t pairs = (halves - hundreds * 100) << 16 | hundreds;
   uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000fU;
-  uint64_t digits = ((pairs - tens * 10) << 8 | tens) + 0x3030303030303030U;
-  put_word(sink, digits >> 8 * (8 - count), (unsigned)count);
+  return ((pairs - tens * 10) << 8 | tens) + 0x3030303030303030U;
+}
+
+/* A value below 10^8 as exactly `count` digits, 1 to 8. */
+RECORD_HOT void put_few_digits(Sink *sink, uint32_t value, int count) {
+  put_word(sink, eight_digits(value) >> 8 * (8 - count), (unsigned)count);
 }
 
 /* A value as exactly `count` digits, 1 to 24, with zeros in front. It must fit. */
