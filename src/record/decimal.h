@@ -14,7 +14,7 @@ RECORD_HOT uint32_t limb_base(bool binary) {
 }
 
 /* Adds a limb to the carry, and takes from that a digit from 0 to below the base. */
-RECORD_HOT uint32_t limb_carry(int64_t *carry, int64_t limb, bool binary) {
+RECORD_HOT uint32_t carry_through(int64_t *carry, int64_t limb, bool binary) {
   const int64_t bias = INT64_MAX / DECIMAL_LIMB; /* makes the division round down */
   uint64_t total = (uint64_t)(*carry + limb);
   *carry = binary ? (int64_t)total >> BINARY_LIMB_BITS
@@ -41,9 +41,9 @@ RECORD_HOT Carried limbs_carry(const int64_t *limbs, Window window, uint32_t *wo
   int64_t carry = 0;
   int count = 0;
   for (; count < window.count; count++)
-    words[count] = limb_carry(&carry, limbs[count], window.binary);
+    words[count] = carry_through(&carry, limbs[count], window.binary);
   while (carry != 0 && carry != -1)
-    words[count++] = limb_carry(&carry, 0, window.binary);
+    words[count++] = carry_through(&carry, 0, window.binary);
   bool negative = carry < 0;
   if (negative) {
     bool borrow = false;
@@ -134,8 +134,8 @@ RECORD_HOT bool put_short_decimal(Sink *sink, const int64_t *limbs, Window windo
       return false;
     whole = whole * DECIMAL_LIMB + limbs[k];
   }
-  uint32_t second = below > 1 ? limb_carry(&carry, limbs[0], false) : 0;
-  uint32_t first = below > 0 ? limb_carry(&carry, limbs[below - 1], false) : 0;
+  uint32_t second = below > 1 ? carry_through(&carry, limbs[0], false) : 0;
+  uint32_t first = below > 0 ? carry_through(&carry, limbs[below - 1], false) : 0;
   whole += carry;
   if (whole < 0) {
     put_byte(sink, '-');

@@ -146,7 +146,7 @@ RECORD_HOT Leading leading_of(const int64_t *limbs, Window window, int lowest) {
   int64_t carry = 0;
   uint32_t rest = 0;
   for (int k = 0; k < at; k++)
-    rest |= limb_carry(&carry, limbs[k], window.binary);
+    rest |= carry_through(&carry, limbs[k], window.binary);
   value += carry;
   Leading leading = {(uint128)(value < 0 ? -value - (rest != 0) : value), window.low + at,
                      value < 0, rest != 0};
