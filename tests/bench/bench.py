@@ -17,7 +17,6 @@ import fnmatch
 import os
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -91,18 +90,13 @@ def processor() -> str:
     return f"{peers.CORES} cores of {model[1] if model else os.uname().machine}"
 
 
-def has_locale(name: str) -> bool:
-    environment = {**os.environ, "LC_ALL": name}
-    return not subprocess.run(["locale"], env=environment, capture_output=True, check=True).stderr
-
-
 class Benchmark:
     def __init__(self, options: argparse.Namespace, results: Results) -> None:
         self.options, self.results = options, results
         self.build: Path = options.build.resolve()
         self.folder = DataFolder(options.data or self.build / "bench")
         self.stopwatch = Stopwatch(self.folder, options.timeout)
-        self.key = datetime.datetime.now().astimezone().isoformat(" ", "seconds")
+        self.key = datetime.datetime.now().astimezone().isoformat(" ", "milliseconds")
         self.run = results.runs[self.key] = Run(
             shlex.join(["bench.py", *sys.argv[1:]]), processor()
         )
@@ -210,8 +204,10 @@ class Benchmark:
             self.run.card = self.floors.start_cuda(self.build)
         races = []
         for job in jobs:
-            if not has_locale(job.locale):
-                log(f"skipping {job.name}: the locale {job.locale} is not installed")
+            if not self.folder.provide_locale(job.locale):
+                log(
+                    f"skipping {job.name}: the locale {job.locale} is neither installed nor can be made"
+                )
                 continue
             races.append(self.race(job))
             if self.options.save:

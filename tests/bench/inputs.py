@@ -72,6 +72,20 @@ class DataFolder:
             subprocess.run(["cc", *flags, source, "-o", binary], check=True)
         return str(binary)
 
+    def provide_locale(self, name: str) -> bool:
+        """Compiles a missing locale into this folder, and points LOCPATH at it."""
+
+        def usable() -> bool:
+            environment = {**os.environ, "LC_ALL": name}
+            return not subprocess.run(["locale"], env=environment, capture_output=True).stderr
+
+        if not usable():
+            language, charset = name.split(".")
+            if not (self.root / name / "LC_COLLATE").exists():
+                subprocess.run(["localedef", "-i", language, "-f", charset, self.root / name])
+            os.environ["LOCPATH"] = str(self.root)
+        return usable()
+
     def path(self, source: Input) -> Path:
         return self.root / f"{source.kind}-{source.rows}"
 
