@@ -25,7 +25,7 @@ import answers
 import peers
 import report
 from inputs import DataFolder, Input
-from jobs import Job, job_sets
+from jobs import TWICE, Job, job_sets
 from measure import NOWHERE, THROUGH_PIPES, Floors, Process, Stopwatch, parse_stats, who_worked
 from results import DEVICES, Race, Results, Run, Timing
 
@@ -189,7 +189,9 @@ class Benchmark:
         source = job.source.scaled(self.options.scale)
         path, devices = self.folder.path(source), self.devices(job)
         size = path.stat().st_size
-        race = Race(job.name, source.rows, size, self.via(job), self.options.scale, job.goal)
+        # The higher ratios are out of any program's reach through a pipe.
+        goal = TWICE if self.via(job) == "pipe" and job.goal.gpu > TWICE.gpu else job.goal
+        race = Race(job.name, source.rows, size, self.via(job), self.options.scale, goal)
         verdicts = self.check(job, devices)
         self.floors.read(path)
         for who in devices + self.rivals(job):
@@ -205,9 +207,7 @@ class Benchmark:
         races = []
         for job in jobs:
             if not self.folder.provide_locale(job.locale):
-                log(
-                    f"skipping {job.name}: the locale {job.locale} is neither installed nor can be made"
-                )
+                log(f"skipping {job.name}: the locale {job.locale} cannot be had")
                 continue
             races.append(self.race(job))
             if self.options.save:
