@@ -24,10 +24,11 @@ typedef struct {
   const char *spelling; /* for messages */
 } ColumnKey;
 
-/* The options that bear on every key. Zeros are the defaults. */
+/* The options that bear on every key of -k, or without any on those of -G. Zeros are the defaults.
+ */
 typedef struct {
   const char *modifiers; /* from -n, -f and the like, for keys that name no type */
-  bool reverse;          /* -r: every key after those of -G descends */
+  bool reverse;          /* -r */
   bool numeric;          /* grank: a key after those of -G is a number unless it names a type */
   bool unique;           /* gsort -u */
   const char *bits, *locale, *time_format, *random_source; /* the options' arguments, or NULL */

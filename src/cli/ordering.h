@@ -1,0 +1,20 @@
+/* Making an Ordering from keys and the current locale. */
+#ifndef GFILTERS_CLI_ORDERING_H
+#define GFILTERS_CLI_ORDERING_H
+
+#include "record/ordering.h"
+
+/* Makes the locale that --locale names the current one. */
+void locale_enter(const char *name);
+
+/* An ordering with no keys yet and room for `capacity`. */
+Ordering *ordering_start(uint32_t capacity);
+
+/* Completes an ordering whose keys are in place. The seed of any random key is read from the file
+ * `random_source`, or from the system if that is NULL. */
+void ordering_finish(Ordering *ordering, const char *random_source);
+
+/* The byte that a mark of the locale consists of, or -1 if it is empty or longer. */
+int single_byte(const char *mark);
+
+#endif

@@ -1,0 +1,29 @@
+/* gsort's command line: GNU sort's, with the options for tables added. */
+#ifndef GFILTERS_CLI_SORT_OPTIONS_H
+#define GFILTERS_CLI_SORT_OPTIONS_H
+
+#include "cli/gnu_arguments.h"
+#include "cli/gnu_keys.h"
+#include "cli/job.h"
+#include "cli/keys.h"
+
+/* What a key means is known only once every option has been seen. */
+typedef struct {
+  const char *spelling;
+  LineKey obsolescent; /* if that has is_obsolescent set, the key was written +POS -POS */
+} WrittenKey;
+
+/* What the options say beyond that which goes straight into the plan. */
+typedef struct {
+  FileList files;
+  WrittenKey *keys;
+  uint32_t key_count;
+  Modifiers modifiers; /* from -n, -r and the like */
+  KeyOptions key_options;
+  int check; /* 'c', 'C' or 0 */
+  bool stable, counts, indexes, says_keep;
+} SortOptions;
+
+SortOptions sort_options_parse(Job *job, int argc, char **argv);
+
+#endif

@@ -1,0 +1,136 @@
+/* gsort: GNU sort on lines, and a stable sort by columns on tables and binary records. */
+#include "cli/gnu_warnings.h"
+#include "cli/job_keys.h"
+#include "cli/ordering.h"
+#include "cli/sort_options.h"
+#include "io/quote.h"
+
+#include <locale.h>
+
+static const char HELP[] =
+    "Sort lines as GNU sort does, or tables and binary records by their columns.\n"
+    "\n"
+    "  gsort -t, -k4,4n big.txt                         exactly GNU sort\n"
+    "  gsort -k city -k amount:r orders.csv             by name; the header stays on top\n"
+    "  gsort -G account -k ts:r --limit 1 orders.csv    the latest row of each account\n"
+    "  gsort -B b10,b90 -k1 records.bin                 100-byte records, 10-byte key\n"
+    "\n"
+    "Keys:\n"
+    "  -k, --key=F[.C][MODS][,F[.C][MODS]]  lines: from one field and character to another\n"
+    "  -k, --key=COL[:MODS]        tables: a column; with no type, numbers and then text.\n"
+    "                              MODS are the letters below, s (text) and t (a time)\n"
+    "  -b, --ignore-leading-blanks  -g, --general-numeric-sort   -n, --numeric-sort\n"
+    "  -d, --dictionary-order       -h, --human-numeric-sort     -R, --random-sort\n"
+    "  -f, --ignore-case            -M, --month-sort             -r, --reverse\n"
+    "  -i, --ignore-nonprinting     -V, --version-sort           --sort=WORD\n"
+    "      --random-source=FILE    seed -R from FILE\n"
+    "      --locale=NAME           collate as that locale does (tables: by bytes otherwise)\n"
+    "      --time-format=FORMAT    how :t is read, as by strptime (default: ISO 8601)\n"
+    "      --bits=LO:HI            order a binary integer by bits LO to HI - 1 only\n"
+    "      --debug                 lines: mark each key, and warn of doubtful options\n"
+    "\n"
+    "Results:\n"
+    "  -s, --stable                leave ties in input order, as tables always are\n"
+    "  -u, --unique                write one of each run of equal keys\n"
+    "      --count                 with -u: append how many were equal\n"
+    "      --keep=first|last       with -u: which one stays\n"
+    "      --limit=N               only the first N records; with -G, of each group\n"
+    "      --index                 write each record's index from 0 in its place\n"
+    "  -c, --check                 report the first disorder; -C, --check=quiet: status only\n"
+    "  -m, --merge                 merge files that are already sorted\n"
+    "      --files0-from=FILE      read the files whose names FILE lists, each ended by NUL\n"
+    "      --batch-size=N          merge at most N inputs at once\n"
+    "      --compress-program=PROG  compress temporary files with PROG\n";
+
+static bool reads_gnu_lines(const Job *job, const SortOptions *options) {
+  for (uint32_t i = 0; i < options->key_count; i++)
+    if (!is_line_key(options->keys[i].spelling))
+      return false;
+  return job_reads_gnu_lines(job);
+}
+
+static void refuse_pair(bool both_given, const char *second, int letter) {
+  if (both_given)
+    fatal("options '-%c%s' are incompatible", letter, second);
+}
+
+static void check_mode(Plan *plan, const SortOptions *options) {
+  if ((options->counts || options->says_keep) && !plan->unique)
+    fatal("%s needs -u", options->counts ? "--count" : "--keep");
+  int check = options->check;
+  if (!check)
+    return;
+  if (options->files.count > 1)
+    fatal("extra operand %s not allowed with -%c", shell_quoted_always(options->files.names[1]),
+          check);
+  refuse_pair(plan->output.path, "o", check);
+  refuse_pair(options->counts, " --count", check);
+  refuse_pair(options->indexes, " --index", check);
+  refuse_pair(plan->limit != NO_LIMIT, " --limit", check);
+  plan->check = check == 'c' ? CHECK_AND_TELL : CHECK_QUIETLY;
+  plan->merges = false;
+}
+
+static void plan_lines(Job *job, const SortOptions *options, bool has_locale) {
+  const KeyOptions *key_options = &options->key_options;
+  const char *misplaced = key_options->bits          ? "--bits"
+                          : key_options->time_format ? "--time-format"
+                                                     : job->table_option;
+  if (misplaced)
+    fatal("%s does not apply to lines; name a column, or give --csv, --tsv or -B", misplaced);
+  if (key_options->locale)
+    locale_enter(key_options->locale);
+
+  LineKeys keys = {.global = options->modifiers,
+                   .breaks_ties = !options->stable && !job->plan.unique,
+                   .separator = job->input.separator};
+  for (uint32_t i = 0; i < options->key_count; i++) {
+    const WrittenKey *key = &options->keys[i];
+    line_keys_add(&keys, key->obsolescent.is_obsolescent ? key->obsolescent
+                                                         : line_key_parse(key->spelling));
+  }
+  line_keys_inherit(&keys);
+  if (job->plan.debug) {
+    refuse_pair(options->check || job->plan.output.path, " --debug",
+                options->check ? options->check : 'o');
+    gnu_warnings_print(&keys, has_locale || key_options->locale);
+  }
+  job->plan.ordering = line_keys_ordering(&keys, key_options->random_source);
+  check_mode(&job->plan, options);
+  job_open(job, options->files.names, options->files.count);
+}
+
+static void plan_columns(Job *job, const SortOptions *options) {
+  if (job->plan.debug)
+    fatal("--debug applies only to lines, and not with -G, a table or binary input");
+  setlocale(LC_ALL, "C");
+  for (uint32_t i = 0; i < options->key_count; i++) {
+    const WrittenKey *key = &options->keys[i];
+    if (key->obsolescent.is_obsolescent)
+      fatal("key %s applies only to lines; use -k", quoted_string(key->spelling));
+    job_add_key(job, key->spelling);
+  }
+  check_mode(&job->plan, options);
+  job_open(job, options->files.names, options->files.count);
+  KeyOptions key_options = options->key_options;
+  key_options.modifiers = modifiers_text(options->modifiers & ~modifiers_of("r"));
+  key_options.reverse = has_any(options->modifiers, "r");
+  key_options.unique = job->plan.unique;
+  job->plan.ordering = job_ordering(job, &key_options);
+}
+
+int main(int argc, char **argv) {
+  static Job job;
+  job_start(&job, COMMAND_SORT, HELP);
+  bool has_locale = setlocale(LC_ALL, "") != NULL;
+  SortOptions options = sort_options_parse(&job, argc, argv);
+  if (reads_gnu_lines(&job, &options))
+    plan_lines(&job, &options, has_locale);
+  else
+    plan_columns(&job, &options);
+  if (options.indexes)
+    job_add_task(&job, "index", "index");
+  if (options.counts)
+    job_add_task(&job, "count", "count");
+  run_sort(job_finish(&job, options.indexes ? WRITE_RESULTS : WRITE_RECORDS));
+}
