@@ -5,6 +5,7 @@
 #   GFILTERS_SHARED       the folder that holds data/ (default: ../shared beside the checkout)
 #   GFILTERS_DEVICE       gpu runs the whole suite on the GPU
 #   GFILTERS_TEST_ROUNDS  multiplies the number of random cases (default 1; fractions work)
+#   GFILTERS_TEST_SEED    draws other random cases
 #   GNU_SORT, PYTHON      the oracles
 
 # shellcheck shell=bash
@@ -55,6 +56,10 @@ need_shared_data() {
     [[ -d $GFILTERS_SHARED/data ]] || skip "needs $GFILTERS_SHARED/data; set GFILTERS_SHARED"
 }
 
+need_scipy() {
+    "$PYTHON" -c 'import numpy, scipy' 2>/dev/null || skip "needs NumPy and SciPy; set PYTHON"
+}
+
 # fail LINE...: fails the test with a message.
 fail() {
     printf '%s\n' "$@" >&2
@@ -93,7 +98,18 @@ refuses() {
     assert_contains "$stderr" "$1"
 }
 
-# oracle SCRIPT ARG...: runs a script of tests/oracle, which needs NumPy and SciPy.
+# oracle SCRIPT ARG...: runs a script of tests/oracle.
 oracle() {
     "$PYTHON" "$TESTS_DIR/oracle/$1.py" "${@:2}"
+}
+
+# pack FORMAT VALUE...: writes little-endian records; FORMAT describes one, as for Python's struct.
+pack() {
+    oracle pack "$@"
+}
+
+# packs FORMAT 'VALUE...' COMMAND...: as `prints`, for binary output.
+packs() {
+    # shellcheck disable=SC2086 # the values are words
+    prints "$(pack "$1" $2 | od -An -v -tx1 | tr -d '\n' | sed 's/ /\\x/g')" "${@:3}"
 }
