@@ -20,8 +20,8 @@ from operations import BITWISE, COMPARISONS, Constant, Expression, Task
 from text_tables import add_bare_rows
 from values import Trouble, Unspecified
 
-ROW_COUNTS = (1, 2, 7, 33, 60, 130, 257, 257, 1025, 3000)
-LARGE = 50_000  # from here a job has few tasks, to spare the model
+ROW_COUNTS = (1, 2, 7, 33, 33, 60, 60, 130, 130, 257, 257, 257, 1025, 1025, 3000, 9000)
+LARGE = 50_000  # from here a job has few tasks, and no option that leaves rows or groups out
 LONGEST_PRODUCT = 300
 
 
@@ -31,6 +31,10 @@ def chance(rng, share):
 
 def maybe(rng, share, *choices):
     return rng.choice(choices) if chance(rng, share) else None
+
+
+def is_large(table):
+    return len(table.rows) >= LARGE
 
 
 def random_expression(rng, table, depth=3):
@@ -56,7 +60,7 @@ def random_tasks(rng, table, numeric, textual, precision):
     tasks += [Task(operation, columns["y"]) for operation in rng.sample(numeric, 3) + textual[:2]]
     tasks += [Task(operation, columns["word"]) for operation in textual]
     tasks += [Task(operation, columns["z"]) for operation in ("min", "max")]
-    if chance(rng, 0.2) and len(table.rows) < LARGE:
+    if chance(rng, 0.2) and not is_large(table):
         tasks += [Task(operation, columns["z"]) for operation in ("sum", "mean")]
     if precision is None:
         tasks += [Task(operation, columns["bits"]) for operation in BITWISE]
@@ -67,13 +71,13 @@ def random_tasks(rng, table, numeric, textual, precision):
         for name in ("e1", "e2", "e3"):
             operation = rng.choice(("sum", rng.choice(numeric)))
             tasks.append(Task(operation, random_expression(rng, table), name=name))
-    count = 4 if len(table.rows) >= LARGE else rng.choice((1, 3, len(tasks), len(tasks) - 3))
+    count = 4 if is_large(table) else rng.choice((1, 3, len(tasks), len(tasks) - 3))
     return [tasks[n] for n in sorted(rng.sample(range(len(tasks)), count))]
 
 
 def random_groups(rng, table):
     choices = [["key"], ["key"], ["key"], ["key", "code"], ["code", "key"], ["code"], []]
-    names = ["key"] if len(table.rows) >= LARGE else rng.choice(choices)
+    names = ["key"] if is_large(table) else rng.choice(choices)
     return [group_key(table.columns[name]) for name in names]
 
 
@@ -85,7 +89,7 @@ def random_scan(rng, table):
     add_bare_rows(rng, table)
     job = Scan(table, random_groups(rng, table), random_precision(rng, table))
     job.exclusive, job.backward, job.only = chance(rng, 0.35), chance(rng, 0.25), chance(rng, 0.2)
-    job.runs = bool(job.groups) and chance(rng, 0.3)
+    job.runs = bool(job.groups) and not is_large(table) and chance(rng, 0.3)
     job.reset = maybe(rng, 0.3, table.columns["flag"])
     job.initial = maybe(rng, 0.25, "0", "5", "100")
     numeric = ["sum", "min", "max", "mean"] + ["delta"] * (not job.exclusive)
@@ -96,9 +100,9 @@ def random_scan(rng, table):
 def random_reduce(rng, table):
     add_bare_rows(rng, table)
     job = Reduce(table, random_groups(rng, table), random_precision(rng, table))
-    job.runs = bool(job.groups) and chance(rng, 0.3)
+    job.runs = bool(job.groups) and not is_large(table) and chance(rng, 0.3)
     job.order = maybe(rng, 0.5, "key", "key", "first") if job.groups and not job.runs else None
-    if job.groups and not table.is_binary and len(table.rows) < LARGE:
+    if job.groups and not table.is_binary and not is_large(table):
         if chance(rng, 0.2):
             job.groups.append(group_key(table.columns["level"], "n"))
         elif job.order != "key" and chance(rng, 0.3):
@@ -114,7 +118,8 @@ def random_reduce(rng, table):
             if all(row[column.index].text is not None for row in table.rows if row)
         ]
         job.tasks += [Task("nunique", rng.choice(never_missing)), Task("offset")]
-    if job.groups and not job.runs and job.precision is None and chance(rng, 0.25):
+    can_top = job.groups and not job.runs and job.precision is None and not is_large(table)
+    if can_top and chance(rng, 0.25):
         job.top = rng.choice((1, 3, 50))
         operation = rng.choice(("count", "sum", "max", "mean"))
         job.tasks.insert(0, Task(operation, table.columns["y"], name="first_result"))
@@ -172,8 +177,8 @@ def random_rank(rng, table):
     job.reverse, job.only = chance(rng, 0.2), chance(rng, 0.2)
     methods = ["min", "dense", "ordinal", "max", "average", "percent", "cume"]
     methods += [f"ntile{tiles}" for tiles in rng.sample((1, 2, 3, 4, 10, 100), 2)]
-    job.methods = rng.sample(methods, 3 if len(table.rows) >= LARGE else rng.choice((1, 9, 9)))
-    if chance(rng, 0.25):
+    job.methods = rng.sample(methods, 3 if is_large(table) else rng.choice((1, 9, 9)))
+    if not is_large(table) and chance(rng, 0.25):
         job.limit, job.methods = rng.choice((1, 3, 40)), [rng.choice(methods[:4])]
     else:
         add_bare_rows(rng, table)
@@ -223,7 +228,7 @@ def check_case(rng, table):
 FAMILIES = {
     "scan": lambda rng, table: case_of(rng, random_scan(rng, table)),
     "reduce": lambda rng, table: case_of(rng, random_reduce(rng, table)),
-    "sort": lambda rng, table: case_of(rng, random_sort(rng, table)),
+    "sort": lambda rng, table: case_of(rng, random_sort(rng, table, plain=is_large(table))),
     "rank": lambda rng, table: case_of(rng, random_rank(rng, table)),
     "merge": merge_case,
     "check": check_case,
