@@ -4,6 +4,8 @@
 
 #include "record/rows.h"
 
+#define LAST_COLUMN UINT32_MAX /* the end of a range such as `3-` */
+
 /* One item of a list such as `city,2-4,"a,b":n`. */
 typedef struct {
   const char *name;      /* unquoted; NULL if the item is a number or a range */
@@ -17,9 +19,24 @@ typedef struct {
   uint32_t count;
 } ColumnList;
 
-/* Appends the items of `text`. What follows an item's last colon is taken as its modifiers if it
- * is made of the `letters`; else it is part of the name. A quoted item is always a name. `option`
- * is for messages. */
+/* In each of these, `option` is for messages. */
+
+/* Where the item at `text` ends: at the first of `stops` outside its quotes, or at the NUL. */
+const char *column_item_end(const char *text, const char *stops, const char *option);
+
+/* What follows the item's last colon is taken as its modifiers if it is made of the `letters`;
+ * else it is part of the name. An item in quotes is always a name. */
+ColumnRef column_ref_parse(const char *text, size_t size, const char *letters, const char *option);
+
+/* Appends the items of `text`, which commas separate. */
 void column_list_parse(ColumnList *list, const char *text, const char *letters, const char *option);
+
+void column_list_add(ColumnList *list, ColumnRef column);
+
+/* Where the quotes that open at `text` end: just after the closing one. */
+const char *quotes_end(const char *text, const char *option);
+
+/* The value of one CSV field. */
+const char *unquoted(const char *text, size_t size);
 
 #endif

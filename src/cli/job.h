@@ -11,7 +11,7 @@
 #ifndef GFILTERS_CLI_JOB_H
 #define GFILTERS_CLI_JOB_H
 
-#include "cli/columns.h"
+#include "cli/requests.h"
 #include "engine/plan.h"
 #include "io/layout.h"
 
@@ -21,6 +21,7 @@ typedef enum { TO_SAME, TO_CSV, TO_TSV, TO_RAW, TO_NPY } OutputForm;
 typedef struct {
   uint32_t field;
   const char *modifiers; /* among KEY_MODIFIER_LETTERS; "" if there are none */
+  const char *spelling;
 } GroupColumn;
 
 #define KEY_MODIFIER_LETTERS "bdfghiMnRrstV"
@@ -32,8 +33,10 @@ typedef struct Job {
   /* From the options. */
   InputOptions input; /* input.separator is -t */
   ColumnList group_list;
-  ColumnList keys; /* -k */
-  bool mentions_column;
+  ColumnList keys;   /* -k */
+  Request *requests; /* -a */
+  uint32_t request_count;
+  bool mentions_column, has_device;
   OutputForm to;
   const Type *out_types;
   uint32_t out_type_count;
@@ -45,6 +48,7 @@ typedef struct Job {
   const GroupColumn *groups;
   uint32_t group_count;
 
+  uint32_t *field_numbers; /* for each column, 1 + its index in plan.fields, or 0 */
   const char **task_names; /* in the header; one for each of plan.tasks */
 } Job;
 
@@ -67,8 +71,14 @@ uint32_t job_column_count(const Job *job);
 /* The index in plan.fields of a column, counted from 0, or of WHOLE_RECORD. */
 uint32_t job_field_at(Job *job, uint32_t column);
 
-/* Likewise for a name, or for a number (the first of a range). */
+/* Likewise for a name or a number. */
 uint32_t job_field(Job *job, const ColumnRef *column);
+
+/* Likewise for the only value of a record. If there are several, the message asks for `option`. */
+uint32_t job_lone_field(Job *job, const char *option);
+
+/* The range of columns that an item stands for, and the modifiers that are no part of a name. */
+ColumnRef job_find(const Job *job, const ColumnRef *column);
 
 /* Adds a result that has no operand, such as gsort's "count" or "index", under that header. */
 void job_add_task(Job *job, const char *operation, const char *name);

@@ -10,6 +10,7 @@
 enum {
   OPTION_HELP = 256,
   OPTION_VERSION,
+  OPTION_BUFFER_SIZE,
   OPTION_PARALLEL,
   OPTION_CSV,
   OPTION_TSV,
@@ -32,7 +33,7 @@ enum {
 
 /* clang-format off */
 #define LONG_OPTIONS_FROM_GNU                                                                      \
-  {"buffer-size", required_argument, NULL, 'S'},                                                   \
+  {"buffer-size", required_argument, NULL, OPTION_BUFFER_SIZE},                                    \
   {"field-separator", required_argument, NULL, 't'},                                               \
   {"help", no_argument, NULL, OPTION_HELP},                                                        \
   {"output", required_argument, NULL, 'o'},                                                        \
@@ -67,6 +68,12 @@ enum {
 /* Takes one result of getopt_long: a shared option, or '?' after getopt's own message. --help
  * prints job->help and then the shared options. Ends the process on a bad argument. */
 void options_take(Job *job, int option, const char *argument);
+
+/* For job_open: refuses shared options that contradict each other, and fills in defaults. */
+void options_finish(Job *job);
+
+/* Refuses two options that were both given. */
+void options_exclude(bool both_given, const char *option, const char *other);
 
 /* Writes "Try 'NAME --help' for more information." and leaves with EXIT_TROUBLE. */
 _Noreturn void options_fail(void);

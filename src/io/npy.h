@@ -4,10 +4,11 @@
 
 #include "record/types.h"
 
+#define NPY_MAGIC "\x93NUMPY"
+
 enum {
   NPY_HEADER_SIZE = 128, /* of those we write */
-  NPY_MAGIC_SIZE = 6,
-  NPY_LEAD_SIZE = 12 /* enough to tell the size of a header */
+  NPY_LEAD_SIZE = 12     /* enough to tell the size of a header */
 };
 
 typedef struct {
@@ -15,8 +16,6 @@ typedef struct {
   uint64_t rows;
   uint32_t columns;
 } NpyArray;
-
-bool npy_has_magic(Span bytes);
 
 /* The size of a whole header, from its first NPY_LEAD_SIZE bytes. */
 uint64_t npy_header_size(const uint8_t *lead);

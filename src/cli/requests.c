@@ -1,0 +1,113 @@
+#include "cli/requests.h"
+
+#include "io/quote.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { MAX_QUANTILE_SCALE = 18 };
+
+static bool is_named(const Operation *operation, const char *name) {
+  return strcmp(operation->name, name) == 0;
+}
+
+static const char *parameter_form(const Operation *operation) {
+  return is_named(operation, "p") ? "NN" : is_named(operation, "ntile") ? "N" : "";
+}
+
+static bool is_spelt(const Operation *operation, const char *spelling) {
+  size_t size = strlen(operation->name);
+  return strncmp(spelling, operation->name, size) == 0 &&
+         (*parameter_form(operation) ? is_digit((uint8_t)spelling[size]) : !spelling[size]);
+}
+
+static _Noreturn void reject_operation(Command command, const char *spelling) {
+  const char *list = "";
+  for (const Operation *each = OPERATIONS; each->name; each++)
+    if (each->commands & command)
+      list = formatted("%s %s%s", list, each->name, parameter_form(each));
+  fatal("-a: unknown %s %s; there are%s", command == COMMAND_RANK ? "method" : "operation",
+        quoted_string(spelling), list);
+}
+
+static void parse_percentage(Task *task, const char *spelling) {
+  bool in_fraction = false;
+  const char *at = spelling + 1;
+  task->parameter_scale = 2;
+  for (; task->parameter <= POWERS_OF_TEN[task->parameter_scale]; at++) {
+    if (*at == '.' && !in_fraction && at[1]) {
+      in_fraction = true;
+    } else if (is_digit((uint8_t)*at) && task->parameter_scale < MAX_QUANTILE_SCALE) {
+      task->parameter = task->parameter * 10 + (uint64_t)(*at - '0');
+      task->parameter_scale += in_fraction;
+    } else if (!*at) {
+      return;
+    } else {
+      break;
+    }
+  }
+  fatal("-a: %s is not a percentile from p0 to p100, with up to %d decimals",
+        quoted_string(spelling), MAX_QUANTILE_SCALE - 2);
+}
+
+static void parse_tiles(Task *task, const char *spelling) {
+  char *end;
+  errno = 0;
+  task->parameter = strtoull(spelling + strlen("ntile"), &end, 10);
+  if (*end || errno || task->parameter == 0)
+    fatal("-a: %s needs a whole number of tiles from 1, as in ntile4", quoted_string(spelling));
+}
+
+static Method parse_method(Command command, const char *spelling) {
+  const Operation *operation = OPERATIONS;
+  while (operation->name && !(operation->commands & command && is_spelt(operation, spelling)))
+    operation++;
+  if (!operation->name)
+    reject_operation(command, spelling);
+  Task task = {.operation = operation, .node = NONE};
+  if (is_named(operation, "median"))
+    task.parameter = 5, task.parameter_scale = 1;
+  else if (is_named(operation, "p"))
+    parse_percentage(&task, spelling);
+  else if (is_named(operation, "ntile"))
+    parse_tiles(&task, spelling);
+  return (Method){task, spelling};
+}
+
+static Operand parse_operand(const char **text) {
+  Operand operand = {0};
+  const char *start = *text += strspn(*text, " ");
+  if (*start != '(') {
+    *text = column_item_end(start, ",=", "-a");
+    operand.column = column_ref_parse(start, (size_t)(*text - start), "s", "-a");
+    return operand;
+  }
+  operand.expression = expression_parse(text);
+  *text += strspn(*text, " ");
+  if (**text && !strchr(",=", **text))
+    fatal("-a: %s: put the whole expression in parentheses, or a name in double quotes",
+          printable(start, strlen(start)));
+  return operand;
+}
+
+Request request_parse(Command command, const char *text) {
+  Request request = {0};
+  const char *at = text;
+  for (;; at++) {
+    size_t size = strcspn(at, ",:=");
+    request.methods = reallocate(request.methods, request.method_count + 1, sizeof(Method));
+    request.methods[request.method_count++] = parse_method(command, unquoted(at, size));
+    at += size;
+    if (*at != ',')
+      break;
+  }
+  while (*at && *at != '=') {
+    at++;
+    request.operands = reallocate(request.operands, request.operand_count + 1, sizeof(Operand));
+    request.operands[request.operand_count++] = parse_operand(&at);
+  }
+  if (*at == '=' && !at[1])
+    fatal("-a: %s: a name is missing after \"=\"", printable(text, strlen(text)));
+  request.names = *at ? at + 1 : NULL;
+  return request;
+}

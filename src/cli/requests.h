@@ -1,0 +1,27 @@
+/* The syntax of -a: OP[,OP...][:OPERAND[,OPERAND...]][=NAME]. */
+#ifndef GFILTERS_CLI_REQUESTS_H
+#define GFILTERS_CLI_REQUESTS_H
+
+#include "cli/expression.h"
+
+typedef struct {
+  Task task;            /* with no operand yet */
+  const char *spelling; /* such as "p99.9" */
+} Method;
+
+typedef struct {
+  Expression expression; /* with no terms if the operand is a column */
+  ColumnRef column;
+} Operand;
+
+/* One -a. Each method applies to each operand. */
+typedef struct {
+  Method *methods;
+  Operand *operands;
+  uint32_t method_count, operand_count;
+  const char *names; /* what follows the `=`, or NULL */
+} Request;
+
+Request request_parse(Command command, const char *text);
+
+#endif

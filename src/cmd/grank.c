@@ -1,0 +1,74 @@
+/* grank: the rank of each record, with the records left in their order. */
+#include "cli/job_keys.h"
+#include "cli/job_tasks.h"
+#include "cli/options.h"
+
+static const char HELP[] =
+    "Usage: grank [OPTION]... [FILE]...\n"
+    "Append to each record its rank. Records keep their order.\n"
+    "\n"
+    "  grank -k score:r results.csv                             # the highest is 1\n"
+    "  grank -G city -k amount:r -a dense --limit 3 orders.csv  # the top 3 of each city\n"
+    "  printf '30\\n10\\n20\\n' | grank                            # 3 1 2\n"
+    "\n"
+    "  -k, --key=COL[:MODS]         rank by COL; may be repeated. It is a number unless\n"
+    "                               MODS, which are gsort's, say otherwise: s is text, t a\n"
+    "                               time, r descending. If no column is named, each record\n"
+    "                               is a value and is replaced.\n"
+    "  -r, --reverse                every key descends\n"
+    "  -G, --group=COLS             rank within each group\n"
+    "  -a, --apply=METHOD[,METHOD...][=NAME]\n"
+    "                               min (the default), dense, ordinal, max, average,\n"
+    "                               percent, cume or ntileN\n"
+    "      --limit=N                keep the records ranked N or better\n"
+    "      --only                   write the ranks alone\n"
+    "      --bits=LO:HI             rank a binary integer by bits LO to HI - 1\n"
+    "      --locale=NAME            order text as that locale does, not by bytes\n"
+    "      --time-format=FORMAT     how keys marked t are spelt, as for strptime\n";
+
+enum { OPTION_BITS = OPTION_OWN, OPTION_LIMIT, OPTION_LOCALE, OPTION_ONLY, OPTION_TIME_FORMAT };
+
+static const struct option OPTIONS[] = {
+    {"apply", required_argument, NULL, 'a'},
+    {"bits", required_argument, NULL, OPTION_BITS},
+    {"key", required_argument, NULL, 'k'},
+    {"limit", required_argument, NULL, OPTION_LIMIT},
+    {"locale", required_argument, NULL, OPTION_LOCALE},
+    {"only", no_argument, NULL, OPTION_ONLY},
+    {"reverse", no_argument, NULL, 'r'},
+    {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},
+    SHARED_LONG_OPTIONS,
+    {0}};
+
+int main(int argc, char **argv) {
+  Job job;
+  job_start(&job, COMMAND_RANK, HELP);
+  KeyOptions keys = {.numeric = true};
+  bool only = false;
+  for (int option;
+       (option = getopt_long(argc, argv, "a:k:r" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
+    if (option == 'a')
+      job_add_request(&job, optarg);
+    else if (option == 'k')
+      job_add_key(&job, optarg);
+    else if (option == 'r')
+      keys.reverse = true;
+    else if (option == OPTION_BITS)
+      keys.bits = optarg;
+    else if (option == OPTION_LIMIT)
+      job.plan.limit = option_count("--limit", optarg);
+    else if (option == OPTION_LOCALE)
+      keys.locale = optarg;
+    else if (option == OPTION_ONLY)
+      only = true;
+    else if (option == OPTION_TIME_FORMAT)
+      keys.time_format = optarg;
+    else
+      options_take(&job, option, optarg);
+  }
+
+  job_open(&job, argv + optind, (size_t)(argc - optind));
+  job.plan.ordering = job_ordering(&job, &keys);
+  job_set_tasks(&job, "min");
+  run_rank(job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS));
+}

@@ -1,0 +1,70 @@
+/* greduce-by-key: one row of results for each group of records. */
+#include "cli/job_keys.h"
+#include "cli/job_tasks.h"
+#include "cli/options.h"
+#include "io/fatal.h"
+
+static const char HELP[] =
+    "Usage: greduce-by-key [OPTION]... [FILE]...\n"
+    "Write one row for each key: the key, then its results. Input need not be sorted.\n"
+    "\n"
+    "  greduce-by-key -G city -a count -a sum,mean,p99:amount orders.csv\n"
+    "  greduce-by-key -G1 --top 10 access.log    # sort | uniq -c | sort -rn | head\n"
+    "  greduce-by-key -t';' -G1 -a min,mean,max:2 -p1 --order key measurements.txt\n"
+    "\n"
+    "  -G, --group=COLS             the key: names, numbers or ranges; COL:n is equal by\n"
+    "                               value. Without -G, the whole input is one group.\n"
+    "  -a, --apply=OP[,OP...][:OPERAND[,OPERAND...]][=NAME]\n"
+    "                               OP is count (the default), sum, prod, min, max, mean,\n"
+    "                               var, sd, median, pNN, first, last, mode, nunique, list,\n"
+    "                               and, or, xor, argmin, argmax or offset. OPERAND is a\n"
+    "                               column, or an expression in parentheses.\n"
+    "  -f, --ignore-case            keys are equal whatever their ASCII case\n"
+    "      --order=first|key        groups as they first appear (the default), or sorted\n"
+    "      --runs                   only neighbouring equal keys form a group\n"
+    "      --top=N                  the N groups whose first result is largest\n";
+
+enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TOP };
+
+static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
+                                        {"ignore-case", no_argument, NULL, 'f'},
+                                        {"order", required_argument, NULL, OPTION_ORDER},
+                                        {"runs", no_argument, NULL, OPTION_RUNS},
+                                        {"top", required_argument, NULL, OPTION_TOP},
+                                        SHARED_LONG_OPTIONS,
+                                        {0}};
+
+int main(int argc, char **argv) {
+  static const char *const ORDERS[] = {"first", "key", NULL};
+  Job job;
+  job_start(&job, COMMAND_REDUCE, HELP);
+  Plan *plan = &job.plan;
+  bool folds = false, by_key = false;
+  for (int option;
+       (option = getopt_long(argc, argv, "a:f" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
+    if (option == 'a')
+      job_add_request(&job, optarg);
+    else if (option == 'f')
+      folds = true;
+    else if (option == OPTION_ORDER)
+      by_key = option_choice("--order", optarg, ORDERS) == 1;
+    else if (option == OPTION_RUNS)
+      plan->runs = true;
+    else if (option == OPTION_TOP)
+      plan->limit = option_count("--top", optarg);
+    else
+      options_take(&job, option, optarg);
+  }
+  if (plan->runs && !job.group_list.count)
+    fatal("--runs needs -G");
+  options_exclude(plan->runs && by_key, "--runs", "--order key");
+
+  job_open(&job, argv + optind, (size_t)(argc - optind));
+  job_set_grouping(&job, folds);
+  if (by_key && job.group_count)
+    plan->ordering = job_ordering(&job, &(KeyOptions){.modifiers = folds ? "f" : NULL});
+  job_set_tasks(&job, "count");
+  if (plan->limit != NO_LIMIT && plan->tasks[0].operation->gives == GIVES_TEXT)
+    fatal("--top compares the first result, which cannot be a %s", plan->tasks[0].operation->name);
+  run_reduce(job_finish(&job, WRITE_GROUPS));
+}

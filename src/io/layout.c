@@ -1,0 +1,322 @@
+#include "io/layout.h"
+
+#include "io/first_row.h"
+#include "io/npy.h"
+#include "io/quote.h"
+#include "io/type_names.h"
+
+#include <inttypes.h>
+
+#define BOM "\xef\xbb\xbf"
+
+enum {
+  MAX_NPY_HEADER = 1 << 20,
+  TRAILING_ROWS = 100 /* that must all end with a separator which the header lacks */
+};
+
+static const char IS_UTF_16[] = "the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8";
+
+/* What files in other formats start with. */
+static const struct {
+  const char *magic, *advice;
+} FOREIGN_FORMATS[] = {
+    {"\xff\xfe", IS_UTF_16},
+    {"\xfe\xff", IS_UTF_16},
+    {"\x1f\x8b", "the input is compressed with gzip; pipe it through zcat"},
+    {"\x28\xb5\x2f\xfd", "the input is compressed with zstd; pipe it through zstdcat"},
+    {"\xfd\x37\x7a\x58\x5a", "the input is compressed with xz; pipe it through xzcat"},
+    {"PK\3\4", "the input is a zip archive or a workbook; unpack it, or save it as CSV"}};
+
+static _Noreturn void refuse(const Head *head, const char *trouble) {
+  fatal("%s: %s", printable_name(head->source->name), trouble);
+}
+
+static _Noreturn void refuse_line(const Head *head, uint64_t line, const char *trouble) {
+  fatal("%s:%" PRIu64 ": %s", printable_name(head->source->name), line, trouble);
+}
+
+static void refuse_foreign_format(Head *head) {
+  for (size_t k = 0; k < sizeof FOREIGN_FORMATS / sizeof *FOREIGN_FORMATS; k++)
+    if (head_has(head, 0, FOREIGN_FORMATS[k].magic))
+      refuse(head, FOREIGN_FORMATS[k].advice);
+}
+
+/* Without a BOM, UTF-16 shows in a first line whose every other byte is NUL. */
+static void refuse_bare_utf_16(const Head *head, Span line) {
+  if (line.size < 2)
+    return;
+  bool is_big_endian = line.bytes[0] == 0;
+  if (line.size % 2 != is_big_endian)
+    return;
+  for (uint32_t at = 0; at < line.size; at++)
+    if ((line.bytes[at] == 0) != (at % 2 != is_big_endian))
+      return;
+  refuse(head, formatted("the input is UTF-16; convert it with iconv -f UTF-16%s -t UTF-8",
+                         is_big_endian ? "BE" : "LE"));
+}
+
+static void set_types(Layout *layout, const Type *types, uint32_t count) {
+  Field *fields = allocate(count, sizeof *fields);
+  layout->binary_fields = fields;
+  layout->column_count = count;
+  layout->dialect = (Dialect){.form = FORM_BINARY};
+  for (uint32_t k = 0; k < count; k++) {
+    fields[k] = (Field){k, layout->dialect.width, types[k]};
+    layout->dialect.width += types[k].size;
+  }
+}
+
+static Place read_npy(Layout *layout, const Layout *first, Head *head, Source *source) {
+  refuse_foreign_format(head);
+  if (head_has(head, 0, NPY_MAGIC) && head_reach(head, NPY_LEAD_SIZE))
+    head_reach(head, LESSER(npy_header_size(head->bytes), MAX_NPY_HEADER));
+  NpyArray array;
+  const char *trouble =
+      npy_header_parse(head_span(head, 0, LESSER(head->size, MAX_NPY_HEADER)), &array);
+  if (trouble)
+    refuse(head, trouble);
+  if (first &&
+      (array.columns != first->column_count || !type_equal(array.type, first->binary_fields->type)))
+    refuse(head, formatted("the array has %" PRIu32 " column%s of %s, but %s has %" PRIu32 " of %s",
+                           array.columns, plural(array.columns), type_name(array.type),
+                           printable_name(first->source_name), first->column_count,
+                           type_name(first->binary_fields->type)));
+  Type *types = allocate(array.columns, sizeof *types);
+  for (uint32_t k = 0; k < array.columns; k++)
+    types[k] = array.type;
+  set_types(layout, types, array.columns);
+  source->exact_bytes = array.rows * layout->dialect.width;
+  return (Place){npy_header_size(head->bytes), 1};
+}
+
+bool input_is_table(const InputOptions *options) {
+  return options->csv || options->tsv || options->header != HEADER_UNSAID || options->name_count ||
+         options->separator != NO_SEPARATOR;
+}
+
+static Place pass_bom(Layout *layout, Head *head) {
+  layout->bom = head_keep(head, 0, head_has(head, 0, BOM) ? strlen(BOM) : 0);
+  return (Place){layout->bom.size, 1};
+}
+
+static void read_line_end(Layout *layout, const InputOptions *options, Head *head, Place start) {
+  Dialect *dialect = &layout->dialect;
+  dialect->ends_at_cr = dialect->terminator == '\n';
+  HeadRecord first = head_line(head, start, dialect);
+  refuse_bare_utf_16(head, head_content(head, &first));
+  if (layout->is_table && !options->skip && !options->comment && !first.fault)
+    first = first_row_record(head, start, options, dialect);
+  layout->line_end = head_keep(head, first.content_end, first.next.offset);
+  dialect->ends_at_cr = layout->line_end.size == 1 && layout->line_end.bytes[0] == '\r';
+}
+
+/* Passes Excel's `sep=;` line, which may be in quotes, and takes its word unless -t was given. */
+static Place read_separator_line(Layout *layout, InputOptions *options, Head *head, Place start) {
+  HeadRecord line = head_line(head, start, &layout->dialect);
+  Span text = head_content(head, &line);
+  if (text.size == 7 && text.bytes[0] == '"' && text.bytes[6] == '"')
+    text = span_of(text.bytes + 1, 5);
+  if (text.size != 5 || !spells_word(span_of(text.bytes, 4), "SEP="))
+    return start;
+  if (options->separator == NO_SEPARATOR)
+    options->separator = text.bytes[4];
+  layout->separator_line = head_keep(head, start.offset, line.next.offset);
+  return line.next;
+}
+
+static Place pass_leading_lines(const InputOptions *options, Head *head, const Dialect *dialect,
+                                Place place) {
+  for (;;) {
+    Place start = place;
+    if (place.line > options->skip) {
+      if (!options->comment)
+        return place;
+      start = head_skip_blank(head, place, dialect);
+      if (!head_has(head, start.offset, options->comment))
+        return place;
+    }
+    HeadRecord line = head_line(head, start, dialect);
+    if (!record_exists(&line))
+      return place;
+    if (line.fault)
+      refuse_line(head, start.line, "the line is longer than 256 MiB");
+    place = line.next;
+  }
+}
+
+static void read_lines(Layout *layout, const InputOptions *options, Head *head, Place start) {
+  Dialect *dialect = &layout->dialect;
+  if (!options->one_value)
+    start = head_skip_blank(head, start, dialect);
+  HeadRecord line = head_line(head, start, dialect);
+  Span content = head_content(head, &line);
+  if (span_holds(content, '\t')) {
+    dialect->form = FORM_SPLIT;
+    dialect->separator = '\t';
+  }
+  Values values = values_split(dialect, content);
+  layout->column_count = GREATER(values.width, 1);
+  layout->is_empty = !record_exists(&line);
+  values_free(&values);
+}
+
+/* The width of the rows beneath a header. It is the header's, unless one of the two has a trailing
+ * separator that the other lacks. */
+static uint32_t width_of_rows(Head *head, Place place, const Dialect *dialect,
+                              const Values *names) {
+  uint32_t width = names->width;
+  for (int k = 0; k < TRAILING_ROWS; k++) {
+    Values row = next_row(head, &place, dialect);
+    bool is_trailing = row.count == width + 1 && row.width == row.count && row.at[width].size == 0;
+    values_free(&row);
+    if (k == 0 && row.width && row.width == width - 1 && names->at[width - 1].size == 0)
+      return width - 1;
+    if (!is_trailing)
+      return width + (k > 0 && row.width == 0);
+  }
+  return width + 1;
+}
+
+static bool has_decimal_comma(const NumberStyle *style, Head *head, Place place,
+                              const Dialect *dialect) {
+  Values row = next_row(head, &place, dialect);
+  bool found = false;
+  for (const Span *value = row.at; value && value < row.at + row.count; value++)
+    found |= span_holds(*value, ',') && is_number_with(style, ',', *value);
+  values_free(&row);
+  return found;
+}
+
+static void check_same_header(const Layout *layout, const Layout *first, const Head *head) {
+  const Values *names = &layout->names, *expected = &first->names;
+  uint32_t same = 0, common = LESSER(names->count, expected->count);
+  while (same < common && span_equal(names->at[same], expected->at[same]))
+    same++;
+  const char *difference = NULL;
+  if (layout->dialect.form != first->dialect.form)
+    difference = "it has another separator";
+  else if (same < common)
+    difference = formatted("column %" PRIu32 " is %s, not %s", same + 1,
+                           quoted_span(names->at[same]), quoted_span(expected->at[same]));
+  else if (names->count != expected->count)
+    difference = formatted("it has %" PRIu32 " column%s, not %" PRIu32, names->count,
+                           plural(names->count), expected->count);
+  if (difference)
+    refuse_line(head, layout->header_line,
+                formatted("the header differs from that of %s: %s",
+                          printable_name(first->source_name), difference));
+}
+
+static bool expects_header(const InputOptions *options) {
+  return options->header == HEADER_UNSAID ? options->csv || options->tsv || options->name_count
+                                          : options->header == HEADER_PRESENT;
+}
+
+/* Reads a table from `start`, which is not blank. Moves `leading_end` past any title, and gives the
+ * place of the first record. */
+static Place read_table(Layout *layout, const Layout *first, const InputOptions *options,
+                        Head *head, Place start, size_t *leading_end) {
+  layout->has_header = expects_header(options);
+  FirstRow row = first_row_find(head, start, options, &layout->dialect, layout->has_header);
+  Dialect *dialect = &layout->dialect;
+  *dialect = row.dialect;
+  layout->column_count = row.values.width;
+  if (layout->has_header) {
+    const HeadRecord *record = &row.record;
+    if (!first && options->header == HEADER_UNSAID && !options->name_count &&
+        holds_number(&options->style, &row.values))
+      refuse_line(head, record->start.line,
+                  "the first row holds a number, so it may not be a header; use -H or --no-header");
+    if (record->start.offset > start.offset)
+      *leading_end = record->start.offset;
+    layout->header = head_keep(head, record->start.offset, record->content_end);
+    layout->header_end = head_keep(head, record->content_end, record->next.offset);
+    layout->names = row.values;
+    layout->header_line = record->start.line;
+    layout->better_header_line = row.better_line;
+    start = record->next;
+  }
+  if (first) {
+    check_same_header(layout, first, head);
+  } else if (dialect->form == FORM_SPLIT) {
+    if (layout->has_header && row.values.width > 1)
+      layout->column_count = width_of_rows(head, start, dialect, &row.values);
+    dialect->width = layout->column_count;
+    dialect->keeps_blank = dialect->width == 1;
+    if (!options->style.decimal && dialect->separator == ';' &&
+        has_decimal_comma(&options->style, head, start, dialect))
+      layout->decimal = ',';
+  }
+  return start;
+}
+
+static Place read_text(Layout *layout, const Layout *first, InputOptions options, Head *head) {
+  refuse_foreign_format(head);
+  Place place = pass_bom(layout, head);
+  layout->is_table = input_is_table(&options);
+  layout->dialect =
+      (Dialect){.form = FORM_BLANKS, .separator = ' ', .terminator = options.terminator};
+  if (options.tsv)
+    options.separator = '\t';
+  if (first && first->dialect.form == FORM_SPLIT && layout->is_table)
+    options.separator = first->dialect.separator;
+
+  read_line_end(layout, &options, head, place);
+  if (layout->is_table)
+    place = read_separator_line(layout, &options, head, place);
+  size_t leading_start = place.offset;
+  place = pass_leading_lines(&options, head, &layout->dialect, place);
+  size_t leading_end = place.offset;
+
+  if (first && !first->has_header) {
+    return place;
+  } else if (!layout->is_table) {
+    read_lines(layout, &options, head, place);
+  } else {
+    Place start = head_skip_blank(head, place, &layout->dialect);
+    layout->is_empty = !head_reach(head, start.offset + 1);
+    if (!layout->is_empty)
+      start = read_table(layout, first, &options, head, start, &leading_end);
+    if (layout->has_header || layout->is_empty)
+      place = start;
+  }
+  layout->leading_lines = head_keep(head, leading_start, leading_end);
+  layout->dialect.keeps_blank |= options.one_value && layout->dialect.width == 0;
+  return place;
+}
+
+static Place read_gnu_lines(Layout *layout, const InputOptions *options, Head *head) {
+  Place place = {0, 1};
+  layout->dialect = (Dialect){.form = FORM_LINES, .terminator = options->terminator};
+  if (options->skip || options->comment) {
+    place = pass_leading_lines(options, head, &layout->dialect, pass_bom(layout, head));
+    layout->leading_lines = head_keep(head, layout->bom.size, place.offset);
+  }
+  return place;
+}
+
+Place layout_read(Layout *layout, const Layout *first, const InputOptions *options, Head *head,
+                  Source *source) {
+  *layout = (Layout){.source_name = source->name,
+                     .decimal = options->style.decimal ? options->style.decimal : '.'};
+  Place place = {0, 1};
+  if (options->gnu_lines)
+    place = read_gnu_lines(layout, options, head);
+  else if (options->npy)
+    place = read_npy(layout, first, head, source);
+  else if (head_has(head, 0, NPY_MAGIC))
+    refuse(head, "the input is a NumPy file; use --npy");
+  else if (options->types)
+    set_types(layout, options->types, options->type_count);
+  else
+    place = read_text(layout, first, *options, head);
+  source->dialect = first ? first->dialect : layout->dialect;
+  source->dialect.ends_at_cr = layout->dialect.ends_at_cr;
+  return place;
+}
+
+const char *layout_column_name(const Layout *layout, uint32_t column) {
+  if (column < layout->names.count && layout->names.at[column].size)
+    return quoted_span(layout->names.at[column]);
+  return formatted("%" PRIu32, column + 1);
+}

@@ -1,0 +1,181 @@
+#include "io/layout.h"
+#include "io/quote.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+  Source source; /* first, so that a Source leads back here */
+  Head head;
+} OpenFile;
+
+struct Inputs {
+  InputOptions options;
+  char *const *names;
+  size_t count;
+  uint64_t size;
+  Layout layout;
+  Source **opened; /* in the search for the layout, and not yet handed out */
+  bool took_stdin;
+};
+
+static bool is_stdin(const char *name) { return strcmp(name, "-") == 0; }
+
+static _Noreturn void fail_on(const char *action, const char *name) {
+  const char *cause = strerror(errno);
+  fatal("%s: %s: %s", action, shell_quoted(name), cause);
+}
+
+void source_fail(const Source *source) { fail_on("read failed", source->name); }
+
+size_t source_read(const Source *source, void *bytes, size_t room) {
+  for (;;) {
+    ssize_t got = read(source->fd, bytes, room);
+    if (got >= 0)
+      return (size_t)got;
+    if (errno == EAGAIN)
+      poll(&(struct pollfd){.fd = source->fd, .events = POLLIN}, 1, -1);
+    else if (errno != EINTR)
+      source_fail(source);
+  }
+}
+
+/* Files in /proc claim to be empty, and those in /sys to fill a page that takes no space. */
+static bool has_true_size(const struct stat *status) {
+  return S_ISREG(status->st_mode) && status->st_size > 0 &&
+         (status->st_blocks > 0 || status->st_size != getpagesize());
+}
+
+static OpenFile *open_file(Inputs *inputs, const char *name) {
+  OpenFile *file = allocate(1, sizeof *file);
+  Source *source = &file->source;
+  *source = (Source){.name = name,
+                     .fd = is_stdin(name) ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC),
+                     .size = UNKNOWN_SIZE,
+                     .first_line = 1,
+                     .exact_bytes = UNKNOWN_SIZE};
+  file->head.source = source;
+  struct stat status;
+  if (source->fd < 0)
+    fail_on("open failed", name);
+  if (fstat(source->fd, &status) != 0)
+    fail_on("stat failed", name);
+  off_t offset = is_stdin(name) ? lseek(source->fd, 0, SEEK_CUR) : 0;
+  if (has_true_size(&status) && offset >= 0) {
+    if (is_stdin(name) && inputs->took_stdin)
+      offset = status.st_size;
+    source->seekable = true;
+    source->offset = (uint64_t)offset;
+    source->size = (uint64_t)GREATER(status.st_size - offset, 0);
+  }
+  inputs->took_stdin |= is_stdin(name);
+  return file;
+}
+
+/* Opens a file and leaves it at its first record. */
+static Source *open_source(Inputs *inputs, const char *name, Layout *layout, const Layout *first) {
+  OpenFile *file = open_file(inputs, name);
+  Source *source = &file->source;
+  Place place = layout_read(layout, first, &inputs->options, &file->head, source);
+  source->first_line = place.line;
+  if (source->seekable) {
+    source->offset += place.offset;
+    source->size -= place.offset;
+  } else if (file->head.bytes) {
+    source->ahead = head_span(&file->head, place.offset, file->head.size);
+    source->at_end = file->head.at_end;
+  }
+  return source;
+}
+
+void source_close(Source *source) {
+  if (!is_stdin(source->name) && source->fd >= 0)
+    close(source->fd);
+  else if (source->seekable)
+    lseek(source->fd, 0, SEEK_END);
+  free(((OpenFile *)source)->head.bytes);
+  free(source);
+}
+
+/* Gives up the descriptor of an input with no records, of which there may be thousands. */
+static void set_aside(Source *source) {
+  if (is_stdin(source->name))
+    return;
+  close(source->fd);
+  *source = (Source){.name = source->name,
+                     .fd = -1,
+                     .dialect = source->dialect,
+                     .at_end = true,
+                     .first_line = source->first_line,
+                     .exact_bytes = UNKNOWN_SIZE};
+}
+
+/* Ends the process unless each input can be read, and adds up their sizes. */
+static void check_files(Inputs *inputs) {
+  for (char *const *name = inputs->names; name < inputs->names + inputs->count; name++)
+    if (!is_stdin(*name) && euidaccess(*name, R_OK) != 0)
+      fail_on(inputs->options.only_checks ? "open failed" : "cannot read", *name);
+  for (char *const *name = inputs->names; name < inputs->names + inputs->count; name++) {
+    struct stat status;
+    errno = EBADF;
+    /* job_start leaves an O_PATH descriptor in place of a closed one. */
+    if (is_stdin(*name) ? fcntl(STDIN_FILENO, F_GETFL) & O_PATH || fstat(STDIN_FILENO, &status) != 0
+                        : stat(*name, &status) != 0)
+      fail_on("stat failed", *name);
+    errno = EISDIR;
+    if (S_ISDIR(status.st_mode))
+      fail_on("read failed", *name);
+    if (!S_ISREG(status.st_mode))
+      inputs->size = UNKNOWN_SIZE;
+    else if (inputs->size != UNKNOWN_SIZE)
+      inputs->size += (uint64_t)status.st_size;
+  }
+}
+
+static void find_layout(Inputs *inputs) {
+  for (size_t k = 0; k < inputs->count; k++) {
+    Layout layout;
+    inputs->opened[k] = open_source(inputs, inputs->names[k], &layout, NULL);
+    if (k == 0 || !layout.is_empty)
+      inputs->layout = layout;
+    if (!layout.is_empty)
+      return;
+    set_aside(inputs->opened[k]);
+  }
+}
+
+Inputs *inputs_start(const InputOptions *options, char *const *names, size_t count) {
+  static char *const STDIN_ALONE[] = {"-"};
+  Inputs *inputs = allocate(1, sizeof *inputs);
+  inputs->options = *options;
+  inputs->names = count ? names : STDIN_ALONE;
+  inputs->count = GREATER(count, 1);
+  inputs->opened = allocate(inputs->count, sizeof(Source *));
+  check_files(inputs);
+  find_layout(inputs);
+  return inputs;
+}
+
+Source *inputs_open(Inputs *inputs, size_t index) {
+  Source *source = inputs->opened[index];
+  inputs->opened[index] = NULL;
+  Layout layout;
+  return source ? source : open_source(inputs, inputs->names[index], &layout, &inputs->layout);
+}
+
+void inputs_demand_width(Inputs *inputs) {
+  Layout *layout = &inputs->layout;
+  if (layout->dialect.width == 0)
+    layout->dialect.width = layout->column_count;
+  for (size_t k = 0; k < inputs->count; k++)
+    if (inputs->opened[k])
+      inputs->opened[k]->dialect.width = layout->dialect.width;
+}
+
+size_t inputs_count(const Inputs *inputs) { return inputs->count; }
+uint64_t inputs_size(const Inputs *inputs) { return inputs->size; }
+const Layout *inputs_layout(const Inputs *inputs) { return &inputs->layout; }
