@@ -24,13 +24,24 @@ static ColumnKey *group_keys(const Job *job, uint32_t more) {
   return keys;
 }
 
+/* With neither -k nor -G, gsort orders by each column in turn, or by all of a line. */
+static uint32_t implied_key_count(const Job *job) {
+  if (job->plan.command != COMMAND_SORT || job->mentions_column)
+    return job->plan.command == COMMAND_RANK && job->keys.count == 0;
+  return job->layout->dialect.width ? job_column_count(job) : 1;
+}
+
 const Ordering *job_ordering(Job *job, const KeyOptions *options) {
-  ColumnKey *keys = group_keys(job, job->keys.count + 1);
-  uint32_t count = job->group_count;
-  for (const ColumnRef *key = job->keys.items; count < job->group_count + job->keys.count; key++)
+  uint32_t implied = implied_key_count(job), count = job->group_count;
+  ColumnKey *keys = group_keys(job, job->keys.count + implied);
+  for (uint32_t k = 0; k < job->keys.count; k++) {
+    const ColumnRef *key = &job->keys.items[k];
     keys[count++] = key_of(job, job_field(job, key), job_find(job, key).modifiers, key->spelling);
-  if (job->keys.count == 0 && job->plan.command == COMMAND_RANK)
-    keys[count++] = key_of(job, job_lone_field(job, "-k COL"), "", "1");
+  }
+  for (uint32_t k = 0; k < implied; k++) {
+    uint32_t field = implied > 1 ? job_field_at(job, k) : job_lone_field(job, "-k COL");
+    keys[count++] = key_of(job, field, "", formatted("%u", k + 1));
+  }
   return ordering_of_keys(keys, count, job->group_count, options);
 }
 
