@@ -4,18 +4,36 @@
 
 #include "record/key_text.h"
 
+/* A bit for each of the next SEARCH_STRIDE bytes that is the separator. */
+#if defined(__SSE2__) && !defined(__CUDACC__)
+#include <emmintrin.h>
+
+enum { SEARCH_STRIDE = 32 };
+
+RECORD_HOT uint64_t separators_at(uint8_t separator, const uint8_t *at) {
+  __m128i wanted = _mm_set1_epi8((char)separator);
+  int first = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), wanted));
+  int second = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(at + 16)), wanted));
+  return (uint64_t)first | (uint64_t)second << 16;
+}
+#else
+enum { SEARCH_STRIDE = 8 };
+
+RECORD_HOT uint64_t separators_at(uint8_t separator, const uint8_t *at) {
+  uint64_t word = load_word(at) ^ EACH_BYTE(separator);
+  return gather_high_bits(~(((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) & EACH_BYTE(0x80));
+}
+#endif
+
 /* The place of the count-th separator from `at`, or `end`. The count is at least 1. */
 RECORD_HOT const uint8_t *separator_find(uint8_t separator, const uint8_t *at, const uint8_t *end,
                                          uint32_t count) {
-  for (; at < end; at += 8) {
-    uint64_t word = load_word(at) ^ EACH_BYTE(separator);
-    uint64_t matches = ~(((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) >> 7 & EACH_BYTE(1);
-    uint64_t running = matches * EACH_BYTE(1); /* each byte counts the matches up to itself */
-    if (running >> 56 >= count) {
-      at += trailing_zeros((running + EACH_BYTE(0x80 - count)) & EACH_BYTE(0x80)) / 8;
-      return LESSER(at, end);
-    }
-    count -= (uint32_t)(running >> 56);
+  for (; at < end; at += SEARCH_STRIDE) {
+    uint64_t places = separators_at(separator, at);
+    for (; places && count > 1; count--)
+      places &= places - 1;
+    if (places)
+      return LESSER(at + trailing_zeros(places), end);
   }
   return end;
 }

@@ -31,23 +31,29 @@ enum {
 };
 
 RECORD_HOT uint8_t number_head(int step, bool below_zero) {
-  return (uint8_t)(HEAD_ZERO + (below_zero ? -step : step));
+  return (uint8_t)(HEAD_ZERO + (step ^ -(int)below_zero) + below_zero);
 }
 
-/* Writes the groups that hold the first NUMBER_HELD_DIGITS digits, of which there are `count`. */
-RECORD_HOT void held_digits_put(Sink *sink, uint64_t digits, int count, bool more, uint64_t flip) {
-  if (count <= 9) {
-    put_big_endian(sink, (digits * POWERS_OF_TEN[9 - count] * 2) ^ flip, 4);
-    return;
-  }
+/* The first NUMBER_HELD_DIGITS digits. */
+typedef struct {
+  uint64_t first, second, third;
+  bool more;
+} DigitGroups;
+
+/* `digits` has `count` of them. */
+RECORD_HOT DigitGroups digit_groups(uint64_t digits, int count, bool more) {
   digits *= POWERS_OF_TEN[NUMBER_HELD_DIGITS - count];
-  uint64_t first = digits / 10000000000U, rest = digits % 10000000000U;
-  uint64_t second = rest / 1000000, third = rest % 1000000;
-  bool has_third = more || third, has_second = has_third || second;
-  uint64_t groups = (first * 2 + has_second) << 32 | (second * 2 + has_third) << 16;
-  put_word(sink, swap_bytes(groups ^ flip), has_second ? 6 : 4);
-  if (has_third)
-    put_big_endian(sink, (third * 2 + more) ^ flip, 3);
+  DigitGroups groups = {digits / 10000000000U, digits / 1000000 % 10000, digits % 1000000, more};
+  return groups;
+}
+
+RECORD_HOT void digit_groups_put(Sink *sink, DigitGroups groups, uint64_t flip) {
+  unsigned has_third = (groups.third | groups.more) != 0;
+  unsigned has_second = (groups.second | has_third) != 0;
+  uint64_t third = groups.third * 2 + groups.more;
+  uint64_t word = (groups.first * 2 + has_second) << 32 | (groups.second * 2 + has_third) << 16;
+  put_two_words(sink, swap_bytes((word | third >> 8) ^ flip), third ^ flip,
+                4 + 2 * has_second + 3 * has_third);
 }
 
 /* How many digits there are up to the last that is not 0. */
@@ -72,7 +78,8 @@ RECORD_COLD void wide_number_key_put(Sink *sink, Number number, Span text, bool 
     put_byte(sink, number_head(STEP_UNIT + (int)magnitude, below_zero));
   }
   uint32_t significant = number.dropped ? significant_digits(text) : 0;
-  held_digits_put(sink, number.digits, count, significant > NUMBER_HELD_DIGITS, flip);
+  digit_groups_put(sink, digit_groups(number.digits, count, significant > NUMBER_HELD_DIGITS),
+                   flip);
   if (significant <= NUMBER_HELD_DIGITS)
     return;
   Digits digits = digits_of(text);
@@ -105,7 +112,45 @@ RECORD_HOT void number_key_put(Sink *sink, Number number, Span text, bool descen
     return;
   }
   put_byte(sink, number_head(STEP_UNIT + (int)magnitude, below_zero));
-  held_digits_put(sink, number.digits, count, false, flip_if(below_zero));
+  digit_groups_put(sink, digit_groups(number.digits, count, false), flip_if(below_zero));
+}
+
+/* Reads two words if `is_long`, else one. Shifting out the decimal mark and the leading zeros
+ * leaves the significant digits at the front, where the key wants them. */
+RECORD_HOT bool short_digits_put(Sink *sink, const uint8_t *start, uint32_t size, bool is_long,
+                                 int decimal, bool below_zero) {
+  uint64_t first = load_word(start), second = is_long ? load_word(start + 8) : 0;
+  uint64_t first_mask = first_word_mask(size), second_mask = is_long ? second_word_mask(size) : 0;
+  uint64_t others = gather_high_bits(non_digit_bytes(first) & first_mask) |
+                    gather_high_bits(non_digit_bytes(second) & second_mask) << 8;
+  unsigned point = (unsigned)trailing_zeros(others | (uint64_t)1 << size);
+  if (UNLIKELY((others & (others - 1)) | ((others != 0) & (start[point] != decimal))))
+    return false;
+  first &= first_mask & EACH_BYTE(0x0f);
+  second &= second_mask & EACH_BYTE(0x0f);
+  first =
+      (first & first_word_mask(point)) | ((first >> 8 | second << 56) & ~first_word_mask(point));
+  second = (second & second_word_mask(point)) | (second >> 8 & ~second_word_mask(point));
+  if (UNLIKELY(first == 0))
+    return false;
+  unsigned shift = (unsigned)trailing_zeros(first) & ~7U; /* past leading zeros */
+  uint64_t high = word_digits_value(first >> shift | second << 1 << (63 - shift), 8);
+  uint32_t low = (uint32_t)word_digits_value(second >> shift, 8);
+  DigitGroups groups = {high * 10 + low / 10000000, low / 1000 % 10000, low % 1000 * 1000, false};
+  put_byte(sink, number_head(STEP_UNIT + (int)point - (int)shift / 8, below_zero));
+  digit_groups_put(sink, groups, flip_if(below_zero));
+  return true;
+}
+
+/* A quicker way to the same key for most numbers: those of up to 16 digits and decimal mark, after
+ * any minus sign. Gives false, and writes nothing, for any other text and for zero. */
+RECORD_HOT bool short_number_key_put(Sink *sink, Span text, int decimal, bool descending) {
+  bool negative = text.bytes[0] == '-';
+  const uint8_t *start = text.bytes + negative;
+  uint32_t size = text.size - negative;
+  if (size <= 8)
+    return short_digits_put(sink, start, size, false, decimal, negative != descending);
+  return size <= 16 && short_digits_put(sink, start, size, true, decimal, negative != descending);
 }
 
 /* The marks of a number as GNU sort reads it; -1 where there is none. */

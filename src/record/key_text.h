@@ -7,6 +7,9 @@
 
 #define EACH_BYTE(value) (0x0101010101010101U * (value))
 
+/* The high bits of eight bytes, whose other bits are 0, as one byte. */
+RECORD_HOT uint64_t gather_high_bits(uint64_t word) { return word * 0x0002040810204081U >> 56; }
+
 /* What to XOR with the bytes of a key. */
 RECORD_HOT uint64_t flip_if(bool descending) { return 0 - (uint64_t)descending; }
 
@@ -45,13 +48,54 @@ RECORD_COLD void filtered_text_put(Sink *sink, const Ordering *ordering, const K
   sink->size = out.size;
 }
 
-/* Writes up to eight bytes of text, and its final 0 if that falls among them. The result is not 0
- * if one of them needs an escape. `left` counts the bytes to the end, and may be negative. */
-RECORD_HOT uint64_t text_word_put(Sink *sink, const uint8_t *bytes, int64_t left, uint64_t flip) {
-  unsigned half = (unsigned)LESSER(GREATER(left, 0), 8) * 4;
-  uint64_t beyond = ~(uint64_t)0 << half << half, word = load_word(bytes) & ~beyond;
-  put_word(sink, word ^ flip, (unsigned)LESSER(GREATER(left + 1, 0), 8));
-  return (word - EACH_BYTE(2)) & ~word & ~beyond & EACH_BYTE(0x80);
+/* Ones in the first `size` bytes of the first or second of two words. The size is at most 16. A
+ * table keeps the compiler from branching on sizes, which follow no pattern. */
+RECORD_TABLE uint64_t PREFIX_MASKS[25] = {0,
+                                          0,
+                                          0,
+                                          0,
+                                          0,
+                                          0,
+                                          0,
+                                          0,
+                                          0,
+                                          0xff,
+                                          0xffff,
+                                          0xffffff,
+                                          0xffffffff,
+                                          0xffffffffff,
+                                          0xffffffffffff,
+                                          0xffffffffffffff,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX,
+                                          UINT64_MAX};
+
+RECORD_HOT uint64_t first_word_mask(size_t size) { return PREFIX_MASKS[size + 8]; }
+RECORD_HOT uint64_t second_word_mask(size_t size) { return PREFIX_MASKS[size]; }
+
+/* The high bit of each byte that is 0 or 1, and perhaps of some after it. */
+RECORD_HOT uint64_t low_bytes(uint64_t word) {
+  return (word - EACH_BYTE(2)) & ~word & EACH_BYTE(0x80);
+}
+
+/* The lowest `size` bytes of two words, lowest first. */
+RECORD_HOT void put_two_words(Sink *sink, uint64_t first, uint64_t second, unsigned size) {
+#ifdef __CUDACC__
+  put_word(sink, first, LESSER(size, 8));
+  put_word(sink, second, size - LESSER(size, 8));
+#else
+  uint8_t *place = sink_claim(sink, size);
+  if (place) {
+    memcpy(place, &first, sizeof first);
+    memcpy(place + sizeof first, &second, sizeof second);
+  }
+#endif
 }
 
 /* As filtered_text_put for a key with no filter, by whole words. Gives false, with the sink's size
@@ -59,10 +103,15 @@ RECORD_HOT uint64_t text_word_put(Sink *sink, const uint8_t *bytes, int64_t left
 RECORD_HOT bool plain_text_put(Sink *sink, Span text, bool descending) {
   size_t start = sink->size;
   uint64_t escapes = 0, flip = flip_if(descending);
-  for (int64_t at = 0; at <= text.size; at += 16) {
-    escapes |= text_word_put(sink, text.bytes + at, text.size - at, flip);
-    escapes |= text_word_put(sink, text.bytes + at + 8, text.size - at - 8, flip);
+  for (; text.size >= 16; text.bytes += 16, text.size -= 16) {
+    uint64_t first = load_word(text.bytes), second = load_word(text.bytes + 8);
+    escapes |= low_bytes(first) | low_bytes(second);
+    put_two_words(sink, first ^ flip, second ^ flip, 16);
   }
+  uint64_t first_mask = first_word_mask(text.size), second_mask = second_word_mask(text.size);
+  uint64_t first = load_word(text.bytes), second = load_word(text.bytes + 8);
+  escapes |= (low_bytes(first) & first_mask) | (low_bytes(second) & second_mask);
+  put_two_words(sink, (first & first_mask) ^ flip, (second & second_mask) ^ flip, text.size + 1);
   if (UNLIKELY(escapes))
     sink->size = start;
   return !escapes;

@@ -65,7 +65,7 @@ typedef struct {
   bool follows_digit;
 } Suffix;
 
-/* The longest ending that matches (\.[A-Za-z~][A-Za-z0-9~]*)*. */
+/* The longest ending, short of the whole text, that matches (\.[A-Za-z~][A-Za-z0-9~]*)*. */
 RECORD_FN Suffix suffix_find(const Ordering *ordering, const Key *key, const uint8_t *start,
                              const uint8_t *end) {
   Suffix suffix = {end, false};
@@ -76,7 +76,7 @@ RECORD_FN Suffix suffix_find(const Ordering *ordering, const Key *key, const uin
     uint8_t byte = folded(ordering, key, *at);
     if (following == '.')
       suffix.follows_digit = is_digit(byte);
-    if (byte == '.' && (is_letter(following) || following == '~'))
+    if (byte == '.' && at > start && (is_letter(following) || following == '~'))
       suffix.start = at, suffix.follows_digit = false;
     else if (!is_letter(byte) && !is_digit(byte) && byte != '~')
       break;

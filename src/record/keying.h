@@ -55,7 +55,8 @@ RECORD_HOT void make_item(const MakeItems *job, size_t row, Sink *sink, Worker *
   size_t key_size = sink->size - start + (shared ? payload.size - 1 : 0);
   if (UNLIKELY(key_size + payload_size >= UINT32_MAX - PADDING)) {
     report(worker, row, FAULT_RECORD_TOO_LONG, 0);
-    sink->size = start, key_size = 0, payload_size = job->reserved, payload.size = 0, shared = false;
+    sink->size = start, key_size = 0, payload_size = job->reserved, payload.size = 0,
+    shared = false;
   }
   for (uint32_t at = 0; at < job->reserved; at += 8)
     put_word(sink, job->numbered && !at ? job->first_index + row : 0, 8);

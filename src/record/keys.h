@@ -67,8 +67,10 @@ RECORD_HOT bool key_is_plain(const Key *key) {
 RECORD_HOT void line_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span line) {
   Span text = line_key_text(ordering, key, line);
   if (key->kind == KEY_LEADING_NUMBER) {
-    LeadingNumber found =
-        leading_number_read(marks_of_lines(ordering), without_leading_blanks(ordering, text));
+    text = without_leading_blanks(ordering, text);
+    if (short_number_key_put(sink, text, ordering->decimal, key->descending))
+      return;
+    LeadingNumber found = leading_number_read(marks_of_lines(ordering), text);
     number_key_put(sink, found.number, found.text, key->descending);
   } else if (key->kind != KEY_TEXT || !key_is_plain(key) ||
              !plain_text_put(sink, text, key->descending)) {
@@ -100,14 +102,22 @@ RECORD_HOT bool may_be_number(const NumberStyle *style, Span value) {
   return first <= '9' || first == style->decimal || ((first | 32) == 'i' && value.size <= 8);
 }
 
-/* A value that is not missing, under any key of a table. */
+RECORD_HOT bool tries_number(const Key *key, const NumberStyle *style, Span value) {
+  return key->kind == KEY_NUMBER || (key->kind == KEY_UNTYPED && may_be_number(style, value));
+}
+
+/* A value that is not empty or an --na token, under any key of a table. */
 RECORD_COLD ValueNote any_value_key_put(Sink *sink, const Ordering *ordering, const Key *key,
-                                        const NumberStyle *style, Span value, Number number) {
+                                        const NumberStyle *style, Span value) {
   ValueNote note = {FAULT_NONE, false};
-  if (key->kind == KEY_UNTYPED && number.kind <= NUMBER_INFINITE) {
-    number_key_put(sink, number, value, key->descending);
-    text_key_put(sink, ordering, key, value);
-    return note;
+  if (tries_number(key, style, value)) {
+    Number number = number_parse(style, value);
+    if (number.kind == NUMBER_FINITE || number.kind == NUMBER_INFINITE) {
+      number_key_put(sink, number, value, key->descending);
+      if (key->by_spelling)
+        text_key_put(sink, ordering, key, value);
+      return note;
+    }
   }
   if (key->kind == KEY_NUMBER || key->kind == KEY_TIME) {
 #ifndef __CUDACC__
@@ -137,20 +147,18 @@ RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const K
     put_byte(sink, HEAD_MISSING);
     return note;
   }
-  Sink apart = *sink;
-  Number number = {0, 0, 0, NUMBER_INVALID, false};
-  if (key->kind == KEY_NUMBER || (key->kind == KEY_UNTYPED && may_be_number(style, value))) {
-    number = number_parse(style, value);
-    if (LIKELY(number.kind <= NUMBER_INFINITE && !key->by_spelling)) {
-      number_key_put(sink, number, value, key->descending);
+  size_t start = sink->size;
+  if (tries_number(key, style, value)) {
+    if (LIKELY(short_number_key_put(sink, value, style->decimal, key->descending) &&
+               (!key->by_spelling || plain_text_put(sink, value, key->descending))))
       return note;
-    }
   } else if ((key->kind == KEY_TEXT || key->kind == KEY_UNTYPED) && key_is_plain(key)) {
     put_byte(sink, HEAD_TEXT);
     if (LIKELY(plain_text_put(sink, value, key->descending)))
       return note;
   }
-  note = any_value_key_put(&apart, ordering, key, style, value, number);
+  Sink apart = {sink->bytes, start, sink->room};
+  note = any_value_key_put(&apart, ordering, key, style, value);
   sink->size = apart.size;
   return note;
 }
