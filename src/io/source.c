@@ -136,6 +136,12 @@ static void check_files(Inputs *inputs) {
   }
 }
 
+/* Those opened so far are the input that gave the layout, and empty ones before it. */
+static void share_dialect(Inputs *inputs) {
+  for (size_t k = 0; k < inputs->count && inputs->opened[k]; k++)
+    inputs->opened[k]->dialect = inputs->layout.dialect;
+}
+
 static void find_layout(Inputs *inputs) {
   for (size_t k = 0; k < inputs->count; k++) {
     Layout layout;
@@ -143,9 +149,10 @@ static void find_layout(Inputs *inputs) {
     if (k == 0 || !layout.is_empty)
       inputs->layout = layout;
     if (!layout.is_empty)
-      return;
+      break;
     set_aside(inputs->opened[k]);
   }
+  share_dialect(inputs);
 }
 
 Inputs *inputs_start(const InputOptions *options, char *const *names, size_t count) {
@@ -171,9 +178,7 @@ void inputs_demand_width(Inputs *inputs) {
   Layout *layout = &inputs->layout;
   if (layout->dialect.width == 0)
     layout->dialect.width = layout->column_count;
-  for (size_t k = 0; k < inputs->count; k++)
-    if (inputs->opened[k])
-      inputs->opened[k]->dialect.width = layout->dialect.width;
+  share_dialect(inputs);
 }
 
 size_t inputs_count(const Inputs *inputs) { return inputs->count; }
