@@ -40,10 +40,12 @@ static void put_marks(Sink *sink, Span line, Span part) {
 }
 
 static size_t float_size(Span text) {
-  static _Thread_local KeyScratch scratch;
+  KeyScratch scratch;
   char *copy = key_scratch_string(&scratch, text), *end;
   (void)strtold(copy, &end);
-  return (size_t)(end - copy);
+  size_t size = (size_t)(end - copy);
+  key_scratch_end(&scratch);
+  return size;
 }
 
 static size_t quantity_size(const Ordering *ordering, const Key *key, Span text) {
@@ -55,7 +57,11 @@ static size_t quantity_size(const Ordering *ordering, const Key *key, Span text)
 
 /* Of a number or a month, only as much as was understood. */
 static Span compared_part(const Ordering *ordering, const Key *key, Span line) {
-  Span text = line_key_text(ordering, key, line), rest = without_leading_blanks(ordering, text);
+  /* At the start of a line, the marks skip no blanks beyond the key's end. */
+  Key place = *key;
+  bool skips_within = key->start.skips_blanks && key->start.field == 0 && key->start.offset == 0;
+  place.start.skips_blanks &= !skips_within;
+  Span text = line_key_text(ordering, &place, line), rest = without_leading_blanks(ordering, text);
   switch (key->kind) {
   case KEY_MONTH:
     return span_of(rest.bytes, month_read(ordering, rest).size);
@@ -65,7 +71,7 @@ static Span compared_part(const Ordering *ordering, const Key *key, Span line) {
   case KEY_HUMAN:
     return span_of(rest.bytes, quantity_size(ordering, key, rest));
   default:
-    return text;
+    return skips_within ? rest : text;
   }
 }
 

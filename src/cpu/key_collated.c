@@ -221,16 +221,17 @@ static const uint8_t *string_put(Sink *sink, const uint8_t *text, Element *eleme
 
 /* Writes text that a NUL follows. The parts between its own NULs are compared in turn. */
 static void strings_put(Sink *sink, const uint8_t *text, size_t size) {
-  static _Thread_local KeyScratch scratch;
-  Element *elements = key_scratch_reserve(&scratch, 2 * size * sizeof *elements);
+  KeyScratch scratch;
+  Element *elements = key_scratch_start(&scratch, 2 * size * sizeof *elements);
   for (const uint8_t *end = text + size; text <= end; text++) {
     text = string_put(sink, text, elements);
     put_byte(sink, text < end);
   }
+  key_scratch_end(&scratch);
 }
 
 void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span text) {
-  static _Thread_local KeyScratch scratch;
+  KeyScratch scratch;
   uint8_t *copy = (uint8_t *)key_scratch_string(&scratch, text);
   size_t size = text.size, start = sink->size;
   if (key->folds || key->ignored) {
@@ -242,6 +243,7 @@ void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span
     copy[size] = '\0';
   }
   strings_put(sink, copy, size);
+  key_scratch_end(&scratch);
   if (key->descending && sink->size <= sink->room)
     for (uint8_t *at = sink->bytes + start, *end = sink->bytes + sink->size; at < end; at++)
       *at = (uint8_t) ~*at;

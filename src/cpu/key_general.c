@@ -65,7 +65,6 @@ static bool leading_decimal_read(Span text, int decimal, Number *number) {
 
 void general_key_put(Sink *sink, const Ordering *ordering, const NumberStyle *style, Span text,
                      bool descending) {
-  static _Thread_local KeyScratch scratch;
   Number number = {.kind = NUMBER_INVALID};
   if (style)
     number = number_parse(style, text);
@@ -76,12 +75,15 @@ void general_key_put(Sink *sink, const Ordering *ordering, const NumberStyle *st
     number_key_put(sink, number, text, descending);
     return;
   }
+  KeyScratch scratch;
   char *copy = key_scratch_string(&scratch, text), *end;
   if (style)
     respell(copy, style);
   long double value = strtold(copy, &end);
-  if (end == copy || isnan(value)) {
-    int head = end == copy ? HEAD_NO_NUMBER : signbit(value) ? HEAD_NEGATIVE_NAN : HEAD_NAN;
+  bool is_text = end == copy;
+  key_scratch_end(&scratch);
+  if (is_text || isnan(value)) {
+    int head = is_text ? HEAD_NO_NUMBER : signbit(value) ? HEAD_NEGATIVE_NAN : HEAD_NAN;
     put_byte(sink, (uint8_t)(descending ? 2 * HEAD_ZERO - head : head));
   } else if (isinf(value)) {
     put_byte(sink, number_head(STEP_INFINITE, (value < 0) != descending));

@@ -45,17 +45,19 @@ static const char *iso_time_read(const char *text, struct tm *time, Span *fracti
 }
 
 bool time_key_put(Sink *sink, const Ordering *ordering, Span text, bool descending) {
-  static _Thread_local KeyScratch scratch;
+  KeyScratch scratch;
   const char *copy = key_scratch_string(&scratch, text);
   struct tm time = {.tm_year = DEFAULT_YEAR - TM_BASE_YEAR, .tm_mday = 1};
   Span fraction = span_of(text.bytes, 0);
   const char *end = ordering->time_format[0] ? strptime(copy, ordering->time_format, &time)
                                              : iso_time_read(copy, &time, &fraction);
-  if (end != copy + text.size || !is_real_date(&time))
-    return false;
-  Type type = {TYPE_I64, sizeof(int64_t)};
-  number_key_put(sink, number_from_bits(type, (uint64_t)seconds_of(&time)), text, descending);
-  LeadingNumber part = leading_number_read((Marks){fraction.bytes[0], -1}, fraction);
-  number_key_put(sink, part.number, part.text, descending);
-  return true;
+  bool is_time = end == copy + text.size && is_real_date(&time);
+  if (is_time) {
+    Type type = {TYPE_I64, sizeof(int64_t)};
+    number_key_put(sink, number_from_bits(type, (uint64_t)seconds_of(&time)), text, descending);
+    LeadingNumber part = leading_number_read((Marks){fraction.bytes[0], -1}, fraction);
+    number_key_put(sink, part.number, part.text, descending);
+  }
+  key_scratch_end(&scratch);
+  return is_time;
 }

@@ -3,7 +3,7 @@
 #ifndef GFILTERS_RECORD_KEY_DOUBT_H
 #define GFILTERS_RECORD_KEY_DOUBT_H
 
-#include "record/base.h"
+#include "record/number.h"
 
 typedef struct {
   uint32_t size, value; /* the value is right for up to nine digits */
@@ -36,6 +36,12 @@ RECORD_FN DigitRun date_middle(Span text, uint32_t at) {
 }
 
 RECORD_FN bool is_day(DigitRun run) { return run.size <= 3 && run.value >= 1 && run.value <= 31; }
+
+/* Such text, as 2024-01-31, sorts rightly. */
+RECORD_HOT bool begins_with_iso_date(Span text) {
+  return text.size >= 10 && non_digit_bytes(load_word(text.bytes)) == 0x8000008000000000U &&
+         text.bytes[4] == '-' && text.bytes[7] == '-' && is_digit(text.bytes[9]);
+}
 
 /* As 31/01/2024, 1-31-24, 31.01.24, 31 Jan 2024 and 2024/1/31 do, perhaps with a time after. */
 RECORD_FN bool looks_like_date(Span text) {

@@ -139,7 +139,7 @@ RECORD_COLD ValueNote any_value_key_put(Sink *sink, const Ordering *ordering, co
   return note;
 }
 
-/* Plain numbers and plain words are dealt with here, and the rest out of line. */
+/* Plain numbers, words and ISO dates are dealt with here, and the rest out of line. */
 RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const Key *key,
                                    const NumberStyle *style, Span value) {
   ValueNote note = {FAULT_NONE, text_is_missing(style, value)};
@@ -148,11 +148,12 @@ RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const K
     return note;
   }
   size_t start = sink->size;
-  if (tries_number(key, style, value)) {
-    if (LIKELY(short_number_key_put(sink, value, style->decimal, key->descending) &&
-               (!key->by_spelling || plain_text_put(sink, value, key->descending))))
+  bool is_word = !tries_number(key, style, value);
+  if (!is_word && LIKELY(short_number_key_put(sink, value, style->decimal, key->descending))) {
+    if (!key->by_spelling || plain_text_put(sink, value, key->descending))
       return note;
-  } else if ((key->kind == KEY_TEXT || key->kind == KEY_UNTYPED) && key_is_plain(key)) {
+  } else if ((key->kind == KEY_TEXT || key->kind == KEY_UNTYPED) && key_is_plain(key) &&
+             (is_word || begins_with_iso_date(value))) {
     put_byte(sink, HEAD_TEXT);
     if (LIKELY(plain_text_put(sink, value, key->descending)))
       return note;

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# The orders that gsort gives to lines.
+
+load common
+load locales
+
+# orders 'LINE|LINE...' OPTION...: the lines, in order as given, come back so from their reverse.
+orders() {
+    tr '|' '\n' <<<"$1" | tac >reversed
+    prints "${1//|/\\n}\n" gsort "${@:2}" reversed
+}
+
+matches_gnu_sort() {
+    need_gnu_sort
+    "$PYTHON" "$TESTS_DIR/differential_sort.py" "$GNU_SORT" "$1"
+}
+
+@test "-n is exact at any length, and reads no exponent or plus sign" {
+    local long
+    long=$(printf '9%.0s' {1..80})
+    orders "-${long}1|-${long}0|-1.5|+7|x|0.$long|1e9|2|18446744073709551616|${long}0.1|${long}0.2" -n
+}
+
+@test "-g puts text, then NaN, before numbers, and ties what rounds to one long double" {
+    orders 'x|nan|-inf|-1e400|1e-400|0x10|1e3|inf' -g
+    prints '1\n' gsort -gu <<<$'1\n1.00000000000000000000000000000000000000001\n0x1p0'
+}
+
+@test "-h goes by sign, then unit, then value" {
+    orders '-1G|-2K|0M|2000|1k|1023M|1G|1R|1Q' -h
+}
+
+@test "-M and -V" {
+    orders 'none|jan|  FEB|December' -M
+    orders '.|..|.d3|.d20|1~|1|1.2|1.10|a-8.txt|a-8.2.txt|az|a%' -V
+}
+
+@test "a key's r leaves the last resort alone, and any modifier cancels the global ones" {
+    orders 'a 2|b 2|a 1' -k2,2nr
+    orders 'b 1|a 1|a 2' -r -k2,2n
+}
+
+@test "-R keeps equal keys together, and repeats for one random source" {
+    seq 1000 | awk '{ print $1 % 50, $1 }' >in
+    seq 100 >seed
+    seq 7 100 >other-seed
+    gsort -k1,1R --random-source seed in >first
+    assert_equal "$(cut -d' ' -f1 first | uniq | wc -l)" 50
+    gsort -k2,2n first | cmp - in
+    gsort -k1,1R --random-source seed in | cmp - first
+    [[ $(gsort -k1,1R --random-source other-seed in) != "$(<first)" ]]
+    [[ $(gsort -R in) != "$(gsort -R in)" ]]
+}
+
+@test "the locale decides collation, the marks in numbers and the names of months" {
+    need_locale de_DE.UTF-8
+    orders 'a|A|ä|b|B|Straße|Strasser|z' --locale de_DE.UTF-8
+    export LC_ALL=de_DE.UTF-8
+    orders 'a|A|ä|b|B|Straße|Strasser|z'
+    orders '1,25|1,5|999|1.000' -n
+    orders 'Mär|Mai|Okt|Dez' -M
+}
+
+@test "collation is strcoll's, in any script" {
+    for name in en_US.UTF-8 cs_CZ.UTF-8; do
+        need_locale "$name"
+        "$PYTHON" "$TESTS_DIR/collation_check.py" "$name"
+    done
+}
+
+@test "random options match GNU sort in the C locale" {
+    matches_gnu_sort C
+}
+
+@test "random options match GNU sort in C.UTF-8" {
+    matches_gnu_sort C.UTF-8
+}
+
+@test "random options match GNU sort in en_US.UTF-8" {
+    need_locale en_US.UTF-8
+    matches_gnu_sort en_US.UTF-8
+}
+
+@test "random options match GNU sort in de_DE.UTF-8" {
+    need_locale de_DE.UTF-8
+    matches_gnu_sort de_DE.UTF-8
+}
