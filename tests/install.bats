@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# Installing, uninstalling and packaging the build under test.
+
+load common
+
+setup() {
+    common_setup
+    # Otherwise make would relink the commands while other tests run them.
+    build_make -q gscan greduce-by-key gsort grank 2>/dev/null ||
+        skip "needs an up-to-date build by make"
+}
+
+build_make() {
+    make -s -C "$GFILTERS_BUILD" "$@"
+}
+
+# pipeline PREFIX: runs all four commands, each named PREFIX and its own name.
+pipeline() {
+    printf 'k,v\na,1\nb,5\na,2\n' | "$1gscan" -G k -a sum:v=s | "$1greduce-by-key" -G k -a max:s=m |
+        "$1grank" -k m:r | "$1gsort" -k rank
+}
+
+RANKED='k,m,rank\nb,5,1\na,3,2\n'
+
+@test "installed commands run, and uninstall leaves no file" {
+    build_make install DESTDIR="$PWD/root" prefix=/opt/g
+    prints "$RANKED" pipeline "$PWD/root/opt/g/bin/"
+    build_make uninstall DESTDIR="$PWD/root" prefix=/opt/g
+    assert_equal "$(find root -type f)" ""
+}
+
+@test "a program prefix renames the commands but not the back end" {
+    build_make install DESTDIR="$PWD/root" prefix=/opt/g program_transform_name='s/^/my-/'
+    prints "$RANKED" pipeline "$PWD/root/opt/g/bin/my-"
+    [[ ! -e $GFILTERS_BUILD/gfilters-cuda.so || -f root/opt/g/lib/gfilters/gfilters-cuda.so ]]
+}
+
+@test "the Debian package runs, and asks for nothing of NVIDIA's" {
+    command -v dpkg-shlibdeps >/dev/null || skip "needs dpkg-dev"
+    build_make deb
+    mv "$GFILTERS_BUILD"/gfilters_*.deb gfilters.deb
+    dpkg-deb --extract gfilters.deb root
+    prints "$RANKED" pipeline "$PWD/root/usr/bin/"
+    depends=$(dpkg-deb --field gfilters.deb Depends)
+    assert_contains "$depends" libc6
+    [[ $depends != *nvidia* && $depends != *cuda* ]]
+}
