@@ -251,6 +251,8 @@ static void write_preamble(Job *job, Written written) {
 }
 
 const Plan *job_finish(Job *job, Written written) {
+  if (job->layout->dialect.form == FORM_BINARY)
+    job->plan.record_size = job->layout->dialect.width;
   choose_columns(job, written, choose_form(job));
   if (!job->plan.output.binary)
     write_preamble(job, written);

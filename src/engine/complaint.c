@@ -31,6 +31,13 @@ static Span content_of(const Complaint *complaint) {
   return has_end ? record_content(dialect, record) : record;
 }
 
+/* The decimal mark of a value whose digits are grouped by `grouping`. */
+static uint8_t likely_decimal(const NumberStyle *style, uint8_t grouping, Span value) {
+  if (grouping == '.' || grouping == ',')
+    return grouping == '.' ? ',' : '.';
+  return span_holds(value, ',') ? ',' : span_holds(value, '.') ? '.' : style->decimal;
+}
+
 /* The --decimal and --thousands that would make `value` a number, or NULL. */
 static const char *advice_on_marks(const NumberStyle *style, Span value) {
   static const char *const GROUPINGS[] = {"",       ",",      ".",      "'",      " ",   "_",
@@ -42,9 +49,7 @@ static const char *advice_on_marks(const NumberStyle *style, Span value) {
       continue;
     NumberStyle trial = {.thousands_size = (uint8_t)mark.size};
     memcpy(trial.thousands, mark.bytes, mark.size);
-    uint8_t decimal = span_holds(value, ',') && *mark.bytes != ',' ? ',' : '.';
-    if (!span_holds(value, decimal))
-      decimal = *mark.bytes == '.' ? ',' : *mark.bytes == ',' ? '.' : style->decimal;
+    uint8_t decimal = likely_decimal(style, *mark.bytes, value);
     if (!is_number_with(&trial, decimal, value))
       continue;
     const char *options = mark.size ? option_with("--thousands", mark) : "";
@@ -146,7 +151,7 @@ static const char *field_trouble(const Plan *plan, const Complaint *complaint) {
       return formatted(
           "%s looks like a date; mark the key :t and give --time-format, or :s for text", value);
     const char *advice = advice_on_marks(&plan->style, complaint->value);
-    return formatted("%s looks like a number; %s, or mark the key :s for text", value,
+    return formatted("%s looks like a number; mark the key :s for text, or %s", value,
                      advice ? advice : "use --decimal or --thousands");
   }
   default: {
@@ -171,7 +176,7 @@ static const char *advice_on_width(const Plan *plan, const Complaint *complaint,
   }
   if (values->width == 1 && complaint->line == complaint->source->first_line)
     for (const char *other = USUAL_SEPARATORS; *other; other++)
-      if (span_holds(content, (uint8_t)*other) && *other != dialect->separator)
+      if (span_holds(content, (uint8_t)*other) && (uint8_t)*other != dialect->separator)
         return "it has another separator";
   return NULL;
 }
@@ -207,6 +212,8 @@ static const char *record_trouble(const Plan *plan, const Complaint *complaint) 
 }
 
 static const char *value_trouble(FaultKind kind) {
+  if (kind == FAULT_RESULT_NOT_AN_INTEGER)
+    return "the result is not an integer that fits 64 bits";
   return kind == FAULT_DIVISION_BY_ZERO ? "division by zero"
          : kind == FAULT_UNDEFINED
              ? "the result is not a number"
@@ -218,7 +225,11 @@ static const char *output_trouble(const OutputColumn *column, FaultKind kind) {
   switch (kind) {
   case FAULT_OVERFLOW:
     return "the result is too large for a double";
+  case FAULT_UNDEFINED_RESULT:
+    return "the result is not a number";
   case FAULT_DOES_NOT_FIT:
+    if (column->type.kind == TYPE_TEXT)
+      return "the list is longer than 4 GiB";
     return formatted("the value does not fit %s; use --out-type", type_name(column->type));
   case FAULT_MISSING_INTEGER:
     return formatted("%s cannot hold a missing value; use --out-type f64", type_name(column->type));
@@ -252,7 +263,7 @@ void complain(const Plan *plan, const Complaint *complaint) {
   if (source)
     fatal(source->dialect.form == FORM_BINARY ? "%s: record %" PRIu64 ": %s" : "%s:%" PRIu64 ": %s",
           printable_name(source->name), complaint->line, trouble);
-  if (complaint->value.size && !inputs_layout(plan->inputs)->binary_fields)
+  if (complaint->value.size)
     fatal("group %s: %s", quoted_span(complaint->value), trouble);
   fatal("%s", trouble);
 }

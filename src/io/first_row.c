@@ -93,7 +93,8 @@ static Reading read_with(const Search *search, Place start, int separator) {
   return reading;
 }
 
-/* Lists those of USUAL_SEPARATORS that stand outside quotes, in the order of their first use. */
+/* Lists those of USUAL_SEPARATORS that stand outside quotes, in the order of their first use. Only
+ * under --csv do quotes hide a tab. */
 static void list_separators(const Search *search, Place start, char list[sizeof USUAL_SEPARATORS]) {
   HeadRecord record = first_row_record(search->head, start, search->options, &search->line_ends);
   Span content = head_content(search->head, &record);
@@ -104,7 +105,8 @@ static void list_separators(const Search *search, Place start, char list[sizeof 
   for (uint32_t at = 0; at < content.size; at++) {
     uint8_t byte = content.bytes[at];
     state = csv_next_of_any(&dialect, state, byte);
-    if (state == CSV_START && byte && strchr(USUAL_SEPARATORS, byte) && !strchr(list, byte))
+    bool is_outside = state == CSV_START || (byte == '\t' && !search->options->csv);
+    if (is_outside && byte && strchr(USUAL_SEPARATORS, byte) && !strchr(list, byte))
       list[count++] = (char)byte;
   }
 }
@@ -129,7 +131,7 @@ static Reading read_with_likeliest(const Search *search, Place start, const char
     if (score > to_beat)
       best = other;
     else if (score == to_beat)
-      best.rival = *separators;
+      best.rival = (uint8_t)*separators;
   }
   return best;
 }
