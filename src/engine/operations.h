@@ -25,13 +25,58 @@ typedef enum {
   GIVES_TEXT     /* none */
 } Gives;
 
+/* What accumulates an operation's values. */
+typedef enum {
+  CELL_ROWS,
+  CELL_PRESENT, /* values that are not missing */
+  CELL_TERMS,   /* numbers that are not missing */
+  CELL_FIRST_ROW,
+  CELL_SUM,
+  CELL_SQUARES,
+  CELL_AND,
+  CELL_OR,
+  CELL_XOR,
+  CELL_LEAST,
+  CELL_GREATEST,
+  CELL_FIRST,
+  CELL_LAST,
+  CELL_PREVIOUS, /* the last value before the record at hand */
+  CELL_SPELLING, /* the first value, even a missing one */
+  CELL_PRODUCT,
+  /* These keep every value, in the orders of CollectOrder. */
+  CELL_SORTED,
+  CELL_DISTINCT,
+  CELL_LISTED
+} CellKind;
+
+/* How a result is made of that. */
+typedef enum {
+  FINISH_COUNT,
+  FINISH_OFFSET,
+  FINISH_SUM,
+  FINISH_MEAN,
+  FINISH_VARIANCE,
+  FINISH_DEVIATION,
+  FINISH_BITS,
+  FINISH_PICK,
+  FINISH_PICK_INDEX,
+  FINISH_DELTA,
+  FINISH_PRODUCT,
+  FINISH_QUANTILE,
+  FINISH_DISTINCT,
+  FINISH_MODE,
+  FINISH_LIST,
+  FINISH_INDEX,
+  FINISH_RANK /* plus the RankMethod */
+} Finish;
+
 typedef struct {
   const char *name;  /* "p" and "ntile" are followed by their parameter */
   unsigned commands; /* a set of Command */
   Takes takes;
   Gives gives;
-  int cell;   /* the CellKind that accumulates it */
-  int finish; /* the Finish that makes a result of that */
+  CellKind cell;
+  Finish finish;
 } Operation;
 
 /* Ends with a row that has no name. gsort's --count and --index are its "count" and "index". */

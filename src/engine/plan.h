@@ -5,6 +5,7 @@
 
 #include "engine/operations.h"
 #include "io/source.h"
+#include "record/operators.h"
 #include "record/rows.h"
 
 #define NONE UINT32_MAX /* in place of an index */
@@ -28,24 +29,6 @@ typedef struct {
   bool stats;
   ProgressChoice progress;
 } Resources;
-
-typedef enum {
-  NODE_FIELD,
-  NODE_CONSTANT,
-  NODE_NEGATE,
-  NODE_ABS,
-  NODE_SQRT,
-  NODE_ADD,
-  NODE_SUBTRACT,
-  NODE_MULTIPLY,
-  NODE_DIVIDE,
-  NODE_LESS,
-  NODE_LESS_EQUAL,
-  NODE_EQUAL,
-  NODE_NOT_EQUAL,
-  NODE_GREATER_EQUAL,
-  NODE_GREATER
-} NodeKind;
 
 /* An operand or part of one. Children come before their parent, and no two nodes are the same. */
 typedef struct {
@@ -89,6 +72,8 @@ typedef struct {
   bool keeps_record;
   const OutputColumn *columns;
   uint32_t column_count;
+  Type npy_type; /* of a NumPy array's elements, and how many there are in a row */
+  uint32_t npy_columns;
   Span preamble; /* written first: BOM, leading lines, header */
 } OutputPlan;
 
@@ -97,6 +82,7 @@ typedef struct Plan {
   Resources resources;
 
   Inputs *inputs;
+  uint32_t record_size; /* of binary input; else 0 */
   NumberStyle style;
   const Field *fields;            /* those the job reads, each once */
   const char *const *field_names; /* for messages: "amount" in quotes, or 3 */

@@ -22,11 +22,15 @@ typedef enum {
   FAULT_DIVISION_BY_ZERO,
   FAULT_UNDEFINED,       /* an operation gave NaN, as inf - inf does */
   FAULT_RESULT_TOO_WIDE, /* an exact intermediate is past the limits on numbers */
+  FAULT_RESULT_NOT_AN_INTEGER,
   /* In one output column. */
-  FAULT_OVERFLOW,        /* a finite result is beyond the largest double */
-  FAULT_DOES_NOT_FIT,    /* out of the binary type's range, or a fraction for an integer type */
-  FAULT_MISSING_INTEGER, /* an integer type cannot hold a missing value */
-  FAULT_NEEDS_QUOTING    /* text holds the separator or a line end, and the form has no quoting */
+  FAULT_OVERFLOW,         /* a finite result is beyond the largest double */
+  FAULT_DOES_NOT_FIT,     /* out of the binary type's range, or a fraction for an integer type */
+  FAULT_MISSING_INTEGER,  /* an integer type cannot hold a missing value */
+  FAULT_UNDEFINED_RESULT, /* a result is NaN, as the sum of inf and -inf is */
+  FAULT_NEEDS_QUOTING,    /* text holds the separator or a line end, and the form has no quoting */
+  /* For gsort -c, which has its own message. */
+  FAULT_DISORDER
 } FaultKind;
 
 #endif

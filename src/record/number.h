@@ -224,9 +224,9 @@ RECORD_HOT Number number_from_bits(Type type, uint64_t bits) {
   return number;
 }
 
-/* The number in a field of any type. */
+/* The number in a field of any type. An empty one is missing. */
 RECORD_HOT Number number_read(const NumberStyle *style, Type type, Span value) {
-  if (type_is_numeric(type))
+  if (type_is_numeric(type) && LIKELY(value.size))
     return number_from_bits(type, load_prefix(value.bytes, type.size));
   return number_parse(style, value);
 }

@@ -44,7 +44,7 @@ RECORD_HOT uint64_t shortest_digits(uint64_t significand, int twos, bool lopside
 }
 
 /* The lowest `size` bytes, at most 16, lowest first. */
-RECORD_HOT void put_two_words(Sink *sink, uint128 words, int size) {
+RECORD_HOT void put_wide_digits(Sink *sink, uint128 words, int size) {
   put_word(sink, (uint64_t)words, (unsigned)LESSER(size, 8));
   put_word(sink, (uint64_t)(words >> 64), (unsigned)GREATER(size - 8, 0));
 }
@@ -66,16 +66,16 @@ RECORD_HOT void put_float_digits(Sink *sink, uint64_t digits, int tens, uint8_t 
   if (plain && exponent < 0) {
     put_word(sink, EIGHT_ZEROS ^ (uint64_t)(mark ^ '0') << 8, (unsigned)(1 - exponent));
     put_byte(sink, first);
-    put_two_words(sink, rest, rest_size);
+    put_wide_digits(sink, rest, rest_size);
     return;
   }
   int before_mark = plain ? exponent : 0;
   put_byte(sink, first);
-  put_two_words(sink, rest, LESSER(before_mark, 16));
+  put_wide_digits(sink, rest, LESSER(before_mark, 16));
   put_zeros(sink, before_mark - 16);
   if (rest_size > before_mark) {
     put_byte(sink, mark);
-    put_two_words(sink, rest >> 8 * before_mark, rest_size - before_mark);
+    put_wide_digits(sink, rest >> 8 * before_mark, rest_size - before_mark);
   }
   if (!plain) {
     put_byte(sink, 'e');

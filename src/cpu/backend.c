@@ -1,0 +1,97 @@
+#include "cpu/cpu.h"
+#include "io/fatal.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+static size_t whole_huge_pages(size_t size) { return (size + HUGE_PAGE - 1) & -(size_t)HUGE_PAGE; }
+
+void *cpu_reserve(size_t size) {
+  if (size < HUGE_PAGE)
+    return reallocate(NULL, size, 1);
+  size = whole_huge_pages(size);
+  uint8_t *mapped =
+      mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    fatal("memory exhausted");
+  size_t lead = -(uintptr_t)mapped & (HUGE_PAGE - 1);
+  if (lead)
+    munmap(mapped, lead);
+  munmap(mapped + lead + size, HUGE_PAGE - lead);
+  madvise(mapped + lead, size, MADV_HUGEPAGE);
+  return mapped + lead;
+}
+
+void cpu_release(void *memory, size_t size) {
+  if (size < HUGE_PAGE)
+    free(memory);
+  else
+    munmap(memory, whole_huge_pages(size));
+}
+
+Simd cpu_simd(void) {
+  static _Atomic int known = -1;
+  if (known >= 0)
+    return (Simd)known;
+  Simd simd = SIMD_PORTABLE;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    simd = __builtin_cpu_supports("avx512vbmi2") ? SIMD_AVX512 : SIMD_AVX2;
+#endif
+  const char *wanted = getenv("GFILTERS_SIMD");
+  if (wanted && !strcmp(wanted, "portable"))
+    simd = SIMD_PORTABLE;
+  else if (wanted && !strcmp(wanted, "avx2"))
+    simd = LESSER(simd, SIMD_AVX2);
+  known = (int)simd;
+  return simd;
+}
+
+static void open_lane(Lane *lane) { lane->device = allocate(1, sizeof(Tally)); }
+static void pin(void *host, size_t size) { (void)host, (void)size; }
+static void wait_for_nothing(Lane *lane) { (void)lane; }
+
+static void copy(Lane *lane, void *to, const void *from, size_t size) {
+  (void)lane;
+  if (size)
+    memcpy(to, from, size);
+}
+
+static void clear(Lane *lane, void *memory, size_t size) {
+  (void)lane;
+  memset(memory, 0, size);
+}
+
+static Tally take_tally(Lane *lane) {
+  Tally *kept = lane->device, tally = *kept;
+  *kept = (Tally){0};
+  return tally;
+}
+
+static Backend backend = {
+    .name = "cpu",
+    .memory = {cpu_reserve, cpu_release, 128 << 10, 32 << 20},
+    .open_lane = open_lane,
+    .pin = pin,
+    .copy = copy,
+    .clear = clear,
+    .take_tally = take_tally,
+    .wait = wait_for_nothing,
+    .find_boundaries = cpu_find_boundaries,
+    .each = cpu_each,
+    .produce = cpu_produce,
+    .fold = cpu_fold,
+    .count_up = cpu_count_up,
+    .sort = cpu_sort,
+    .sort_words = cpu_sort_words,
+};
+
+const Backend *cpu_backend(void) { return &backend; }
+
+void cpu_fit_chunks(size_t greatest_chunk) {
+  Memory *memory = &backend.memory;
+  memory->greatest_chunk = LESSER(memory->greatest_chunk, greatest_chunk);
+  memory->least_chunk = LESSER(memory->least_chunk, greatest_chunk);
+}

@@ -1,0 +1,98 @@
+/* Folds a batch on one thread, a word of the state at a time. */
+#include "cpu/cpu.h"
+
+/* The loops below are each built for constant flags, so that only the work remains in them. */
+typedef struct {
+  bool grouped, general; /* general: with results, and perhaps resets or backward */
+} Shape;
+
+RECORD_HOT size_t row_at(const Fold *fold, Shape shape, size_t place) {
+  return shape.general && fold->backward ? fold->count - 1 - place : place;
+}
+
+RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t word, FoldOp op,
+                           Shape shape) {
+  const Fold fold = *shared;
+  const FoldPart source = *part;
+  uint64_t *states = fold.states + part->offset + word, fresh = states[FRESH_ROW];
+  uint64_t *results = shape.general ? fold.results + part->offset + word : NULL;
+  uint64_t only = states[fold.stride];
+  for (size_t place = 0; place < fold.count; place++) {
+    size_t row = row_at(&fold, shape, place);
+    uint64_t *state = shape.grouped ? states + (size_t)fold.groups[row] * fold.stride : &only;
+    uint64_t before = shape.general && fold.resets && fold.resets[row] ? fresh : *state;
+    uint64_t after = *state = fold_word(op, before, part_word(&source, word, row));
+    if (shape.general)
+      results[row * fold.stride] = source.exclusive ? before : after;
+  }
+  if (!shape.grouped)
+    states[fold.stride] = only;
+}
+
+/* Picks and products. */
+RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op, Shape shape) {
+  const Fold fold = *shared;
+  const FoldPart source = *part;
+  size_t size = op == FOLD_PRODUCT ? sizeof(Product) : sizeof(Pick);
+  uint64_t *states = fold.states + part->offset;
+  for (size_t place = 0; place < fold.count; place++) {
+    size_t row = row_at(&fold, shape, place);
+    uint64_t *state =
+        states + (size_t)(shape.grouped ? fold.groups[row] : FIRST_GROUP) * fold.stride;
+    uint64_t *result = shape.general ? fold.results + row * fold.stride + source.offset : NULL;
+    const Pick *value = part_pick(&source, row);
+    if (shape.general && fold.resets && fold.resets[row])
+      memcpy(state, states, size);
+    if (shape.general && source.exclusive)
+      memcpy(result, state, size);
+    if (op == FOLD_PRODUCT)
+      product_absorb((Product *)state, (const Product *)value);
+    else if (pick_wins(op, source.style, (const Pick *)state, value))
+      memcpy(state, value, size);
+    if (shape.general && !source.exclusive)
+      memcpy(result, state, size);
+  }
+}
+
+RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Shape shape) {
+  if (!folds_words(op))
+    fold_wholes(fold, part, op, shape);
+  else
+    for (uint32_t word = 0; word < part->words; word++)
+      if (shape.general || word - part->skipped < part->given)
+        fold_words(fold, part, word, op, shape);
+}
+
+RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {
+  for (const FoldPart *part = fold->parts; part < fold->parts + fold->part_count; part++) {
+    switch (part->op) {
+#define CASE(op)                                                                                   \
+  case op:                                                                                         \
+    fold_part(fold, part, op, shape);                                                              \
+    break;
+      CASE(FOLD_ADD)
+      CASE(FOLD_OR)
+      CASE(FOLD_XOR)
+      CASE(FOLD_MAX)
+      CASE(FOLD_TRAITS)
+      CASE(FOLD_LEAST)
+      CASE(FOLD_GREATEST)
+      CASE(FOLD_FIRST)
+      CASE(FOLD_LAST)
+      CASE(FOLD_PRODUCT)
+#undef CASE
+    }
+  }
+}
+
+void cpu_fold(Lane *lane, const Fold *fold) {
+  (void)lane;
+  if (fold->groups && fold->results)
+    fold_parts(fold, (Shape){true, true});
+  else if (fold->groups)
+    fold_parts(fold, (Shape){true, false});
+  else if (fold->results)
+    fold_parts(fold, (Shape){false, true});
+  else
+    fold_parts(fold, (Shape){false, false});
+}

@@ -1,0 +1,163 @@
+/* A sort of plain words: sampled buckets, then a radix sort of each in the cache. */
+#include "cpu/cpu.h"
+#include "cpu/splitters.h"
+#include "cpu/threads.h"
+#include "io/fatal.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { BUCKET = 1 << 15, FEW = 32, MAX_DIGIT_BITS = 11 };
+
+RECORD_HOT uint64_t get(const void *words, size_t i, unsigned size) {
+  return size == 8 ? ((const uint64_t *)words)[i] : ((const uint32_t *)words)[i];
+}
+
+RECORD_HOT void set(void *words, size_t i, uint64_t word, unsigned size) {
+  if (size == 8)
+    ((uint64_t *)words)[i] = word;
+  else
+    ((uint32_t *)words)[i] = (uint32_t)word;
+}
+
+RECORD_HOT void insertion_sort(void *to, const void *from, size_t count, unsigned size) {
+  for (size_t i = 0; i < count; i++) {
+    uint64_t word = get(from, i, size);
+    size_t at = i;
+    for (; at && get(to, at - 1, size) > word; at--)
+      set(to, at, get(to, at - 1, size), size);
+    set(to, at, word, size);
+  }
+}
+
+static void sort_bucket(void *words, void *spare, size_t count, unsigned size);
+
+/* Two passes order the words by the highest digits in which they differ. That leaves few out of
+ * place for insertion, unless many share both digits; those are sorted in the same way first. */
+RECORD_HOT void radix_sort(void *words, void *spare, size_t count, unsigned size) {
+  uint64_t least = UINT64_MAX, greatest = 0;
+  for (size_t i = 0; i < count; i++) {
+    least = LESSER(least, get(words, i, size));
+    greatest = GREATER(greatest, get(words, i, size));
+  }
+  if (least == greatest)
+    return;
+  int bits = LESSER((69 - leading_zeros(count)) / 2, MAX_DIGIT_BITS);
+  int shift = GREATER(64 - leading_zeros(greatest - least) - 2 * bits, 0);
+  size_t places[2][1 << MAX_DIGIT_BITS], mask = ((size_t)1 << bits) - 1;
+  memset(places[0], 0, sizeof(size_t) << bits), memset(places[1], 0, sizeof(size_t) << bits);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t digits = (get(words, i, size) - least) >> shift;
+    places[0][digits & mask]++, places[1][digits >> bits]++;
+  }
+  counts_to_places(places[0], 1, mask + 1), counts_to_places(places[1], 1, mask + 1);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t word = get(words, i, size);
+    set(spare, places[0][(word - least) >> shift & mask]++, word, size);
+  }
+  for (size_t i = 0; i < count; i++) {
+    uint64_t word = get(spare, i, size);
+    set(words, places[1][(word - least) >> shift >> bits]++, word, size);
+  }
+  if (!shift)
+    return;
+  for (size_t start = 0; start + FEW < count; start += FEW / 2) {
+    uint64_t digits = (get(words, start, size) - least) >> shift;
+    size_t end = start + FEW;
+    if ((get(words, end, size) - least) >> shift != digits)
+      continue;
+    while (start && (get(words, start - 1, size) - least) >> shift == digits)
+      start--;
+    while (end < count && (get(words, end, size) - least) >> shift == digits)
+      end++;
+    sort_bucket((uint8_t *)words + start * size, spare, end - start, size);
+    start = end - FEW / 2;
+  }
+  insertion_sort(words, words, count, size);
+}
+
+static void sort_bucket(void *words, void *spare, size_t count, unsigned size) {
+  if (count <= FEW)
+    insertion_sort(words, words, count, size);
+  else if (size == 8)
+    radix_sort(words, spare, count, 8);
+  else
+    radix_sort(words, spare, count, 4);
+}
+
+typedef struct {
+  uint8_t *words, *spare;
+  uint16_t *buckets;
+  size_t count;
+  unsigned size, parts;
+  Splitters splitters;
+  size_t *places;
+  atomic_size_t next_bucket;
+} Split;
+
+static void classify_share(void *context, unsigned part) {
+  Split *split = context;
+  size_t end = share_start(split->count, split->parts, part + 1);
+  size_t *counts = split->places + part * split->splitters.bucket_count;
+  for (size_t at = share_start(split->count, split->parts, part); at < end; at += ABREAST) {
+    uint64_t words[ABREAST];
+    uint16_t buckets[ABREAST];
+    for (size_t k = 0; k < ABREAST; k++)
+      words[k] = get(split->words, LESSER(at + k, end - 1), split->size);
+    splitters_classify(&split->splitters, words, buckets);
+    for (size_t k = 0; k < ABREAST && at + k < end; k++)
+      counts[split->buckets[at + k] = buckets[k]]++;
+  }
+}
+
+static void scatter_share(void *context, unsigned part) {
+  Split *split = context;
+  size_t *places = split->places + part * split->splitters.bucket_count;
+  size_t end = share_start(split->count, split->parts, part + 1);
+  uint8_t *words = split->words, *spare = split->spare;
+  unsigned size = split->size;
+  for (size_t i = share_start(split->count, split->parts, part); i < end; i++) {
+    size_t place = places[split->buckets[i]]++;
+    __builtin_prefetch(spare + place * size + 64, 1);
+    set(spare, place, get(words, i, size), size);
+  }
+}
+
+static void sort_buckets(void *context, unsigned part) {
+  (void)part;
+  Split *split = context;
+  size_t bucket_count = split->splitters.bucket_count, room = 0;
+  const size_t *ends = split->places + (split->parts - 1) * bucket_count;
+  void *bench = NULL;
+  for (size_t bucket; (bucket = atomic_fetch_add(&split->next_bucket, 2)) < bucket_count;) {
+    size_t start = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - start;
+    if (room < count)
+      bench = reallocate(bench, room = count + count / 2, split->size);
+    sort_bucket(split->spare + start * split->size, bench, count, split->size);
+  }
+  free(bench);
+}
+
+void *cpu_sort_words(Lane *lane, void *words, void *spare, size_t count, unsigned size) {
+  if (count <= BUCKET) {
+    sort_bucket(words, spare, count, size);
+    return words;
+  }
+  Split *split = allocate(1, sizeof *split);
+  split->words = words, split->spare = spare, split->count = count, split->size = size;
+  split->parts = cpu_threads_for(lane, count / 4);
+  size_t sample_size = splitters_sample_size(count, BUCKET);
+  uint64_t *sample = allocate(sample_size, sizeof *sample);
+  for (size_t k = 0; k < sample_size; k++)
+    sample[k] = get(words, sample_place(k, sample_size, count), size);
+  splitters_choose(&split->splitters, sample, sample_size);
+  split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
+  split->buckets = cpu_reserve(count * sizeof(uint16_t));
+  run_threads(split->parts, classify_share, split);
+  counts_to_places(split->places, split->parts, split->splitters.bucket_count);
+  run_threads(split->parts, scatter_share, split);
+  run_threads(split->parts, sort_buckets, split);
+  cpu_release(split->buckets, count * sizeof(uint16_t));
+  free(sample), free(split->places), free(split);
+  return spare;
+}

@@ -1,0 +1,49 @@
+/* Memory of one device that is taken piece by piece and given back all at once. */
+#ifndef GFILTERS_ENGINE_ARENA_H
+#define GFILTERS_ENGINE_ARENA_H
+
+#include "record/base.h"
+
+/* `reserve` ends the process rather than fail. */
+typedef struct {
+  void *(*reserve)(size_t size);
+  void (*release)(void *memory, size_t size);
+  size_t least_chunk, greatest_chunk; /* between which an arena's chunks grow */
+} Memory;
+
+typedef struct Chunk Chunk;
+
+/* All zeros but for `memory` is an empty arena. */
+typedef struct {
+  const Memory *memory;
+  Chunk *chunks;
+  uint8_t *at, *end;
+  size_t reserved;
+} Arena;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Aligned for any device and followed by PADDING bytes; not cleared. */
+void *arena_take(Arena *arena, size_t size);
+
+/* Makes `at` to `end` at least `size` bytes, in a new chunk if need be. The caller may move `at` on
+ * over what it uses. */
+void arena_make_room(Arena *arena, size_t size);
+
+size_t arena_used(const Arena *arena);
+
+/* Forgets what was taken, and keeps room for as much again. No work on it may be pending. */
+void arena_clear(Arena *arena);
+
+void arena_free(Arena *arena);
+
+/* Moves the chunks of `from`, with all that lies in them, to `arena`. */
+void arena_adopt(Arena *arena, Arena *from);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

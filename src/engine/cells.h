@@ -1,0 +1,62 @@
+/* The accumulators that a job's operations need, each once, and what each takes from a batch. */
+#ifndef GFILTERS_ENGINE_CELLS_H
+#define GFILTERS_ENGINE_CELLS_H
+
+#include "engine/operand.h"
+
+typedef struct {
+  CellKind kind;
+  uint32_t operand; /* or NONE */
+  bool numeric;     /* its operand must be numbers */
+} Cell;
+
+typedef struct {
+  const Plan *plan;
+  Type *types; /* of the operands */
+  Cell *cells; /* those that fold, then the collections */
+  uint32_t count, folded;
+  /* For each task, its operation's cell and those that go with it, or NONE. */
+  struct TaskCells {
+    uint32_t main, terms, squares;
+  } * of_task;
+  uint32_t first_row;  /* or NONE */
+  uint32_t *spellings; /* of each -G column; NULL if a group's key is its spelling */
+  bool ordered;        /* some cell must absorb records one after another */
+} Cells;
+
+/* For a reduction, also what is needed to write keys and to order groups. */
+Cells *cells_plan(const Plan *plan, bool reduces);
+
+/* Whether the value of the one -G column serves as the key, unencoded. */
+bool key_is_spelling(const Plan *plan);
+
+/* How a cell's words are folded. */
+typedef struct {
+  FoldOp op;
+  uint32_t words; /* for a sum, besides its limbs */
+  bool has_limbs;
+} CellShape;
+CellShape cell_shape(CellKind kind);
+
+static inline bool cell_is_pick(CellKind kind) {
+  return !folds_words(cell_shape(kind).op) && kind != CELL_PRODUCT;
+}
+
+/* What one cell absorbs: rows of words, or without any the words `first`, `first + step`... */
+typedef struct {
+  Column column;
+  uint64_t mask, first, step;
+  bool has_long_texts;
+} Feed;
+
+/* The records' indexes are `first`, `first + step`... Faults are left in the lane. */
+Feed *cells_lift(const Cells *cells, Lane *lane, Operand *operands, const uint8_t *bare,
+                 size_t count, uint64_t first, uint64_t step);
+
+/* A value that will be rounded, converted or interpolated must be fit for arithmetic. */
+NumberUse pick_use(const Plan *plan, const Cell *cell);
+
+/* The style that an operand's numbers are spelt in. */
+const NumberStyle *operand_style(const Team *team, uint32_t operand);
+
+#endif

@@ -1,0 +1,151 @@
+/* Each round takes from every sequence the items that nothing still unread can precede, and sorts
+ * them together on all threads. */
+#include "engine/merge.h"
+
+#include "io/fatal.h"
+
+#include <stdlib.h>
+
+enum {
+  WINDOW = 16 << 20, /* bytes for each thread */
+  LEAST_BLOCK = 1 << 10,
+  EXPANSION = 6 /* of items' bytes while they are listed, sorted and consumed */
+};
+
+uint8_t *buffer_reserve(Buffer *buffer, size_t size) {
+  if (!buffer->bytes || buffer->size + size > buffer->room) {
+    buffer->room = GREATER(buffer->size + size, buffer->room + buffer->room / 2);
+    buffer->bytes = reallocate(buffer->bytes, buffer->room, 1);
+  }
+  return buffer->bytes + buffer->size;
+}
+
+void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
+  if (size)
+    memcpy(buffer_reserve(buffer, size), bytes, size);
+  buffer->size += size;
+}
+
+size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items) {
+  list->size = sizeof(Item);
+  for (size_t at = 0; at + ITEM_HEADER <= size && item_size(bytes + at) <= size - at;
+       at += item_size(bytes + at)) {
+    *(Item *)buffer_reserve(list, sizeof(Item)) = bytes + at;
+    list->size += sizeof(Item);
+  }
+  *items = (Item *)buffer_reserve(list, 0) - list->size / sizeof(Item) + 1;
+  return list->size / sizeof(Item) - 1;
+}
+
+typedef struct {
+  Sequence sequence;
+  Buffer bytes, list;
+  size_t taken; /* of the bytes */
+  Item *items;  /* those not yet taken */
+  size_t count;
+  bool ended;
+} Cursor;
+
+typedef struct {
+  Cursor *cursors;
+  size_t count, block;
+  _Atomic bool disordered;
+} Merge;
+
+static void refill(Lane *lane, size_t index, void *context) {
+  Merge *merge = context;
+  Cursor *cursor = &merge->cursors[index];
+  Buffer *bytes = &cursor->bytes;
+  if (cursor->ended || (cursor->count && bytes->size - cursor->taken > merge->block / 2))
+    return;
+  if (cursor->taken)
+    memmove(bytes->bytes, bytes->bytes + cursor->taken, bytes->size -= cursor->taken);
+  cursor->taken = 0;
+  do {
+    size_t wanted = GREATER(merge->block - LESSER(merge->block, bytes->size), bytes->size / 2);
+    cursor->ended = !cursor->sequence.read(cursor->sequence.source, lane, bytes, wanted);
+    cursor->count = list_items(bytes->bytes, bytes->size, &cursor->list, &cursor->items);
+  } while (!cursor->count && !cursor->ended);
+  for (size_t i = 1; cursor->sequence.may_be_disordered && i < cursor->count; i++)
+    if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
+      merge->disordered = true;
+}
+
+static void take(Cursor *cursor, size_t count, Sorted *window) {
+  if (!count)
+    return;
+  Item last = cursor->items[count - 1];
+  size_t size = (size_t)(last - cursor->items[0]) + item_size(last);
+  memcpy(window->items + window->count, cursor->items, count * sizeof(Item));
+  window->count += count, window->size += size;
+  cursor->items += count, cursor->count -= count, cursor->taken += size;
+}
+
+/* How many of a cursor's items are less than `bound`, or if `or_equal` no greater. */
+static size_t count_before(const Cursor *cursor, Item bound, bool or_equal) {
+  size_t low = 0, high = cursor->count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (item_compare(cursor->items[middle], bound) < or_equal)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void take_in_order(Merge *merge, Sorted *window) {
+  Cursor *cursors = merge->cursors, *end = cursors + merge->count, *shortest = NULL;
+  Item bound = NULL;
+  for (Cursor *cursor = cursors; cursor < end; cursor++)
+    if (!cursor->ended && (!bound || item_compare(cursor->items[cursor->count - 1], bound) < 0))
+      shortest = cursor, bound = cursor->items[cursor->count - 1];
+  size_t givers = 0;
+  for (Cursor *cursor = cursors; cursor < end; cursor++) {
+    size_t count = bound ? count_before(cursor, bound, cursor <= shortest) : cursor->count;
+    take(cursor, count, window);
+    givers += count > 0;
+  }
+  if (givers > 1)
+    window->team->backend->sort(&window->team->wide, window->items, window->count);
+}
+
+/* Once a sequence is out of order, only taking the least item each time gives a merge's result. */
+static void take_one_by_one(Merge *merge, Sorted *window) {
+  for (Cursor *least;; take(least, 1, window)) {
+    least = NULL;
+    for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
+      if (!cursor->count && !cursor->ended)
+        return;
+      if (cursor->count && (!least || item_compare(*cursor->items, *least->items) < 0))
+        least = cursor;
+    }
+    if (!least)
+      return;
+  }
+}
+
+void merge_sequences(Team *team, size_t memory, const Sequence *sequences, size_t count,
+                     Consumer *consume, void *context) {
+  size_t total = LESSER(memory / EXPANSION, (size_t)WINDOW * team->wide.threads);
+  Merge merge = {allocate(count, sizeof(Cursor)), count, GREATER(total / count, LEAST_BLOCK),
+                 false};
+  for (size_t i = 0; i < count; i++)
+    merge.cursors[i].sequence = sequences[i];
+  Buffer list = {0};
+  for (Sorted window = {0}; !window.last; consume(&window, context)) {
+    team_share(team, count, refill, &merge);
+    size_t held = 0;
+    for (size_t i = 0; i < count; i++)
+      held += merge.cursors[i].count;
+    lane_clear(&team->wide);
+    window =
+        (Sorted){team, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0, 0, true};
+    (merge.disordered ? take_one_by_one : take_in_order)(&merge, &window);
+    for (size_t i = 0; i < count; i++)
+      window.last &= merge.cursors[i].ended && !merge.cursors[i].count;
+  }
+  for (size_t i = 0; i < count; i++)
+    free(merge.cursors[i].bytes.bytes), free(merge.cursors[i].list.bytes);
+  free(merge.cursors), free(list.bytes);
+}

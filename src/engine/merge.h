@@ -1,0 +1,42 @@
+/* Merging sequences of items on the CPU, in bounded memory. */
+#ifndef GFILTERS_ENGINE_MERGE_H
+#define GFILTERS_ENGINE_MERGE_H
+
+#include "engine/team.h"
+
+/* Some items in order, on a team's device: all there are, or one window of a merge. `items[-1]` is
+ * free for the consumer's use. */
+typedef struct {
+  Team *team;
+  Item *items;
+  size_t count, size;
+  bool last;
+} Sorted;
+
+typedef void Consumer(Sorted *sorted, void *context);
+
+/* Bytes that grow at the end. */
+typedef struct {
+  uint8_t *bytes;
+  size_t size, room;
+} Buffer;
+
+/* Room for `size` more bytes, which the caller then counts. */
+uint8_t *buffer_reserve(Buffer *buffer, size_t size);
+void buffer_append(Buffer *buffer, const void *bytes, size_t size);
+
+/* The whole items at the start of some bytes. `list` has room for one in front, and is reused. */
+size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items);
+
+/* One sequence. `read` appends about `size` bytes of it, or at its end gives false and frees it. */
+typedef struct {
+  bool (*read)(void *source, Lane *lane, Buffer *buffer, size_t size);
+  void *source;
+  bool may_be_disordered;
+} Sequence;
+
+/* Gives the consumer windows, at least one, of what a plain stable merge would give. */
+void merge_sequences(Team *team, size_t memory, const Sequence *sequences, size_t count,
+                     Consumer *consume, void *context);
+
+#endif

@@ -1,0 +1,136 @@
+#include "engine/output.h"
+
+#include "engine/complaint.h"
+#include "engine/meter.h"
+#include "engine/progress.h"
+#include "io/fatal.h"
+#include "io/npy.h"
+#include "io/replace.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { ROW_COLUMNS = 32 /* bytes of columns that a row needs while it is printed */ };
+
+static struct {
+  const Plan *plan;
+  Replacement replacement;
+  File file;
+  Writer writer;
+  bool begun;
+} output;
+
+void output_open(const Plan *plan) {
+  const Resources *resources = &plan->resources;
+  output.plan = plan;
+  signal(SIGXFSZ, SIG_IGN);
+  /* A closed standard output must not come to mean one of our own files. */
+  int mode = fcntl(STDOUT_FILENO, F_GETFL);
+  output.file = (File){mode < 0 || (mode & O_ACCMODE) == O_RDONLY ? -1 : STDOUT_FILENO,
+                       "standard output", false};
+  if (plan->output.path) {
+    output.replacement =
+        replacement_begin(plan->output.path, resources->temp_dirs, resources->temp_dir_count);
+    output.file = output.replacement.draft;
+  }
+  /* A NumPy header gives the count of rows, so it is written last, in front of them. */
+  writer_open(&output.writer, plan->output.npy
+                                  ? temporary_file(resources->temp_dirs, resources->temp_dir_count)
+                                  : output.file);
+  meter_start(resources);
+}
+
+Writer *output_writer(void) {
+  Span preamble = output.plan->output.preamble;
+  if (!output.begun) {
+    progress_before_output();
+    writer_put(&output.writer, writer_next(&output.writer), preamble.bytes, preamble.size, true);
+  }
+  output.begun = true;
+  return &output.writer;
+}
+
+void write_bytes(Writer *writer, Lane *lane, uint64_t number, Bytes bytes, bool last) {
+  if (!lane->backend->is_gpu) {
+    writer_put(writer, number, bytes.bytes, bytes.size, last);
+    return;
+  }
+  ReadBuffer *buffer = lane_buffer(lane);
+  do {
+    size_t size = LESSER(bytes.size, buffer->capacity);
+    lane_download(lane, buffer->bytes, bytes.bytes, size);
+    bytes = (Bytes){size ? bytes.bytes + size : NULL, bytes.size - size};
+    writer_put(writer, number, buffer->bytes, size, last && !bytes.size);
+  } while (bytes.size);
+}
+
+typedef struct {
+  Writer *writer;
+  const Ranges *ranges;
+  size_t rows; /* in a range */
+  uint64_t first_number;
+} Writing;
+
+static void write_range(Lane *lane, size_t part, void *context) {
+  const Writing *writing = context;
+  const Ranges *ranges = writing->ranges;
+  size_t start = part * writing->rows, count = LESSER(writing->rows, ranges->count - start);
+  Bytes bytes = ranges->make(lane, start, count, ranges->context);
+  write_bytes(writing->writer, lane, writing->first_number + part, bytes, lane->fault == NO_FAULT);
+  if (lane->fault != NO_FAULT)
+    ranges->fail(lane, start, ranges->context);
+  meter_advance(bytes.size);
+}
+
+void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
+  size_t size = team->batch_size;
+  /* Pages are lent to a pipe only in large pieces. */
+  if (writer->is_pipe && team->memory / 64 > (size_t)LENT_PIECE * team->lane_count)
+    size = GREATER(size, LESSER(size * 16, LENT_PIECE));
+  size_t rows = LESSER(size / GREATER(ranges->row_size, 1), size * 16 / ROW_COLUMNS) + 1;
+  Writing writing = {writer, ranges, rows, writer_next(writer)};
+  team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
+}
+
+void complain_of_result(Lane *lane, size_t start, void *context) {
+  (void)start, (void)context;
+  complain(output.plan,
+           &(Complaint){.kind = fault_kind(lane->fault), .subject = fault_subject(lane->fault)});
+}
+
+static Bytes gather_range(Lane *lane, size_t start, size_t count, void *context) {
+  Gather range = *(const Gather *)context;
+  range.items += start, range.count = count;
+  return lane_produce(lane, STEP_Gather, &range, count, &lane->scratch, true);
+}
+
+void write_items(Writer *writer, Team *team, const Item *items, size_t count, size_t size,
+                 bool whole) {
+  write_ranges(writer, team,
+               &(Ranges){.count = count,
+                         .row_size = size / GREATER(count, 1) + 1,
+                         .make = gather_range,
+                         .context = &(Gather){.items = items, .whole = whole}});
+}
+
+static uint64_t write_npy(void) {
+  const OutputPlan *plan = &output.plan->output;
+  char header[NPY_HEADER_SIZE];
+  Type type = plan->npy_type;
+  uint64_t rows = output.writer.size / type.size / plan->npy_columns;
+  file_write(output.file, header, npy_header_write(header, type, rows, plan->npy_columns));
+  file_copy(output.writer.file, output.file, output.writer.size);
+  return NPY_HEADER_SIZE + output.writer.size;
+}
+
+void output_finish(void) {
+  Writer *writer = output_writer();
+  uint64_t size = output.plan->output.npy ? write_npy() : writer->size;
+  if (output.plan->output.path)
+    replacement_commit(&output.replacement, size);
+  else
+    file_close(output.file);
+  meter_finish();
+  leave(0);
+}

@@ -1,0 +1,244 @@
+/* grank. Records are sorted by their keys, ranks are written into their payloads, and the payloads
+ * are printed in the order of the input. A payload is the record's index, a slot for each rank, and
+ * the start of its row. */
+#include "engine/device.h"
+#include "engine/loading.h"
+#include "engine/output.h"
+#include "engine/printing.h"
+#include "io/fatal.h"
+
+#include <stdlib.h>
+
+static const double RANK_COST = 4e-9; /* a core's seconds for a byte of input */
+
+/* How a window of a merge begins and ends, for its ties or its groups. */
+typedef struct {
+  bool goes_on;  /* with the last stretch of the window before */
+  bool is_whole; /* it is one stretch */
+  uint64_t leading, after;
+} Edges;
+
+typedef struct {
+  size_t size;
+  Edges ties, groups;
+} WindowNote;
+
+typedef struct {
+  Loading loading;
+  RankSlot *slots;
+  bool looks_ahead; /* some method needs to know where ties or groups end */
+
+  /* Where the items are more than one window. */
+  Buffer previous; /* the last item so far */
+  uint64_t tie_before, group_before, ties_before;
+  NewRun replay;
+  Buffer notes;
+  Sorter by_index;
+  uint64_t window_count;
+} Ranking;
+
+/* Items in the order of the input, and those of them to write. */
+typedef struct {
+  const Ranking *ranking;
+  const Item *items;
+} Ranked;
+
+static void place_slots(Ranking *ranking, const Plan *plan) {
+  uint32_t offset = sizeof(uint64_t);
+  ranking->slots = allocate(plan->task_count, sizeof(RankSlot));
+  for (uint32_t task = 0; task < plan->task_count; task++) {
+    RankMethod method = (RankMethod)(plan->tasks[task].operation->finish - FINISH_RANK);
+    ranking->slots[task] = (RankSlot){method, offset, plan->tasks[task].parameter};
+    ranking->looks_ahead |= method >= RANK_MAX;
+    offset += (method >= RANK_AVERAGE ? 2 : 1) * sizeof(uint64_t);
+  }
+  ranking->loading.form = (MakeItems){.marks_group = plan->ordering->group_count > 0,
+                                      .drops_missing = true,
+                                      .numbered = true,
+                                      .reserved = offset};
+}
+
+static Result rank_result(Lane *lane, const Item *items, size_t count, RankSlot slot, Type type) {
+  uint64_t *words = TAKE(lane, uint64_t, count * RANK_WORDS);
+  EACH(lane, ReadRanks, count, items, slot, .words = words);
+  Result result = result_of_counts((Words){words + 1, RANK_WORDS, 0}, type);
+  result.optional = true;
+  if (slot.method >= RANK_AVERAGE)
+    result = (Result){.kind = RESULT_EXACT,
+                      .type = type,
+                      .counts = {words + 2, RANK_WORDS, 0},
+                      .form = EXACT_MEAN,
+                      .column = {words, RANK_WORDS, 1, {0, 1, false}},
+                      .precision = lane->team->plan->output.precision};
+  result.has_filler = type_is_integer(type);
+  return result;
+}
+
+static Bytes print_ranked(Lane *lane, size_t start, size_t count, void *context) {
+  const Ranked *ranked = context;
+  const Loading *loading = &ranked->ranking->loading;
+  const Plan *plan = loading->plan;
+  const Item *items = ranked->items + start;
+  if (plan->limit != NO_LIMIT) {
+    uint32_t *flags = TAKE(lane, uint32_t, count);
+    EACH(lane, ReadRanks, count, items, ranked->ranking->slots[0], NULL, plan->limit, flags);
+    const uint32_t *places = lane_list_flagged(lane, flags, count, &count);
+    items = lane_select(lane, items, 1, places, count);
+  }
+  Result *results = TAKE_ON_HOST(lane, Result, plan->task_count);
+  for (uint32_t task = 0; task < plan->task_count; task++) {
+    uint32_t column = loading->held_columns + task;
+    results[task] = rank_result(lane, items, count, ranked->ranking->slots[task],
+                                plan->output.columns[column].type);
+    results[task].subject = column;
+  }
+  Span *payloads = TAKE(lane, Span, count);
+  EACH(lane, PayloadSpans, count, items, loading->form.reserved, payloads);
+  Strings prefixes = strings_of(payloads);
+  bool has_prefix = plan->output.keeps_record || loading->held_columns;
+  return print_rows(lane, count,
+                    &(RowParts){has_prefix ? &prefixes : NULL, payload_dialect(loading), results,
+                                plan->task_count, NULL});
+}
+
+/* A Consumer of items in the order of the input. */
+static void write_ranked(Sorted *sorted, void *ranking) {
+  write_ranges(output_writer(), sorted->team,
+               &(Ranges){sorted->count, sorted->size / GREATER(sorted->count, 1), print_ranked,
+                         complain_of_result, &(Ranked){ranking, sorted->items}});
+}
+
+static AssignRanks find_stretches(const Ranking *ranking, const Sorted *sorted) {
+  Lane *lane = &sorted->team->wide;
+  uint32_t count = ranking->loading.plan->task_count;
+  AssignRanks job = {.items = sorted->items,
+                     .count = sorted->count,
+                     .slots = lane_upload(lane, ranking->slots, count * sizeof(RankSlot)),
+                     .slot_count = count};
+  lane_find_stretches(lane, sorted->items, sorted->count, &job.ties, &job.groups);
+  return job;
+}
+
+static void rank_whole(Sorted *sorted, void *context) {
+  Ranking *ranking = context;
+  AssignRanks job = find_stretches(ranking, sorted);
+  lane_each(&sorted->team->wide, STEP_AssignRanks, &job, sorted->count);
+  sorted->items = ranking->loading.sorter.in_order;
+  write_ranked(sorted, ranking);
+}
+
+static Edges edges_of(const Stretches *stretches, bool goes_on) {
+  return (Edges){goes_on, stretches->count == 1, stretches->starts[1], 0};
+}
+
+static WindowNote note_window(Ranking *ranking, const Sorted *sorted, const AssignRanks *job) {
+  Item previous = ranking->previous.size ? ranking->previous.bytes : NULL;
+  Item first = sorted->items[0], last = sorted->items[sorted->count - 1];
+  bool grouped = ranking->loading.form.marks_group;
+  WindowNote note = {sorted->size, edges_of(&job->ties, previous && !item_compare(previous, first)),
+                     edges_of(&job->groups, previous && in_one_group(previous, first, grouped))};
+  ranking->previous.size = 0;
+  buffer_append(&ranking->previous, last, item_size(last));
+  return note;
+}
+
+/* Ranks one of several windows, and hands its items on to be put back in the input's order. */
+static void rank_window(Ranking *ranking, const Sorted *sorted, const WindowNote *ahead) {
+  Lane *lane = &sorted->team->wide;
+  size_t count = sorted->count;
+  AssignRanks job = find_stretches(ranking, sorted);
+  WindowNote note = note_window(ranking, sorted, &job);
+  job.ties.before = note.ties.goes_on ? ranking->tie_before : 0;
+  job.groups.before = note.groups.goes_on ? ranking->group_before : 0;
+  job.ties_before = note.groups.goes_on ? ranking->ties_before - note.ties.goes_on : 0;
+  job.ties.after = ahead->ties.after, job.groups.after = ahead->groups.after;
+  lane_each(lane, STEP_AssignRanks, &job, count);
+
+  size_t last_group = job.groups.count - 1;
+  ranking->tie_before = (uint64_t)((int64_t)count - stretch_start(&job.ties, job.ties.count - 1));
+  ranking->group_before = (uint64_t)((int64_t)count - stretch_start(&job.groups, last_group));
+  ranking->ties_before = last_group
+                             ? job.ties.count - stretch_of(&job.ties, job.groups.starts[last_group])
+                             : job.ties.count + job.ties_before;
+
+  Piles *piles = &ranking->by_index.piles;
+  Block block = {piles_take_list(piles, lane, count), count, ranking->window_count++};
+  Bytes bytes =
+      PRODUCE(lane, KeyByIndex, count, piles_arena(piles, lane), sorted->items, block.items);
+  piles_add(piles, lane, block, bytes.size);
+  if (sorter_is_full(&ranking->by_index))
+    sorter_spill(&ranking->by_index, sorter_sort(&ranking->by_index));
+}
+
+/* Methods that look ahead must wait for a second reading of the windows. */
+static void take_window(Sorted *sorted, void *context) {
+  Ranking *ranking = context;
+  if (!sorted->count)
+    return;
+  if (!ranking->looks_ahead) {
+    rank_window(ranking, sorted, &(WindowNote){0});
+    return;
+  }
+  AssignRanks job = find_stretches(ranking, sorted);
+  WindowNote note = note_window(ranking, sorted, &job);
+  buffer_append(&ranking->notes, &note, sizeof note);
+  run_write(sorted, &ranking->replay);
+}
+
+static uint64_t items_to_come(const Edges *next) {
+  return next->goes_on ? next->leading + (next->is_whole ? next->after : 0) : 0;
+}
+
+static void replay_windows(Ranking *ranking, Team *team) {
+  WindowNote *notes = (WindowNote *)ranking->notes.bytes;
+  size_t count = ranking->notes.size / sizeof *notes;
+  for (size_t i = count; i-- > 1;) {
+    notes[i - 1].ties.after = items_to_come(&notes[i].ties);
+    notes[i - 1].groups.after = items_to_come(&notes[i].groups);
+  }
+  spill_end_writing(&ranking->replay.spill);
+  ranking->previous.size = 0;
+  Buffer bytes = {0}, list = {0};
+  for (size_t i = 0; i < count; i++) {
+    Sorted sorted = {.team = team, .size = notes[i].size};
+    size_t size =
+        spill_read(&ranking->replay.spill, buffer_reserve(&bytes, sorted.size), sorted.size);
+    sorted.count = list_items(bytes.bytes, size, &list, &sorted.items);
+    lane_clear(&team->wide);
+    rank_window(ranking, &sorted, &notes[i]);
+  }
+  spill_close(&ranking->replay.spill);
+  free(bytes.bytes), free(list.bytes);
+}
+
+static void rank_in_windows(Ranking *ranking) {
+  Sorter *sorter = &ranking->loading.sorter;
+  Team *team = cpu_team(ranking->loading.plan);
+  sorter_open(&ranking->by_index, team, 2);
+  ranking->by_index.stays = true;
+  sorter->runs.memory /= 2;
+  if (ranking->looks_ahead)
+    run_begin(&sorter->runs, &ranking->replay, UINT64_MAX);
+  sorter_finish(sorter, take_window, ranking);
+  if (ranking->looks_ahead)
+    replay_windows(ranking, team);
+  sorter_finish(&ranking->by_index, write_ranked, ranking);
+}
+
+void run_rank(const Plan *plan) {
+  output_open(plan);
+  static Ranking ranking;
+  Sorter *sorter = &ranking.loading.sorter;
+  loading_open(&ranking.loading, plan, NULL, RANK_COST, 1);
+  place_slots(&ranking, plan);
+  sorter->keeps_order = true;
+  while (stream_run(&ranking.loading.stream, sorter->piles.team)) {
+    sorter->keeps_order = false;
+    sorter_spill(sorter, sorter_sort(sorter));
+  }
+  if (sorter->runs.count)
+    rank_in_windows(&ranking);
+  else
+    sorter_finish(sorter, rank_whole, &ranking);
+  output_finish();
+}

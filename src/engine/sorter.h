@@ -1,0 +1,39 @@
+/* Sorts any number of items: on one device if they fit there, else in runs that are merged. */
+#ifndef GFILTERS_ENGINE_SORTER_H
+#define GFILTERS_ENGINE_SORTER_H
+
+#include "engine/piles.h"
+#include "engine/runs.h"
+
+typedef struct {
+  Piles piles;    /* where lanes add items */
+  Piles uploaded; /* the same items, if they were made on the CPU and are sorted on a GPU */
+  Runs runs;
+  unsigned share; /* it has one part in this of each device's memory */
+  bool stays;     /* on the device where the items are made */
+  Team *destined; /* the GPU, if the user wants it to sort items that the CPU makes */
+  bool keeps_order;
+  Item *in_order; /* if keeps_order: the last sort's items as they were added */
+  uint64_t spilled;
+} Sorter;
+
+void sorter_open(Sorter *sorter, Team *team, unsigned share);
+
+/* Whether it is time to spill. Any lane may ask. */
+bool sorter_is_full(const Sorter *sorter);
+
+/* Sorts the items that are in memory. They last until the sorter is cleared. */
+Sorted sorter_sort(Sorter *sorter);
+void sorter_clear(Sorter *sorter);
+
+/* Writes what sorter_sort gave as a run, and clears. */
+void sorter_spill(Sorter *sorter, Sorted sorted);
+
+/* Gives the consumer all the items in order. If nothing was spilled they are one window, and stay.
+ */
+void sorter_finish(Sorter *sorter, Consumer *consume, void *context);
+
+/* A core's seconds to sort and gather so many items, for the choice of device. */
+static inline double sorting_seconds(double items) { return items * 100e-9; }
+
+#endif

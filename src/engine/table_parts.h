@@ -1,0 +1,20 @@
+/* What the files of a table share among themselves. */
+#ifndef GFILTERS_ENGINE_TABLE_PARTS_H
+#define GFILTERS_ENGINE_TABLE_PARTS_H
+
+#include "engine/table.h"
+
+void table_make_room(Table *table, Lane *lane, size_t rows);
+
+/* A copy of the states on the lane's device. */
+States table_copy_states(const Table *table, Lane *lane, size_t capacity);
+
+/* Waits for the lane, and releases the states in favour of these. */
+void table_replace_states(Table *table, Lane *lane, States states, size_t capacity);
+
+void table_drop_slots(Table *table);
+
+/* Keys whose long texts last as long as the table that is to hold them. */
+Keys keys_of_states(Lane *lane, States states, size_t count);
+
+#endif

@@ -1,0 +1,209 @@
+#include "io/reader.h"
+
+#include "io/cut.h"
+#include "io/fatal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { PIPE_SIZE = 1 << 20, PAUSE_NANOSECONDS = 200000 };
+
+void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span last_line_end,
+                 bool eager) {
+  *reader = (Reader){.source = source,
+                     .last_line_end = last_line_end,
+                     .eager = eager,
+                     .claiming = PTHREAD_MUTEX_INITIALIZER,
+                     .sequence = first_sequence};
+  if (!source->seekable && !source->at_end)
+    fcntl(source->fd, F_SETPIPE_SZ, PIPE_SIZE);
+}
+
+void reader_close(Reader *reader) {
+  free(reader->tail);
+  source_close(reader->source);
+  reader->source = NULL;
+}
+
+bool reader_lags(const Reader *reader) {
+  int ready = 0;
+  return ioctl(reader->source->fd, FIONREAD, &ready) || ready >= PIPE_SIZE / 2;
+}
+
+static size_t read_at(const Source *source, uint8_t *bytes, size_t room, uint64_t offset) {
+  size_t size = 0;
+  while (size < room) {
+    ssize_t got = pread(source->fd, bytes + size, room - size, (off_t)(offset + size));
+    if (got == 0)
+      break;
+    if (got < 0 && errno != EINTR)
+      source_fail(source);
+    size += (size_t)GREATER(got, 0);
+  }
+  return size;
+}
+
+static bool has_paused(const Source *source) {
+  struct pollfd input = {.fd = source->fd, .events = POLLIN};
+  return ppoll(&input, 1, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL) == 0;
+}
+
+static size_t read_on(Reader *reader, uint8_t *bytes, size_t room) {
+  Source *source = reader->source;
+  size_t size = LESSER(source->ahead.size, room);
+  if (size) {
+    memcpy(bytes, source->ahead.bytes, size);
+    source->ahead = span_of(source->ahead.bytes + size, source->ahead.size - size);
+  }
+  while (size < room && !source->at_end && !(size && reader->eager && has_paused(source))) {
+    size_t got = source_read(source, bytes + size, room - size);
+    source->at_end = !got;
+    size += got;
+  }
+  reader->drained = source->at_end && !source->ahead.size;
+  return size;
+}
+
+static void extend_tail(Reader *reader, const uint8_t *bytes, size_t size) {
+  if (!reader->tail || reader->tail_size + size > reader->tail_room) {
+    reader->tail_room = GREATER(reader->tail_size + size, reader->tail_room / 2 * 3);
+    reader->tail = reallocate(reader->tail, reader->tail_room, 1);
+  }
+  memcpy(reader->tail + reader->tail_size, bytes, size);
+  reader->tail_size += size;
+}
+
+/* Gives the place of the tail with `size` bytes after it, and leaves the tail empty. */
+static uint8_t *join_tail(Reader *reader, ReadBuffer *buffer, size_t size) {
+  uint8_t *fresh = buffer->bytes + buffer->headroom, *start;
+  if (reader->tail_size <= buffer->headroom) {
+    start = fresh - reader->tail_size;
+    if (reader->tail_size)
+      memcpy(start, reader->tail, reader->tail_size);
+  } else {
+    extend_tail(reader, fresh, size);
+    start = buffer->large = reader->tail;
+    reader->tail = NULL, reader->tail_room = 0;
+  }
+  reader->tail_size = 0;
+  return start;
+}
+
+/* What was read for one claim. */
+typedef struct {
+  uint8_t *bytes;
+  size_t size;
+  bool last, quoted, is_cut;
+  Cut cut;
+} Reading;
+
+static void check_length(const Reader *reader) {
+  const Source *source = reader->source;
+  if (source->seekable && reader->bytes_read < source->size)
+    fatal("%s: the file shrank while it was read", printable_name(source->name));
+  if (source->exact_bytes != UNKNOWN_SIZE && reader->bytes_read != source->exact_bytes)
+    fatal("%s: the NumPy header promises %llu bytes of data, but %llu follow",
+          printable_name(source->name), (unsigned long long)source->exact_bytes,
+          (unsigned long long)reader->bytes_read);
+}
+
+/* The size of the whole records in the tail and the reading. */
+static size_t whole_records(Reader *reader, Reading *reading) {
+  const Dialect *dialect = &reader->source->dialect;
+  size_t before = reader->tail_size;
+  if (dialect->form == FORM_BINARY)
+    return (before + reading->size) / dialect->width * dialect->width;
+  bool tail_is_whole = dialect->ends_at_cr && before && reader->state != CSV_QUOTED &&
+                       reading->size && reader->tail[before - 1] == '\r';
+  if (!reading->is_cut)
+    reading->cut = (reading->quoted ? cut_from : cut_plain)(dialect, reading->bytes, reading->size,
+                                                            reader->state);
+  reader->state = reading->cut.state;
+  return reading->cut.end || tail_is_whole ? before + reading->cut.end : 0;
+}
+
+/* Makes a record of what follows the last line end, or says why it is none. */
+static void end_input(const Reader *reader, uint8_t *bytes, Piece *piece) {
+  const Dialect *dialect = &reader->source->dialect;
+  size_t size = piece->size + piece->rest.size;
+  if (piece->rest.size && (dialect->form == FORM_BINARY || reader->state == CSV_QUOTED)) {
+    piece->fault = dialect->form == FORM_BINARY ? FAULT_PARTIAL_RECORD : FAULT_UNCLOSED_QUOTE;
+    return;
+  }
+  if (piece->rest.size) {
+    Span end = reader->last_line_end;
+    if (dialect->form != FORM_LINES && bytes[size - 1] == '\r')
+      end = span_of(&dialect->terminator, !dialect->ends_at_cr);
+    memcpy(bytes + size, end.bytes, end.size);
+    piece->size = size + end.size;
+  }
+  bytes[piece->size] = 0;
+}
+
+/* Runs in order. Gives false if the reading only lengthened the tail. */
+static bool make_piece(Reader *reader, ReadBuffer *buffer, Reading *reading, Piece *piece) {
+  reader->bytes_read += reading->size;
+  size_t total = reader->tail_size + reading->size, whole = whole_records(reader, reading);
+  size_t limit = reader->source->dialect.form == FORM_LINES ? MAX_LINE : MAX_TABLE_RECORD;
+  bool quoted = reader->tail_quoted || reading->quoted, too_long = total - whole > limit;
+  if (!whole && !reading->last && !too_long) {
+    extend_tail(reader, reading->bytes, reading->size);
+    reader->tail_quoted = quoted;
+    return false;
+  }
+  uint8_t *bytes = join_tail(reader, buffer, reading->size);
+  *piece = (Piece){.sequence = reader->sequence,
+                   .bytes = bytes,
+                   .size = whole,
+                   .quoted = quoted,
+                   .rest = span_of(bytes + whole, total - whole)};
+  reader->ended = reading->last || too_long;
+  if (too_long) {
+    piece->fault = FAULT_RECORD_TOO_LONG;
+  } else if (reading->last) {
+    check_length(reader);
+    end_input(reader, bytes, piece);
+  } else {
+    extend_tail(reader, piece->rest.bytes, piece->rest.size);
+    reader->tail_quoted = quoted && memchr(piece->rest.bytes, '"', piece->rest.size);
+  }
+  reader->sequence += piece->size || piece->fault;
+  return piece->size || piece->fault;
+}
+
+bool reader_next(Reader *reader, ReadBuffer *buffer, Piece *piece) {
+  const Source *source = reader->source;
+  size_t room = buffer->size - buffer->headroom;
+  free(buffer->large);
+  buffer->large = NULL;
+  for (bool made = false; !made;) {
+    Reading reading = {.bytes = buffer->bytes + buffer->headroom};
+    pthread_mutex_lock(&reader->claiming);
+    if (reader->ended || reader->drained) {
+      pthread_mutex_unlock(&reader->claiming);
+      return false;
+    }
+    uint64_t claim = reader->claims++, offset = source->offset + reader->claimed_bytes;
+    reader->claimed_bytes += room;
+    if (!source->seekable) {
+      reading.size = read_on(reader, reading.bytes, room);
+      reading.last = reader->drained;
+    }
+    pthread_mutex_unlock(&reader->claiming);
+    if (source->seekable) {
+      reading.size = read_at(source, reading.bytes, room, offset);
+      reading.last = reading.size < room;
+    }
+    reading.quoted = source->dialect.quoting && memchr(reading.bytes, '"', reading.size);
+    reading.is_cut = reading.quoted &&
+                     cut_by_context(&source->dialect, reading.bytes, reading.size, &reading.cut);
+    turn_wait(&reader->cutting, claim);
+    made = !reader->ended && make_piece(reader, buffer, &reading, piece);
+    turn_pass(&reader->cutting);
+  }
+  return true;
+}

@@ -1,0 +1,187 @@
+/* Columns of exact numbers, and the two steps that fill one: the first reads the numbers and
+ * learns which limbs they need, the second spreads them over those limbs. */
+#ifndef GFILTERS_RECORD_COLUMN_H
+#define GFILTERS_RECORD_COLUMN_H
+
+#include "record/limbs.h"
+#include "record/rows.h"
+#include "record/worker.h"
+
+/* A number's traits are one word: these flags, and above them its count of decimals. */
+enum {
+  TRAIT_PRESENT = 1,
+  TRAIT_PLUS_INFINITY = 2,
+  TRAIT_MINUS_INFINITY = 4,
+  TRAIT_INFINITIES = 6,
+  TRAIT_FLAGS = 0xff,
+  TRAIT_DECIMALS_SHIFT = 8
+};
+
+/* Each row is `stride` words, the first its traits. Those from `first_limb` on fill the window. */
+typedef struct {
+  uint64_t *words;
+  uint32_t stride, first_limb;
+  Window window;
+} Column;
+
+RECORD_HOT uint64_t *column_traits(const Column *column, size_t row) {
+  return column->words + row * column->stride;
+}
+
+RECORD_HOT int64_t *column_limbs(const Column *column, size_t row) {
+  return (int64_t *)column_traits(column, row) + column->first_limb;
+}
+
+RECORD_HOT int traits_decimals(uint64_t traits) { return (int)(traits >> TRAIT_DECIMALS_SHIFT); }
+
+/* The traits of a sum. */
+RECORD_HOT uint64_t traits_join(uint64_t a, uint64_t b) {
+  return GREATER(a, b) | ((a | b) & TRAIT_FLAGS);
+}
+
+enum { WINDOW_BIAS = 1 << 16 };
+
+RECORD_HOT void tally_limbs(Worker *worker, int lowest, int highest) {
+  worker->tally.below = GREATER(worker->tally.below, (uint32_t)(WINDOW_BIAS - lowest));
+  worker->tally.above = GREATER(worker->tally.above, (uint32_t)(WINDOW_BIAS + highest));
+}
+
+/* The limb that holds a digit or bit. */
+RECORD_HOT int limb_of(int place, unsigned places_in_limb) {
+  return (int)((unsigned)(place + WINDOW_BIAS * (int)places_in_limb) / places_in_limb) -
+         WINDOW_BIAS;
+}
+
+/* The place of a decimal number's first digit. */
+RECORD_HOT int leading_place(Number number) {
+  return number.exponent + digit_count(number.digits) - 1;
+}
+
+typedef enum {
+  USE_COMPARING,  /* any width will do */
+  USE_ARITHMETIC, /* within the limits */
+  USE_CHECKED     /* for arithmetic, and known to be fit for it */
+} NumberUse;
+
+typedef struct {
+  Strings values;
+  Type type;
+  const NumberStyle *style;
+  NumberUse use;
+  uint32_t field;
+  Number *numbers;
+} ReadNumbers;
+
+RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) {
+  Number number = number_read(job->style, job->type, string_at(&job->values, row));
+  FaultKind fault = number.kind == NUMBER_INVALID ? FAULT_NOT_A_NUMBER : FAULT_NONE;
+  if (LIKELY(number.kind == NUMBER_FINITE) && job->use != USE_COMPARING) {
+    if (!type_is_float(job->type)) {
+      int leading = leading_place(number);
+      if (UNLIKELY(leading > NUMBER_MAX_EXPONENT || leading < -NUMBER_MAX_EXPONENT ||
+                   number.dropped > NUMBER_MAX_DIGITS - NUMBER_HELD_DIGITS) &&
+          job->use == USE_ARITHMETIC)
+        fault = FAULT_NUMBER_TOO_WIDE;
+      else if (number.digits)
+        tally_limbs(worker, limb_of(number.exponent - number.dropped, DECIMAL_LIMB_DIGITS),
+                    limb_of(leading, DECIMAL_LIMB_DIGITS));
+    } else if (number.digits) {
+      int zeros = trailing_zeros(number.digits);
+      number.digits >>= zeros;
+      number.exponent += zeros;
+      tally_limbs(worker, limb_of(number.exponent, BINARY_LIMB_BITS),
+                  limb_of(number.exponent + 63 - leading_zeros(number.digits), BINARY_LIMB_BITS));
+    }
+  }
+  if (UNLIKELY(fault)) {
+    report(worker, row, fault, job->field);
+    number.kind = NUMBER_MISSING;
+  }
+  job->numbers[row] = number;
+}
+
+typedef struct {
+  const Number *numbers;
+  Strings values; /* for the digits of long numbers */
+  Column column;
+} Spread;
+
+RECORD_COLD void spread_long(Number number, Span text, int64_t *limbs, int low) {
+  Digits digits = digits_of(text);
+  int place = leading_place(number) - low * DECIMAL_LIMB_DIGITS;
+  for (int digit; (digit = digits_next(&digits)) >= 0; place--)
+    limbs[place / DECIMAL_LIMB_DIGITS] +=
+        (number.negative ? -digit : digit) * (int64_t)POWERS_OF_TEN[place % DECIMAL_LIMB_DIGITS];
+}
+
+/* Writes digits * factor from limb `at` up, and zeros around it. The factor is below the base. */
+RECORD_HOT void spread_digits(Number number, uint64_t factor, uint64_t base, int at, int64_t *limbs,
+                              int count) {
+  int64_t flip = -(int64_t)number.negative;
+  uint64_t carry = 0, digits = number.digits;
+  for (int k = 0; k < count; k++) {
+    uint64_t part = 0;
+    if (k >= at) {
+      part = digits % base * factor + carry;
+      digits /= base;
+      carry = part / base;
+      part %= base;
+    }
+    limbs[k] = ((int64_t)part ^ flip) - flip;
+  }
+}
+
+RECORD_HOT void spread(const Spread *job, size_t row, Worker *worker) {
+  (void)worker;
+  Number number = job->numbers[row], held = number;
+  Window window = job->column.window;
+  int64_t *limbs = column_limbs(&job->column, row);
+  uint64_t traits = TRAIT_PRESENT;
+  if (UNLIKELY(number.kind != NUMBER_FINITE)) {
+    traits |= number.negative ? TRAIT_MINUS_INFINITY : TRAIT_PLUS_INFINITY;
+    traits = number.kind == NUMBER_INFINITE ? traits : 0;
+    held.digits = 0, held.exponent = 0, held.dropped = 0;
+  }
+  if (window.binary) {
+    int limb = limb_of(held.exponent, BINARY_LIMB_BITS);
+    spread_digits(held, (uint64_t)1 << (held.exponent - limb * BINARY_LIMB_BITS),
+                  1U << BINARY_LIMB_BITS, limb - window.low, limbs, window.count);
+  } else {
+    int limb = limb_of(held.exponent, DECIMAL_LIMB_DIGITS);
+    traits |= (uint64_t)GREATER(held.dropped - held.exponent, 0) << TRAIT_DECIMALS_SHIFT;
+    held.digits = UNLIKELY(held.dropped) ? 0 : held.digits;
+    spread_digits(held, POWERS_OF_TEN[held.exponent - limb * DECIMAL_LIMB_DIGITS], DECIMAL_LIMB,
+                  limb - window.low, limbs, window.count);
+    if (UNLIKELY(held.dropped))
+      spread_long(number, string_at(&job->values, row), limbs, window.low);
+  }
+  *column_traits(&job->column, row) = traits;
+}
+
+/* Splits off what a limb holds beyond the base, both parts keeping its sign. */
+RECORD_HOT int64_t limb_carry(int64_t *limb, bool binary) {
+  int64_t carry = binary ? *limb / (1 << BINARY_LIMB_BITS) : *limb / DECIMAL_LIMB;
+  *limb -= carry * (binary ? 1 << BINARY_LIMB_BITS : DECIMAL_LIMB);
+  return carry;
+}
+
+/* Brings every limb but the top one below the base, and all to one sign, which it returns. */
+RECORD_FN int limbs_normalise(int64_t *limbs, Window window) {
+  int top = window.count - 1;
+  for (int k = 0; k < top; k++)
+    limbs[k + 1] += limb_carry(&limbs[k], window.binary);
+  while (top >= 0 && !limbs[top])
+    top--;
+  if (top < 0)
+    return 0;
+  int64_t sign = limbs[top] < 0 ? -1 : 1;
+  for (int k = 0; k < top; k++) {
+    if (limbs[k] * sign < 0) {
+      limbs[k] += sign * (window.binary ? 1 << BINARY_LIMB_BITS : DECIMAL_LIMB);
+      limbs[k + 1] -= sign;
+    }
+  }
+  return (int)sign;
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* Every step and producer, by the type of its arguments. Each back end makes a loop or a kernel of
+ * each line. */
+#ifndef GFILTERS_RECORD_STEPS_H
+#define GFILTERS_RECORD_STEPS_H
+
+#include "record/collected.h"
+#include "record/finish.h"
+#include "record/locate.h"
+#include "record/words.h"
+
+#define ALL_STEPS(X)                                                                               \
+  X(Locate, locate)                                                                                \
+  X(ListFlagged, list_flagged)                                                                     \
+  X(ReadNumbers, read_number)                                                                      \
+  X(Spread, spread)                                                                                \
+  X(ExactOperation, exact_operate)                                                                 \
+  X(RoundToDoubles, round_to_double)                                                               \
+  X(DoubleOperation, double_operate)                                                               \
+  X(LiftPresence, lift_presence)                                                                   \
+  X(LiftPicks, lift_pick)                                                                          \
+  X(LiftBits, lift_bits)                                                                           \
+  X(LiftFactors, lift_factor)                                                                      \
+  X(LiftResets, lift_reset)                                                                        \
+  X(HashKeys, hash_key)                                                                            \
+  X(Probe, probe)                                                                                  \
+  X(Settle, settle)                                                                                \
+  X(Rehash, rehash)                                                                                \
+  X(FindKeyChanges, find_key_change)                                                               \
+  X(MergeStates, merge_state)                                                                      \
+  X(CopyWords, copy_words)                                                                         \
+  X(Normalise, normalise)                                                                          \
+  X(TextSpans, text_span_at)                                                                       \
+  X(BitsToLimbs, bits_to_limbs)                                                                    \
+  X(PayloadSpans, payload_span)                                                                    \
+  X(Rebase, rebase)                                                                                \
+  X(FindHeads, find_head)                                                                          \
+  X(CheckOrder, check_order)                                                                       \
+  X(ChooseUnique, choose_unique)                                                                   \
+  X(FlagLeaders, flag_leader)                                                                      \
+  X(SelectRows, select_row)                                                                        \
+  X(AssignRanks, assign_rank)                                                                      \
+  X(ReadRanks, read_rank)                                                                          \
+  X(Renumber, renumber)                                                                            \
+  X(Collection, find_group_start)                                                                  \
+  X(BracketQuantiles, bracket_quantile)                                                            \
+  X(CountDistinct, count_distinct)                                                                 \
+  X(LiftModes, lift_mode)                                                                          \
+  X(ListGroups, list_group)                                                                        \
+  X(RecodeWords, recode_word)
+
+#define ALL_PRODUCERS(X)                                                                           \
+  X(MakeKeys, make_key)                                                                            \
+  X(MakeItems, make_item)                                                                          \
+  X(KeyByIndex, key_by_index)                                                                      \
+  X(Gather, gather)                                                                                \
+  X(KeepTexts, keep_text)                                                                          \
+  X(Collect, collect)                                                                              \
+  X(OrderGroups, order_group)                                                                      \
+  X(JoinLists, join_list)                                                                          \
+  X(SpellProducts, spell_product)                                                                  \
+  X(Print, print_row)
+
+#define STEP_NAME(Arguments, function) STEP_##Arguments,
+typedef enum { ALL_STEPS(STEP_NAME) STEP_COUNT } Step;
+typedef enum { ALL_PRODUCERS(STEP_NAME) PRODUCER_COUNT } Producer;
+#undef STEP_NAME
+
+#endif
