@@ -10,8 +10,9 @@ setup() {
         skip "needs an up-to-date build by make"
 }
 
+# Overrides the names and places that configure was given.
 build_make() {
-    make -s -C "$GFILTERS_BUILD" "$@"
+    make -s -C "$GFILTERS_BUILD" program_transform_name=s,x,x, bindir=/opt/g/bin libdir=/opt/g/lib "$@"
 }
 
 # pipeline PREFIX: runs all four commands, each named PREFIX and its own name.
@@ -23,14 +24,14 @@ pipeline() {
 RANKED='k,m,rank\nb,5,1\na,3,2\n'
 
 @test "installed commands run, and uninstall leaves no file" {
-    build_make install DESTDIR="$PWD/root" prefix=/opt/g
+    build_make install DESTDIR="$PWD/root"
     prints "$RANKED" pipeline "$PWD/root/opt/g/bin/"
-    build_make uninstall DESTDIR="$PWD/root" prefix=/opt/g
+    build_make uninstall DESTDIR="$PWD/root"
     assert_equal "$(find root -type f)" ""
 }
 
 @test "a program prefix renames the commands but not the back end" {
-    build_make install DESTDIR="$PWD/root" prefix=/opt/g program_transform_name='s/^/my-/'
+    build_make install DESTDIR="$PWD/root" program_transform_name='s/^/my-/'
     prints "$RANKED" pipeline "$PWD/root/opt/g/bin/my-"
     [[ ! -e $GFILTERS_BUILD/gfilters-cuda.so || -f root/opt/g/lib/gfilters/gfilters-cuda.so ]]
 }
