@@ -1,0 +1,129 @@
+/* Opening the device, and its lanes and copies. */
+#include "device.cuh"
+
+namespace {
+
+BackendRequest request;
+unsigned block_slots;
+
+__global__ void do_nothing() {}
+
+void open_lane(Lane *lane) {
+  use_device();
+  /* One pinned allocation serves all lanes, as each costs a millisecond. */
+  constexpr unsigned MAX_LANES = 1024;
+  static char *answers = [] {
+    void *pinned;
+    check(cudaMallocHost(&pinned, MAX_LANES * ANSWER_SIZE), "pinning memory");
+    return static_cast<char *>(pinned);
+  }();
+  static DeviceLane lanes[MAX_LANES];
+  static unsigned opened;
+  unsigned index = __atomic_fetch_add(&opened, 1, __ATOMIC_RELAXED);
+  check(index < MAX_LANES ? cudaSuccess : cudaErrorInvalidValue, "opening a lane");
+  DeviceLane *device = &lanes[index];
+  lane->device = device;
+  device->answer = answers + index * ANSWER_SIZE;
+  device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
+  check(cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking), "making a stream");
+  gpu_clear(lane, device->d_tally, sizeof(Tally));
+}
+
+/* Copies work without it, only more slowly. */
+void pin(void *host, size_t size) {
+  if (cudaHostRegister(host, size, cudaHostRegisterDefault) != cudaSuccess)
+    cudaGetLastError();
+}
+
+Tally take_tally(Lane *lane) {
+  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
+  if (!device->has_run) {
+    gpu_wait(lane);
+    return Tally{};
+  }
+  device->has_run = false;
+  Tally tally = fetch(lane, device->d_tally);
+  if (tally.fault || tally.flags || tally.above)
+    gpu_clear(lane, device->d_tally, sizeof(Tally));
+  return tally;
+}
+
+/* Less than this, and a job would spend its time in the host's memory. */
+constexpr size_t LEAST_FREE_MEMORY = 256 << 20;
+
+const char *start(Backend *backend) {
+  static cudaDeviceProp card;
+  size_t total;
+  cudaFuncAttributes attributes;
+  cudaError_t status = cudaSetDevice(request.index);
+  if (status == cudaSuccess)
+    status = cudaFuncGetAttributes(&attributes, do_nothing);
+  if (status == cudaSuccess)
+    status = cudaGetDeviceProperties(&card, request.index);
+  if (status == cudaSuccess)
+    status = cudaMemGetInfo(&backend->free_memory, &total);
+  if (status == cudaErrorInsufficientDriver)
+    return "there is no NVIDIA driver, or it is too old for this build's CUDA";
+  if (status != cudaSuccess)
+    return cudaGetErrorString(status);
+  backend->name = card.name;
+  block_slots = card.multiProcessorCount * (card.maxThreadsPerMultiProcessor / BLOCK);
+  return backend->free_memory < LEAST_FREE_MEMORY ? "its memory is full" : nullptr;
+}
+
+} // namespace
+
+void check(cudaError_t status, const char *what) {
+  if (status != cudaSuccess)
+    request.fail(what, cudaGetErrorString(status));
+}
+
+unsigned resident_blocks() { return block_slots; }
+
+void use_device() {
+  static thread_local bool chosen;
+  if (!chosen)
+    check(cudaSetDevice(request.index), "choosing the device");
+  chosen = true;
+}
+
+void gpu_copy(Lane *lane, void *to, const void *from, size_t size) {
+  if (size)
+    check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream_of(lane)), "copying");
+}
+
+void gpu_clear(Lane *lane, void *d_memory, size_t size) {
+  if (size)
+    check(cudaMemsetAsync(d_memory, 0, size, stream_of(lane)), "clearing memory");
+}
+
+void gpu_wait(Lane *lane) {
+  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
+  if (device->is_busy)
+    check(cudaStreamSynchronize(device->stream), "running a kernel");
+  device->is_busy = false;
+}
+
+extern "C" __attribute__((visibility("default"))) const Backend *
+gfilters_open_backend(const BackendRequest *given, const char **reason) {
+  static Backend backend;
+  request = *given;
+  *reason = request.interface == BACKEND_INTERFACE ? start(&backend)
+                                                   : "the back-end library is of another version";
+  backend.is_gpu = true;
+  backend.memory = Memory{gpu_reserve, gpu_release, 1 << 20, 256 << 20};
+  backend.open_lane = open_lane;
+  backend.pin = pin;
+  backend.copy = gpu_copy;
+  backend.clear = gpu_clear;
+  backend.take_tally = take_tally;
+  backend.wait = gpu_wait;
+  backend.find_boundaries = gpu_find_boundaries;
+  backend.each = gpu_each;
+  backend.produce = gpu_produce;
+  backend.fold = gpu_fold;
+  backend.count_up = gpu_count_up;
+  backend.sort = gpu_sort;
+  backend.sort_words = gpu_sort_words;
+  return *reason ? nullptr : &backend;
+}

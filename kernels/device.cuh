@@ -1,0 +1,95 @@
+/* What the files of the CUDA back end share. */
+#ifndef GFILTERS_KERNELS_DEVICE_CUH
+#define GFILTERS_KERNELS_DEVICE_CUH
+
+#include "engine/backend.h"
+
+#include <cuda_runtime.h>
+
+constexpr unsigned BLOCK = 256; /* threads */
+
+/* What a lane is on the GPU. */
+struct DeviceLane {
+  cudaStream_t stream;
+  Tally *d_tally;
+  void *answer; /* pinned, for small results */
+  bool has_run; /* steps, since the tally was taken */
+  bool is_busy; /* since the last wait */
+};
+
+constexpr size_t ANSWER_SIZE = 64;
+
+/* Ends the process if a call failed. */
+void check(cudaError_t status, const char *what);
+
+/* Makes ours the calling thread's device. */
+void use_device();
+
+/* The lane's stream, for work that is about to be put on it. */
+inline cudaStream_t stream_of(Lane *lane) {
+  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
+  use_device();
+  device->is_busy = true;
+  return device->stream;
+}
+
+/* The most blocks that the card runs at once. */
+unsigned resident_blocks();
+
+inline unsigned blocks_for(size_t threads) {
+  return static_cast<unsigned>((threads + BLOCK - 1) / BLOCK);
+}
+
+template <typename T> T *take(Arena *arena, size_t count) {
+  return static_cast<T *>(arena_take(arena, count * sizeof(T)));
+}
+
+template <typename T> T *take(Lane *lane, size_t count) { return take<T>(&lane->scratch, count); }
+
+/* The parts of the Backend. */
+void *gpu_reserve(size_t size);
+void gpu_release(void *d_memory, size_t size);
+void gpu_copy(Lane *lane, void *to, const void *from, size_t size);
+void gpu_clear(Lane *lane, void *d_memory, size_t size);
+void gpu_wait(Lane *lane);
+void gpu_each(Lane *lane, Step step, const void *arguments, size_t count);
+Bytes gpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
+                  bool joined);
+Boundaries gpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *d_bytes,
+                               size_t size, bool quoted);
+void gpu_fold(Lane *lane, const Fold *fold);
+uint32_t gpu_count_up(Lane *lane, uint32_t *d_values, size_t count);
+void gpu_sort(Lane *lane, Item *d_items, size_t count);
+void *gpu_sort_words(Lane *lane, void *d_words, void *d_spare, size_t count, unsigned size);
+
+/* Inclusive sums in place, without waiting. */
+void sum_in_place(Lane *lane, uint32_t *d_values, size_t count);
+void sum_in_place(Lane *lane, uint64_t *d_values, size_t count);
+
+/* Waits for one small value. */
+template <typename T> T fetch(Lane *lane, const T *d_value) {
+  static_assert(sizeof(T) <= ANSWER_SIZE);
+  T *answer = static_cast<T *>(static_cast<DeviceLane *>(lane->device)->answer);
+  gpu_copy(lane, answer, d_value, sizeof(T));
+  gpu_wait(lane);
+  return *answer;
+}
+
+/* Makes CUB's two calls: one to size the temporary storage, which `arena` gives, and one to run. */
+template <typename Call> void run_cub(Arena *arena, const char *what, Call call) {
+  size_t size = 0;
+  check(call(nullptr, size), what);
+  check(call(arena_take(arena, size), size), what);
+}
+
+template <typename... Parameters, typename... Arguments>
+void launch(Lane *lane, void (*kernel)(Parameters...), dim3 blocks, Arguments... arguments) {
+  kernel<<<blocks, BLOCK, 0, stream_of(lane)>>>(arguments...);
+  check(cudaGetLastError(), "starting a kernel");
+}
+
+__device__ inline size_t thread_index() {
+  return static_cast<size_t>(blockIdx.x) * BLOCK + threadIdx.x;
+}
+
+#endif

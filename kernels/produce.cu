@@ -1,0 +1,100 @@
+/* A kernel for each producer. It runs once to measure each record and, once the sizes have been
+ * summed, again to write. A block's records are put together in shared memory where they fit, since
+ * threads that write single bytes far apart would waste most of each transaction. */
+#include "worker.cuh"
+
+namespace {
+
+constexpr size_t MAX_STAGE = 47 << 10, LINE = sizeof(uint4);
+
+/* Without `d_bytes`, ends[i] gets the size of record i; else it holds the sum up to there. */
+struct Production {
+  size_t count;
+  uint64_t *d_ends;
+  uint8_t *d_bytes;
+  size_t stage_size;
+};
+
+/* Writes bytes `start` to `end` from a stage in which each has the same place in its line. */
+__device__ void write_stage(const uint8_t *stage, uint8_t *d_bytes, size_t start, size_t end) {
+  size_t origin = start / LINE * LINE;
+  for (size_t line = origin + threadIdx.x * LINE; line < end; line += BLOCK * LINE) {
+    if (line >= start && line + LINE <= end)
+      *reinterpret_cast<uint4 *>(d_bytes + line) =
+          *reinterpret_cast<const uint4 *>(stage + (line - origin));
+    else
+      for (size_t at = GREATER(line, start); at < LESSER(line + LINE, end); at++)
+        d_bytes[at] = stage[at - origin];
+  }
+}
+
+template <typename Function>
+__device__ __forceinline__ void produce(Production job, Crew crew, Function function) {
+  extern __shared__ __align__(LINE) uint8_t stage[];
+  Worker worker = worker_of(crew);
+  for (size_t first = static_cast<size_t>(blockIdx.x) * BLOCK; first < job.count;
+       first += static_cast<size_t>(gridDim.x) * BLOCK) {
+    size_t i = first + threadIdx.x, start = 0, end = 0;
+    if (job.d_bytes) {
+      start = first ? job.d_ends[first - 1] : 0;
+      end = job.d_ends[LESSER(first + BLOCK, job.count) - 1];
+    }
+    bool staged = job.d_bytes && end - start + LINE <= job.stage_size;
+    if (i < job.count) {
+      Sink sink = {nullptr, 0, 0};
+      if (job.d_bytes) {
+        size_t own = i ? job.d_ends[i - 1] : 0;
+        worker.place = job.d_bytes + own;
+        sink.bytes = staged ? stage + (own - start / LINE * LINE) : job.d_bytes + own;
+        sink.room = job.d_ends[i] - own;
+      }
+      function(i, &sink, &worker);
+      if (!job.d_bytes)
+        job.d_ends[i] = sink.size;
+    }
+    if (staged) {
+      __syncthreads();
+      write_stage(stage, job.d_bytes, start, end);
+      __syncthreads();
+    }
+  }
+  add_to_tally(crew, worker.tally);
+}
+
+#define DEFINE_KERNEL(Arguments, function)                                                         \
+  __global__ void __launch_bounds__(BLOCK)                                                         \
+      function##_kernel(const __grid_constant__ Arguments job, Production production, Crew crew) { \
+    produce(production, crew,                                                                      \
+            [&](size_t i, Sink *sink, Worker *worker) { function(&job, i, sink, worker); });       \
+  }
+ALL_PRODUCERS(DEFINE_KERNEL)
+
+void run(Lane *lane, Producer producer, const void *arguments, Production production, Crew crew) {
+  switch (producer) {
+#define LAUNCH(Arguments, function)                                                                \
+  case STEP_##Arguments:                                                                           \
+    function##_kernel<<<crew.blocks, BLOCK, production.stage_size, stream_of(lane)>>>(             \
+        *static_cast<const Arguments *>(arguments), production, crew);                             \
+    break;
+    ALL_PRODUCERS(LAUNCH)
+  case PRODUCER_COUNT:
+    break;
+  }
+  check(cudaGetLastError(), "starting a kernel");
+}
+
+} // namespace
+
+Bytes gpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
+                  bool) {
+  Crew crew = crew_for(lane, count);
+  Production production = {count, take<uint64_t>(lane, count), nullptr, 0};
+  run(lane, producer, arguments, production, crew);
+  sum_in_place(lane, production.d_ends, count);
+  size_t size = fetch(lane, production.d_ends + count - 1);
+  /* Even if nothing is written, the producer may still have to say where. */
+  production.d_bytes = take<uint8_t>(size ? arena : &lane->scratch, size);
+  production.stage_size = LESSER((size / count + 1) * BLOCK * 5 / 4 + LINE, MAX_STAGE);
+  run(lane, producer, arguments, production, crew);
+  return Bytes{production.d_bytes, size};
+}
