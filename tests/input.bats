@@ -182,6 +182,7 @@ reads_as_clean() {
     : >empty
     prints '' gscan -G k -a sum:v empty
     prints '' greduce-by-key -G k empty
+    prints '' greduce-by-key -a list,sum:v empty
     prints '' gsort -k v empty
     prints '' grank -k v empty
     assert_equal "$(results empty clean.csv empty)" "$(results clean.csv)"

@@ -34,6 +34,8 @@ all_say() {
     says '1.234,5\n' 'in:1: "1.234,5" is not a number; use --decimal , --thousands .' gscan
     says '1,234\n' 'in:1: "1,234" is not a number; use --decimal , or --thousands ,' gscan
     says "1'234\n" "in:1: \"1'234\" is not a number; use --thousands \"'\"" gscan
+    says '1\xc2\xa0234\n' $'in:1: "1\xc2\xa0234" is not a number; use --thousands $\'\\xc2\\xa0\'' gscan
+    says '(3)\n' 'in:1: "(3)" is not a number; a negative number starts with an ASCII "-"' gscan
     says 'v\n1,5\n' 'in:2: the row has 2 fields, but the header has 1; use --decimal ,' gscan -a sum:v
 }
 
@@ -133,6 +135,10 @@ all_say() {
 
 @test "results that the output cannot hold" {
     says '256\n' 'in:1: column "sum": the value does not fit u8; use --out-type' gscan --out-type u8
+    says 'k,v\na,1\n' 'in:2: column "k": "a" is not a number; binary output holds text only as --out-type bN' \
+        gsort -k v --to raw
+    says 'k,v\na,1e308\na,1e308\n' 'group "a": column "v_sum": the result is too large for a double' \
+        greduce-by-key -G k -a sum:v
     says 'k,v\n"a\tb",1\n' \
         'in:2: column "k": the value holds a separator or a line end, and the output has no quoting; use --to csv' \
         gscan -a sum:v --to tsv

@@ -2,9 +2,10 @@
  *
  *   job_start
  *   options_take, for each shared option; job_add_key (cli/job_keys.h), for each -k;
- *   job_mention, for each other column that its own options name
+ *   job_add_request (cli/job_tasks.h), for each -a; job_mention, for each other column
+ *   that its own options name
  *   job_open, which learns the layout of the first input
- *   job_ordering, job_field, job_add_task and the like, to fill in the plan
+ *   job_ordering, job_set_tasks, job_field and the like, to fill in the plan
  *   job_finish
  *
  * Each ends the process on trouble. */

@@ -12,17 +12,17 @@ static const char HELP[] =
     "  greduce-by-key -G1 --top 10 access.log    # sort | uniq -c | sort -rn | head\n"
     "  greduce-by-key -t';' -G1 -a min,mean,max:2 -p1 --order key measurements.txt\n"
     "\n"
-    "  -G, --group=COLS             the key: names, numbers or ranges; COL:n is equal by\n"
-    "                               value. Without -G, the whole input is one group.\n"
+    "  -G, --group=COLS        the key: names, numbers or ranges; COL:n is equal by\n"
+    "                          value. Without -G, the whole input is one group.\n"
     "  -a, --apply=OP[,OP...][:OPERAND[,OPERAND...]][=NAME]\n"
-    "                               OP is count (the default), sum, prod, min, max, mean,\n"
-    "                               var, sd, median, pNN, first, last, mode, nunique, list,\n"
-    "                               and, or, xor, argmin, argmax or offset. OPERAND is a\n"
-    "                               column, or an expression in parentheses.\n"
-    "  -f, --ignore-case            keys are equal whatever their ASCII case\n"
-    "      --order=first|key        groups as they first appear (the default), or sorted\n"
-    "      --runs                   only neighbouring equal keys form a group\n"
-    "      --top=N                  the N groups whose first result is largest\n";
+    "                          OP is count (the default), sum, prod, min, max, mean,\n"
+    "                          var, sd, median, pNN, first, last, mode, nunique,\n"
+    "                          list, and, or, xor, argmin, argmax or offset. OPERAND\n"
+    "                          is a column, or an expression in parentheses.\n"
+    "  -f, --ignore-case       keys are equal whatever their ASCII case\n"
+    "      --order=first|key   groups as they first appear (the default), or sorted\n"
+    "      --runs              only neighbouring equal keys form a group\n"
+    "      --top=N             the N groups whose first result is largest\n";
 
 enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TOP };
 
@@ -66,5 +66,8 @@ int main(int argc, char **argv) {
   job_set_tasks(&job, "count");
   if (plan->limit != NO_LIMIT && plan->tasks[0].operation->gives == GIVES_TEXT)
     fatal("--top compares the first result, which cannot be a %s", plan->tasks[0].operation->name);
+  /* An empty file has no header for the one row to stand under. */
+  if (job.layout->is_empty && input_expects_header(&job.input))
+    plan->limit = 0;
   run_reduce(job_finish(&job, WRITE_GROUPS));
 }

@@ -19,10 +19,6 @@ static bool holds_digit(Span text) {
   return false;
 }
 
-static const char *option_with(const char *option, Span value) {
-  return formatted("%s %s", option, shell_quoted(formatted("%.*s", (int)value.size, value.bytes)));
-}
-
 /* The record without its line end, which one that was cut short lacks. */
 static Span content_of(const Complaint *complaint) {
   const Dialect *dialect = &complaint->source->dialect;
@@ -40,11 +36,22 @@ static uint8_t likely_decimal(const NumberStyle *style, uint8_t grouping, Span v
 
 /* The --decimal and --thousands that would make `value` a number, or NULL. */
 static const char *advice_on_marks(const NumberStyle *style, Span value) {
-  static const char *const GROUPINGS[] = {"",       ",",      ".",      "'",      " ",   "_",
-                                          "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
+  static const struct {
+    const char *mark, *typed;
+  } GROUPINGS[] = {{"", ""},
+                   {",", ","},
+                   {".", "."},
+                   {"_", "_"},
+                   {"'", "\"'\""},
+                   {" ", "' '"},
+                   {"\u2019", "\u2019"},
+                   {"\xa0", "$'\\xa0'"},
+                   {"\u00a0", "$'\\xc2\\xa0'"},
+                   {"\u202f", "$'\\xe2\\x80\\xaf'"},
+                   {"\u2009", "$'\\xe2\\x80\\x89'"}};
   const char *advice = NULL;
   for (size_t k = 0; k < sizeof GROUPINGS / sizeof *GROUPINGS; k++) {
-    Span mark = span_of_string(GROUPINGS[k]);
+    Span mark = span_of_string(GROUPINGS[k].mark);
     if (!memmem(value.bytes, value.size, mark.bytes, mark.size))
       continue;
     NumberStyle trial = {.thousands_size = (uint8_t)mark.size};
@@ -52,7 +59,7 @@ static const char *advice_on_marks(const NumberStyle *style, Span value) {
     uint8_t decimal = likely_decimal(style, *mark.bytes, value);
     if (!is_number_with(&trial, decimal, value))
       continue;
-    const char *options = mark.size ? option_with("--thousands", mark) : "";
+    const char *options = mark.size ? formatted("--thousands %s", GROUPINGS[k].typed) : "";
     if (decimal != style->decimal)
       options = formatted("--decimal %c%s%s", decimal, mark.size ? " " : "", options);
     advice = advice ? formatted("%s or %s", advice, options) : formatted("use %s", options);
@@ -101,7 +108,24 @@ static bool seems_placeholder(Span value) {
   for (uint32_t at = 0; at < value.size; at++)
     if (value.bytes[at] < ' ')
       return false;
-  return value.size <= LONGEST && !holds_digit(value);
+  return value.size && value.size <= LONGEST && (!holds_digit(value) || value.bytes[0] == '#');
+}
+
+/* As (3.25), 3.25- and a typographic minus sign do. */
+static bool seems_negative(Span value) {
+  if (!holds_digit(value))
+    return false;
+  uint8_t last = value.bytes[value.size - 1];
+  return (value.bytes[0] == '(' && last == ')') || last == '-' || take_character(&value) == 0x2212;
+}
+
+/* Whether a field is read as a number only to be written as one. */
+static bool is_only_converted(const Plan *plan, uint32_t field) {
+  for (const Node *node = plan->nodes; node < plan->nodes + plan->node_count; node++)
+    if (node->kind == NODE_FIELD && node->field == field)
+      return false;
+  return plan->output.binary && field != plan->reset_field &&
+         !key_on(plan->ordering, field, KEY_NUMBER) && !key_on(plan->grouping, field, KEY_NUMBER);
 }
 
 static const char *advice_on_number(const Plan *plan, const Complaint *complaint) {
@@ -116,13 +140,16 @@ static const char *advice_on_number(const Plan *plan, const Complaint *complaint
       (span_holds(value, ' ') || span_holds(value, '\t')))
     return plan->command == COMMAND_RANK ? "choose a column with -k"
                                          : "choose a column, as in -a sum:2";
+  if (seems_negative(value))
+    return "a negative number starts with an ASCII \"-\"";
+  if (is_only_converted(plan, field))
+    return "binary output holds text only as --out-type bN";
   if (could_be_text(plan, field))
     return plan->command == COMMAND_RANK ? "mark the key :s for text, or :t for a time"
                                          : "mark the column :s to compare text";
   if (seems_placeholder(value))
-    return formatted("if it means no value, use %s", option_with("--na", value));
-  if (plan->output.binary && !layout->binary_fields && !key_on(plan->ordering, field, KEY_NUMBER))
-    return "binary output holds text only as --out-type bN";
+    return formatted("if it means no value, use --na %s",
+                     shell_quoted(formatted("%.*s", (int)value.size, value.bytes)));
   return NULL;
 }
 
@@ -185,11 +212,8 @@ static const char *record_trouble(const Plan *plan, const Complaint *complaint) 
   const Layout *layout = inputs_layout(plan->inputs);
   const Dialect *dialect = &complaint->source->dialect;
   switch (complaint->kind) {
-  case FAULT_RECORD_TOO_LONG: {
-    Span content = content_of(complaint);
-    bool is_open = dialect->quoting && span_holds(content, dialect->terminator);
-    return with_advice(RECORD_TOO_LONG, is_open ? "perhaps a quote is never closed" : NULL);
-  }
+  case FAULT_RECORD_TOO_LONG:
+    return length_trouble(dialect, content_of(complaint));
   case FAULT_TEXT_AFTER_QUOTE:
   case FAULT_UNCLOSED_QUOTE:
     return formatted("column %s: %s",

@@ -239,7 +239,7 @@ static void check_row(const Search *search, const Reading *reading) {
   const FirstRow *row = &reading->row;
   const char *trouble = NULL;
   if (row->record.fault == FAULT_RECORD_TOO_LONG) {
-    trouble = RECORD_TOO_LONG;
+    trouble = length_trouble(&row->dialect, head_content(search->head, &row->record));
   } else if (row->record.fault) {
     uint32_t field = damaged_field(&row->dialect, head_content(search->head, &row->record));
     trouble = formatted("column %" PRIu32 ": %s", field + 1, quoting_trouble(row->record.fault));

@@ -52,7 +52,7 @@ HeadRecord head_record(Head *head, Place start, const Dialect *dialect, bool any
   HeadRecord record = {.start = start, .next = start};
   CsvState state = CSV_START;
   size_t at = start.offset;
-  for (; head_reach(head, at + 1); at++) {
+  for (; at < head->size || head_reach(head, at + 1); at++) {
     if (at - start.offset == MAX_TABLE_RECORD) {
       record.fault = FAULT_RECORD_TOO_LONG;
       break;

@@ -106,6 +106,8 @@ static void read_line_end(Layout *layout, const InputOptions *options, Head *hea
   refuse_bare_utf_16(head, head_content(head, &first));
   if (layout->is_table && !options->skip && !options->comment && !first.fault)
     first = first_row_record(head, start, options, dialect);
+  if (first.fault == FAULT_RECORD_TOO_LONG)
+    refuse_line(head, start.line, length_trouble(dialect, head_content(head, &first)));
   layout->line_end = head_keep(head, first.content_end, first.next.offset);
   dialect->ends_at_cr = layout->line_end.size == 1 && layout->line_end.bytes[0] == '\r';
 }
@@ -207,7 +209,7 @@ static void check_same_header(const Layout *layout, const Layout *first, const H
                           printable_name(first->source_name), difference));
 }
 
-static bool expects_header(const InputOptions *options) {
+bool input_expects_header(const InputOptions *options) {
   return options->header == HEADER_UNSAID ? options->csv || options->tsv || options->name_count
                                           : options->header == HEADER_PRESENT;
 }
@@ -216,7 +218,7 @@ static bool expects_header(const InputOptions *options) {
  * place of the first record. */
 static Place read_table(Layout *layout, const Layout *first, const InputOptions *options,
                         Head *head, Place start, size_t *leading_end) {
-  layout->has_header = expects_header(options);
+  layout->has_header = input_expects_header(options);
   FirstRow row = first_row_find(head, start, options, &layout->dialect, layout->has_header);
   Dialect *dialect = &layout->dialect;
   *dialect = row.dialect;

@@ -59,6 +59,8 @@ typedef struct {
 /* Whether the options say that the input is a table, binary apart. */
 bool input_is_table(const InputOptions *options);
 
+bool input_expects_header(const InputOptions *options);
+
 /* Reads the head of `source` as far as its first record, and gives the place of that. `first` is
  * the layout of an earlier input, which this one must agree with, or NULL. Sets the source's
  * dialect and exact_bytes. Ends the process on trouble. */

@@ -97,3 +97,9 @@ const char *quoting_trouble(FaultKind kind) {
              ? "the quote is never closed"
              : "text follows the closing quote; a quote in a quoted field is written twice";
 }
+
+const char *length_trouble(const Dialect *dialect, Span content) {
+  return span_holds(content, dialect->terminator)
+             ? "the record is longer than 256 MiB; perhaps a quote is never closed"
+             : "the record is longer than 256 MiB";
+}

@@ -5,8 +5,6 @@
 #include "record/csv.h"
 #include "record/fault.h"
 
-#define RECORD_TOO_LONG "the record is longer than 256 MiB"
-
 typedef struct {
   Span *at;       /* trimmed, unquoted and followed by a NUL; no more than MAX_COLUMNS + 1 */
   uint32_t count; /* of those */
@@ -24,6 +22,9 @@ uint32_t values_filled(const Values *values);
 
 /* The field, from 0, in which `content` first has text after a closing quote; else its last. */
 uint32_t damaged_field(const Dialect *dialect, Span content);
+
+/* The words for FAULT_RECORD_TOO_LONG, given the start of the record. */
+const char *length_trouble(const Dialect *dialect, Span content);
 
 /* The words for FAULT_UNCLOSED_QUOTE or FAULT_TEXT_AFTER_QUOTE. */
 const char *quoting_trouble(FaultKind kind);
