@@ -32,7 +32,7 @@ matches_gnu_sort() {
 
 @test "-M and -V" {
     orders 'none|jan|  FEB|December' -M
-    orders '.|..|.d3|.d20|1~|1|1.2|1.10|a-8.txt|a-8.2.txt|az|a%' -V
+    orders '.|..|.d3|.d20|1~|1|1.2|1.10|az|a%|a-8.txt|a-8.2.txt' -V
 }
 
 @test "a key's r leaves the last resort alone, and any modifier cancels the global ones" {

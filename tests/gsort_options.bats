@@ -98,6 +98,7 @@ END
     prints 'c 1\nb 2\n' gsort -k2n --limit 2 in
     prints '1\n0\n2\n' gsort --index in
     prints 'a 2\nb 1\n' gsort -u --count <<<$'a\nb\na'
+    prints 'a:x:2\n' gsort -u --count -t: -k1,1 <<<$'a:x\na:y'
 }
 
 @test "options that have no meaning where they stand are refused" {

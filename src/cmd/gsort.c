@@ -124,7 +124,8 @@ int main(int argc, char **argv) {
   job_start(&job, COMMAND_SORT, HELP);
   bool has_locale = setlocale(LC_ALL, "") != NULL;
   SortOptions options = sort_options_parse(&job, argc, argv);
-  if (reads_gnu_lines(&job, &options))
+  bool reads_lines = reads_gnu_lines(&job, &options);
+  if (reads_lines)
     plan_lines(&job, &options, has_locale);
   else
     plan_columns(&job, &options);
@@ -132,5 +133,9 @@ int main(int argc, char **argv) {
     job_add_task(&job, "index", "index");
   if (options.counts)
     job_add_task(&job, "count", "count");
-  run_sort(job_finish(&job, options.indexes ? WRITE_RESULTS : WRITE_RECORDS));
+  job_finish(&job, options.indexes ? WRITE_RESULTS : WRITE_RECORDS);
+  if (reads_lines) /* these have no separator of their own to go before a count */
+    job.plan.output.separator =
+        job.input.separator == NO_SEPARATOR ? ' ' : (uint8_t)job.input.separator;
+  run_sort(&job.plan);
 }

@@ -23,12 +23,22 @@ typedef struct {
   uint8_t common[128]; /* each common character's code, or weight; 0 if it is ignored */
 } Level;
 
+/* In nearly every locale the levels are these, and printable ASCII is plain: it has no accent, and
+ * counts either at every level or, as punctuation does, at the last alone. */
+enum { LETTERS, ACCENTS, CASES, POSITIONS, USUAL_LEVELS };
+enum { IS_LETTER = 1, IS_BACKWARD = 2, IS_PLAIN = 4, TRAIT_BITS = 3 };
+
+typedef struct {
+  uint8_t traits, letter, letter_case, position;
+} Plain;
+
 static struct {
   Collation collation;
   Level levels[MAX_LEVELS];
   Element common[256];  /* 0 for a byte that is not, or that may begin a longer element */
   bool ascii_only[256]; /* the byte is common only if ASCII follows */
-  bool skips_in_runs;   /* see arrange() */
+  Plain plain[256];
+  bool skips_in_runs; /* see arrange() */
 } tables;
 
 /* Weights as a number in the same order. No unit is longer than six bytes. */
@@ -219,12 +229,52 @@ static const uint8_t *string_put(Sink *sink, const uint8_t *text, Element *eleme
   return text;
 }
 
+/* The same key as string_put's, in one pass. Gives false unless every character is plain. There is
+ * room at `spare` for eight times the text's size. */
+static bool plain_string_put(Sink *sink, const uint8_t *text, size_t size, uint8_t *spare) {
+  /* The traits of three characters in a row, of which arrange() skips the first. */
+  enum {
+    SKIPPED = (IS_LETTER | IS_BACKWARD) << 2 * TRAIT_BITS | IS_BACKWARD << TRAIT_BITS,
+    SKIPPED_MASK = SKIPPED | IS_BACKWARD
+  };
+  uint8_t *letters = spare, *positions = spare + size;
+  Sink cases = {spare + 2 * size, 0, 6 * size};
+  size_t letter_count = 0, skipped = 0, run_start = 0;
+  unsigned recent = 0;
+  for (size_t at = 0; at < size; at++) {
+    const Plain *plain = &tables.plain[text[at]];
+    unsigned traits = plain->traits;
+    if (UNLIKELY(plain->letter_case > LOWEST_WEIGHT)) {
+      run_put(&cases, letter_count - run_start, false);
+      put_byte(&cases, plain->letter_case);
+      run_start = letter_count + 1;
+    } else if (UNLIKELY(!traits)) {
+      return false;
+    }
+    letters[letter_count] = plain->letter;
+    positions[at] = plain->position;
+    letter_count += traits & IS_LETTER;
+    recent = recent << TRAIT_BITS | traits;
+    skipped += (recent & SKIPPED_MASK) == SKIPPED;
+  }
+  put_span(sink, span_of(letters, letter_count));
+  put_byte(sink, LEVEL_END);
+  run_put(sink, letter_count - (tables.skips_in_runs ? skipped : 0), true);
+  put_span(sink, span_of(cases.bytes, cases.size));
+  run_put(sink, letter_count - run_start, true);
+  put_span(sink, span_of(positions, size));
+  put_byte(sink, LEVEL_END);
+  return true;
+}
+
 /* Writes text that a NUL follows. The parts between its own NULs are compared in turn. */
 static void strings_put(Sink *sink, const uint8_t *text, size_t size) {
   KeyScratch scratch;
   Element *elements = key_scratch_start(&scratch, 2 * size * sizeof *elements);
-  for (const uint8_t *end = text + size; text <= end; text++) {
-    text = string_put(sink, text, elements);
+  for (const uint8_t *start = text, *end = text + size; text <= end; text++) {
+    bool is_plain =
+        text == start && size && plain_string_put(sink, text, size, (uint8_t *)elements);
+    text = is_plain ? end : string_put(sink, text, elements);
     put_byte(sink, text < end);
   }
   key_scratch_end(&scratch);
@@ -279,6 +329,27 @@ static void level_prepare(Level *level, uint32_t index) {
       level->common[byte] = level->is_coded ? code_of(level, packed[byte]) : packed[byte] >> 56;
 }
 
+static bool has_usual_levels(void) {
+  const Level *levels = tables.levels;
+  return tables.collation.level_count == USUAL_LEVELS && !levels[LETTERS].has_position &&
+         !levels[ACCENTS].is_coded && !levels[CASES].is_coded && levels[POSITIONS].has_position;
+}
+
+static void plain_character_add(uint8_t byte) {
+  Element element = tables.common[byte];
+  Plain plain = {IS_PLAIN, tables.levels[LETTERS].common[byte], tables.levels[CASES].common[byte],
+                 tables.levels[POSITIONS].common[byte]};
+  uint8_t accent = tables.levels[ACCENTS].common[byte];
+  bool backward = is_backward(element, ACCENTS);
+  if (!plain.position || is_backward(element, LETTERS) || is_backward(element, CASES) ||
+      is_backward(element, POSITIONS))
+    return;
+  plain.traits |= (plain.letter ? IS_LETTER : 0) | (backward ? IS_BACKWARD : 0);
+  if (plain.letter ? accent == LOWEST_WEIGHT && plain.letter_case
+                   : !accent && !plain.letter_case && backward)
+    tables.plain[byte] = plain;
+}
+
 /* Whether the keys of two short texts compare as strcoll says. */
 static bool agrees_with_strcoll(const char *first, const char *second) {
   uint8_t keys[2][1024 + PADDING] = {{0}};
@@ -306,6 +377,8 @@ bool collated_keys_prepare(void) {
       common_character_add(byte);
   for (uint32_t index = 0; index < level_count; index++)
     level_prepare(&tables.levels[index], index);
+  for (uint8_t byte = 0; byte < 128 && has_usual_levels(); byte++)
+    plain_character_add(byte);
   tables.skips_in_runs = true;
   tables.skips_in_runs = agrees_with_strcoll("12a", "1.2a");
   return true;
