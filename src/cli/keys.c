@@ -24,7 +24,8 @@ static bool gnu_spec_parse(const char *spelling, KeySpec *spec) {
   if (*rest && (strchr(rest, '.') || strchr(rest + 1, ',') ||
                 strtoull(rest + 1, &last_letters, 10) != strtoull(spelling, NULL, 10) ||
                 strpbrk(last_letters, DIGITS)))
-    fatal("key %s: in a table a key is one whole column; give -k once for each",
+    fatal("key %s: in a table a key is one whole column; give -k once for each, or put such a name "
+          "in double quotes",
           quoted_string(spelling));
   spec->column = formatted("%.*s", number_size, spelling);
   spec->modifiers = formatted("%.*s%s", letter_count, letters, last_letters ? last_letters : "");

@@ -12,8 +12,8 @@
 
 enum { LEVEL_END = 0, LOWEST_WEIGHT = 2, SHORT_RUN = 0x7f };
 
-/* Marks an Element that is a printable ASCII character with at most one unit at each level, and one
- * byte at the counted ones. It holds the character in place of the weights' address. */
+/* Marks an Element that is an ASCII graphic or space character with at most one unit at each level,
+ * and one byte at the counted ones. It holds the character in place of the weights' address. */
 #define COMMON 0x80000000U
 
 typedef struct {
@@ -372,13 +372,14 @@ bool collated_keys_prepare(void) {
     level->has_position = element_rule(&tables.collation, 0, index) & RULE_POSITION;
     level->is_coded = index == 0 || level->has_position;
   }
-  for (uint8_t byte = '\t'; byte <= '~'; byte = byte == '\t' ? ' ' : byte + 1)
-    if (stands_alone(&tables.collation, byte))
+  for (uint8_t byte = '\t'; byte <= '~'; byte++)
+    if ((byte <= '\r' || byte >= ' ') && stands_alone(&tables.collation, byte))
       common_character_add(byte);
   for (uint32_t index = 0; index < level_count; index++)
     level_prepare(&tables.levels[index], index);
-  for (uint8_t byte = 0; byte < 128 && has_usual_levels(); byte++)
-    plain_character_add(byte);
+  if (has_usual_levels())
+    for (uint8_t byte = 0; byte < 128; byte++)
+      plain_character_add(byte);
   tables.skips_in_runs = true;
   tables.skips_in_runs = agrees_with_strcoll("12a", "1.2a");
   return true;

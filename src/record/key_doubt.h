@@ -25,7 +25,7 @@ RECORD_FN DigitRun date_middle(Span text, uint32_t at) {
   for (uint32_t month = 0; month < 12 && !is_digit(byte_or_nul(text, at)); month++) {
     const char *name = &"JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC"[3 * month];
     DigitRun run = {0, month + 1};
-    while (run.size < 3 && ascii_upper(byte_or_nul(text, at + run.size)) == name[run.size])
+    while (run.size < 3 && ascii_upper(byte_or_nul(text, at + run.size)) == (uint8_t)name[run.size])
       run.size++;
     if (run.size == 3)
       return run;

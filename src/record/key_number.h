@@ -229,7 +229,7 @@ RECORD_FN Quantity quantity_read(Marks marks, Span text) {
 /* 1 for K, 2 for M and so on; 0 for anything else. */
 RECORD_FN int unit_rank(uint8_t byte) {
   for (int rank = 0; rank < 10; rank++)
-    if (byte == "KMGTPEZYRQ"[rank])
+    if (byte == (uint8_t) "KMGTPEZYRQ"[rank])
       return rank + 1;
   return byte == 'k';
 }
