@@ -244,7 +244,7 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
     seq -s, -f c%g 65537 >wide.csv
     refuses 65 timeout 10 gscan -a sum:c1 wide.csv
     refuses 000 timeout 10 gscan <<<"1$(printf %01000d 1)"
-    refuses 000 timeout 10 gscan <<<1e999999999999999999999
     refuses 000 timeout 10 greduce-by-key -a sum:1 <<<1e-5001
     refuses 64 timeout 10 gscan -a "sum:$(printf '(%.0s' {1..30000})1$(printf ')%.0s' {1..30000})" ascending
+    refuses 000 timeout 10 gscan <<<1e999999999999999999999
 }

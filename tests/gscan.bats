@@ -83,6 +83,9 @@ a,1e1,1,10.30,10.80\r\n' gscan -G account -a sum:amount=balance -a 'sum:(amount*
     assert_equal "$output" $'1\ninf'
     refuses :2: gscan < <(printf '1e308\n1e308\n')
     assert_equal "$output" 1e+308
+}
+
+@test "a product that overflows a double is an error" {
     refuses :2: gscan -a prod < <(printf '1e200\n1e200\n')
     assert_equal "$output" 1e+200
 }
@@ -90,6 +93,14 @@ a,1e1,1,10.30,10.80\r\n' gscan -G account -a sum:amount=balance -a 'sum:(amount*
 @test "-p rounds the exact value half to even, and never to -0" {
     printf '%s\n' 0.125 0.135 2.675 -0.004 0.1250000000000000000001 7 |
         prints '0.12\n0.14\n2.68\n0.00\n0.13\n7.00\n' gscan -G1 -a sum:1 -p2 --only
+}
+
+@test "-p rounds a double from its exact value, not from its shortest spelling" {
+    prints '2.67,2.67\n' gscan -t, -a prod:1 -a 'sum:($1/1)' -p2 --only <<<2.675
+}
+
+@test "a row of bare separators adds nothing, even to a sum of constants" {
+    printf 'k,v\na,1\n,\nb,2\n' | prints 'k,v,v_sum,n\na,1,1,1\n,,,\nb,2,3,2\n' gscan -a sum:v -a 'sum:(1)=n'
 }
 
 @test "random scans of text match the model" {

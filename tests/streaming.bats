@@ -97,6 +97,11 @@ damaged() {
     done
 }
 
+@test "a quote in tab-separated input is data, also at the end of a batch" {
+    printf 'k\tv\n"\t1\nb\t2\n' | GFILTERS_BATCH=1 prints 'v_sum\n1\n3\n' gscan --tsv -a sum:v --only
+    printf 'v\tk\n1\ta"\n2\tb' | GFILTERS_BATCH=4 prints 'v_sum\n1\n3\n' gscan --tsv -a sum:v --only
+}
+
 @test "greduce-by-key --runs has written every finished run before a bad record" {
     printf '%s\n' 'a 1' 'a 2' 'b 3' 'c 4' 'c x' 'd 5' 'e y' >in
     for batch in 1 65536; do

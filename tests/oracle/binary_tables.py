@@ -71,6 +71,8 @@ class Slot:
         if kind in FLOAT_TYPES:
             limits = {"min": math.inf, "max": -math.inf} if self.exclusive else {}
             return limits.get(self.operation, math.nan)
+        if self.operation in ("argmin", "argmax"):
+            raise Trouble  # every u64 is an index, so none can mean "no value"
         if self.operation == "delta":
             return self.operand.number(row)
         low, high = range_of(kind)
@@ -85,7 +87,7 @@ class Slot:
         if result is None:
             result = self.empty(row)
         elif kind in FLOAT_TYPES:
-            result = nearest_double(result)
+            result = nearest_double(result) + 0.0  # never -0
         elif self.operation == "and" and kind[0] == "u":
             result = int(result) & range_of(kind)[1]
         return pack(kind, result)

@@ -75,8 +75,9 @@ def first_difference(case, actual):
         wanted, got = (data[start : common + 16].hex(" ") for data in (case.expected, actual))
         return f"byte {common} differs; from byte {start}:\n  expected {wanted}\n  got      {got}"
     start = max(actual.rfind(end, 0, common) for end in (b"\n", b"\r")) + 1
+    shown = max(start, common - 80)
     wanted, got = (
-        re.match(rb"[^\r\n]*[\r\n]*", data[start:])[0] for data in (case.expected, actual)
+        re.match(rb"[^\r\n]{0,160}[\r\n]*", data[shown:])[0] for data in (case.expected, actual)
     )
     place = f"line {len(actual[:start].splitlines()) + 1}, byte {common - start + 1}"
     return f"{place} differs:\n  expected {wanted!r}\n  got      {got!r}"

@@ -11,7 +11,7 @@ from fractions import Fraction
 from time import strptime
 
 from operations import Column, Running, aggregate
-from values import UPPER_CASE, Extreme, nearest_double
+from values import UPPER_CASE, Extreme, show_number
 
 TIME_FORMAT = "%d/%m/%Y %H:%M"
 MISSING = 1 << 62  # the code of a missing key; bare rows come after it
@@ -124,11 +124,10 @@ def reduce(rows, tasks, groups=(), runs=False, by_key=False, top=None, mark=".")
 
 
 def largest_first(result):
+    """Results compare as they are written: two that round to one double are a tie."""
     if result is None:
         return 1, 0
-    if isinstance(result, Fraction):
-        result = nearest_double(result)
-    return 0, -(result.cell.number if isinstance(result, Extreme) else result)
+    return 0, -(result.cell.number if isinstance(result, Extreme) else Decimal(show_number(result)))
 
 
 def sort(rows, keys, groups=(), unique=False, keep_last=False, limit=None):

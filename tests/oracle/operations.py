@@ -180,7 +180,7 @@ class Running:
         if operation == "delta":
             return self.previous and difference(self.value.number, self.previous.number)
         if operation in ("min", "max") and not self.as_text:
-            return self.value.number if self.value.text is None else Extreme(self.value)
+            return Extreme(self.value)
         return self.value
 
 

@@ -94,6 +94,8 @@ def random_scan(rng, table):
     job.initial = maybe(rng, 0.25, "0", "5", "100")
     numeric = ["sum", "min", "max", "mean"] + ["delta"] * (not job.exclusive)
     job.tasks = random_tasks(rng, table, numeric, ["first", "last", "count"], job.precision)
+    if not any(task.operand for task in job.tasks):  # or the results would replace the records
+        job.tasks.append(Task("sum", table.columns["x"]))
     return job
 
 

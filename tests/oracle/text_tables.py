@@ -2,16 +2,17 @@
 
 import functools
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from operations import Column
-from values import Cell, Extreme, parse_number, show_number
+from values import Cell, Extreme, parse_number, show_decimal, show_number
 
 BOM = "\xef\xbb\xbf"
 POOL_SIZE = 1500
 AWKWARD_WORDS = [
     *("a", "A", "b", "B", "ab", "aB", "a_", "Z", "NA", "null", "12abc", "", "a b", " a", "a "),
     *("a,b", "a;b", "a|b", "a\tb", '5" disk', '"', 'say "hi"', "two\nlines", "two\r\nlines"),
-    *('",\n"', "\n", "caf\xc3\xa9", "\xff\xfe", "a\0", "a\0b", "a\x01", "x" * 300),
+    *('",\n"', "\n", "caf\xc3\xa9", "\xff\xfd", "a\0", "a\0b", "a\x01", "x" * 300),
     *("shared-prefix-" * 3 + tail for tail in ("", "a", "b", "B")),
 ]
 CODES = ["007", "7", "7.0", "+7", "-7", "10", "9", "1e1", "0", "-0", "0.5", "x", "X", "NA", ""]
@@ -86,7 +87,11 @@ class TextTable:
 
     def show(self, result, precision):
         if isinstance(result, Extreme):
-            result = result.cell if precision is None else result.cell.number
+            _, text, result = result.cell
+            if precision is None and text is not None:
+                return text
+            if precision is None and isinstance(result, Decimal):
+                return show_decimal(result).replace(".", self.mark)
         if isinstance(result, Cell):
             result = result.text
         if result is None:

@@ -34,7 +34,7 @@ class Cell(NamedTuple):
 
 
 class Extreme(NamedTuple):
-    """A numeric min or max: written as it was spelt, unless -p is given."""
+    """A numeric min or max: written as spelt (in full, if computed), unless -p is given."""
 
     cell: Cell
 
