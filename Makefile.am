@@ -27,63 +27,214 @@ noinst_LIBRARIES = libgfilters.a
 libgfilters_a_SOURCES = $(cli) $(engine) $(io) $(cpu) $(record)
 
 cli = \
+  src/cli/columns.c \
   src/cli/columns.h \
+  src/cli/expression.c \
+  src/cli/expression.h \
+  src/cli/gnu_arguments.c \
+  src/cli/gnu_arguments.h \
+  src/cli/gnu_keys.c \
+  src/cli/gnu_keys.h \
+  src/cli/gnu_warnings.c \
+  src/cli/gnu_warnings.h \
+  src/cli/job.c \
   src/cli/job.h \
+  src/cli/job_keys.c \
   src/cli/job_keys.h \
+  src/cli/job_output.c \
+  src/cli/job_tasks.c \
+  src/cli/job_tasks.h \
+  src/cli/keys.c \
   src/cli/keys.h \
-  src/cli/options.h
+  src/cli/modifiers.c \
+  src/cli/modifiers.h \
+  src/cli/options.c \
+  src/cli/options.h \
+  src/cli/ordering.c \
+  src/cli/ordering.h \
+  src/cli/requests.c \
+  src/cli/requests.h \
+  src/cli/sort_options.c \
+  src/cli/sort_options.h
 
 engine = \
+  src/engine/arena.c \
+  src/engine/arena.h \
+  src/engine/backend.h \
+  src/engine/cells.c \
+  src/engine/cells.h \
+  src/engine/complaint.c \
   src/engine/complaint.h \
+  src/engine/device.c \
+  src/engine/device.h \
+  src/engine/groups_output.c \
+  src/engine/groups_output.h \
+  src/engine/initial.c \
+  src/engine/initial.h \
+  src/engine/lane.c \
+  src/engine/lane.h \
+  src/engine/loading.c \
+  src/engine/loading.h \
+  src/engine/merge.c \
+  src/engine/merge.h \
+  src/engine/meter.c \
+  src/engine/meter.h \
+  src/engine/operand.c \
+  src/engine/operand.h \
+  src/engine/operations.c \
   src/engine/operations.h \
-  src/engine/plan.h
+  src/engine/output.c \
+  src/engine/output.h \
+  src/engine/piles.c \
+  src/engine/piles.h \
+  src/engine/plan.h \
+  src/engine/printing.c \
+  src/engine/printing.h \
+  src/engine/progress.c \
+  src/engine/progress.h \
+  src/engine/rank.c \
+  src/engine/reduce.c \
+  src/engine/results.c \
+  src/engine/results.h \
+  src/engine/runs.c \
+  src/engine/runs.h \
+  src/engine/scan.c \
+  src/engine/scan.h \
+  src/engine/scan_backward.c \
+  src/engine/sort.c \
+  src/engine/sort_check.c \
+  src/engine/sort_check.h \
+  src/engine/sort_output.c \
+  src/engine/sort_output.h \
+  src/engine/sort_words.c \
+  src/engine/sort_words.h \
+  src/engine/sorter.c \
+  src/engine/sorter.h \
+  src/engine/stream.c \
+  src/engine/stream.h \
+  src/engine/table.c \
+  src/engine/table.h \
+  src/engine/table_keys.c \
+  src/engine/table_parts.h \
+  src/engine/table_texts.c \
+  src/engine/team.c \
+  src/engine/team.h
 
 io = \
+  src/io/allowance.c \
+  src/io/allowance.h \
+  src/io/cut.c \
+  src/io/cut.h \
   src/io/fatal.c \
   src/io/fatal.h \
+  src/io/file.c \
+  src/io/file.h \
+  src/io/first_row.c \
+  src/io/first_row.h \
+  src/io/head.c \
+  src/io/head.h \
+  src/io/layout.c \
   src/io/layout.h \
+  src/io/names.c \
+  src/io/names.h \
+  src/io/npy.c \
   src/io/npy.h \
   src/io/quote.c \
   src/io/quote.h \
-  src/io/source.h
+  src/io/reader.c \
+  src/io/reader.h \
+  src/io/replace.c \
+  src/io/replace.h \
+  src/io/source.c \
+  src/io/source.h \
+  src/io/spill.c \
+  src/io/spill.h \
+  src/io/turn.c \
+  src/io/turn.h \
+  src/io/type_names.c \
+  src/io/type_names.h \
+  src/io/values.c \
+  src/io/values.h \
+  src/io/writer.c \
+  src/io/writer.h
 
 cpu = \
+  src/cpu/backend.c \
+  src/cpu/boundaries.c \
   src/cpu/collation.c \
   src/cpu/collation.h \
+  src/cpu/cpu.h \
+  src/cpu/debug_marks.c \
   src/cpu/debug_marks.h \
+  src/cpu/fold.c \
   src/cpu/key_collated.c \
   src/cpu/key_collated.h \
   src/cpu/key_general.c \
   src/cpu/key_scratch.h \
-  src/cpu/key_time.c
+  src/cpu/key_time.c \
+  src/cpu/produce.c \
+  src/cpu/sort.c \
+  src/cpu/sort_words.c \
+  src/cpu/splitters.c \
+  src/cpu/splitters.h \
+  src/cpu/steps.c \
+  src/cpu/threads.c \
+  src/cpu/threads.h
 
 record = \
+  src/record/arithmetic.h \
   src/record/base.h \
   src/record/big.h \
+  src/record/collected.h \
+  src/record/column.h \
   src/record/csv.h \
   src/record/decimal.h \
   src/record/exact.h \
   src/record/fault.h \
+  src/record/finish.h \
+  src/record/fold.h \
+  src/record/groups.h \
+  src/record/items.h \
   src/record/key_doubt.h \
   src/record/key_host.h \
   src/record/key_lines.h \
   src/record/key_number.h \
   src/record/key_text.h \
   src/record/key_version.h \
+  src/record/keying.h \
   src/record/keys.h \
+  src/record/lift.h \
   src/record/limbs.h \
+  src/record/locate.h \
   src/record/number.h \
+  src/record/operators.h \
   src/record/ordering.h \
   src/record/powers.h \
+  src/record/print.h \
+  src/record/product.h \
   src/record/rows.h \
   src/record/shortest.h \
   src/record/sink.h \
-  src/record/types.h
+  src/record/sorted.h \
+  src/record/steps.h \
+  src/record/text.h \
+  src/record/types.h \
+  src/record/words.h \
+  src/record/worker.h
 
 # The GPU back end. The commands look for it beside themselves, then in pkglibdir, by a relative
 # path so that an installed tree can be moved.
 
-kernels =
+kernels = \
+  kernels/backend.cu \
+  kernels/boundaries.cu \
+  kernels/device.cuh \
+  kernels/fold.cu \
+  kernels/memory.cu \
+  kernels/produce.cu \
+  kernels/sort.cu \
+  kernels/steps.cu \
+  kernels/worker.cuh
 
 backend_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')
 kernel_objects = $(patsubst %.cu,%.o,$(filter %.cu,$(kernels)))
@@ -139,13 +290,45 @@ if GMP
 check_PROGRAMS += $(gmp_unit_tests)
 endif
 
-bats_tests =
+bats_tests = \
+  tests/bench.bats \
+  tests/binary.bats \
+  tests/faults.bats \
+  tests/gpu_pitfalls.bats \
+  tests/grank.bats \
+  tests/greduce.bats \
+  tests/gscan.bats \
+  tests/gsort_lines.bats \
+  tests/gsort_options.bats \
+  tests/gsort_tables.bats \
+  tests/input.bats \
+  tests/install.bats \
+  tests/messages.bats \
+  tests/options.bats \
+  tests/real_data.bats \
+  tests/streaming.bats
 
 test_support = \
+  tests/collation_check.py \
   tests/common.bash \
+  tests/differential_sort.py \
   tests/lint \
+  tests/locales.bash \
+  tests/oracle/binary_tables.py \
+  tests/oracle/conversions.py \
+  tests/oracle/driver.py \
+  tests/oracle/jobs.py \
+  tests/oracle/model.py \
+  tests/oracle/operations.py \
+  tests/oracle/pack.py \
+  tests/oracle/pitfalls.py \
+  tests/oracle/properties.py \
+  tests/oracle/real_data.py \
+  tests/oracle/text_tables.py \
+  tests/oracle/values.py \
   tests/ruff.toml \
   tests/run \
+  tests/support/inject.c \
   tests/unit/rational.h \
   tests/unit/seeded.h
 
