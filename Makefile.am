@@ -246,9 +246,14 @@ if CUDA
 # As data, because --program-prefix would rename a program.
 backendexecdir = $(pkglibdir)
 backendexec_DATA = gfilters-cuda.so
+
+# The host code that the back end has its own copy of.
+noinst_LIBRARIES += libbackend.a
+libbackend_a_SOURCES = src/engine/arena.c
+libbackend_a_CFLAGS = $(AM_CFLAGS) -fPIC
 endif
 
-gfilters-cuda.so: $(kernel_objects)
+gfilters-cuda.so: $(kernel_objects) libbackend.a
 	$(NVCC_SAYS)$(NVCC) $(CUDA_ARCH_FLAGS) $(NVCCFLAGS) -shared -cudart static -o $@ $^ \
 	  -Xcompiler -static-libstdc++,-static-libgcc -Xlinker --exclude-libs=ALL,--no-undefined
 
