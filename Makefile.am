@@ -270,15 +270,31 @@ CLEANFILES = gfilters-cuda.so nvcc-*.stamp $(kernel_objects) $(kernel_objects:.o
 
 # Documents
 
-dist_man1_MANS =
+dist_man1_MANS = \
+  man/grank.1 \
+  man/greduce-by-key.1 \
+  man/gscan.1 \
+  man/gsort.1
 
-notrans_dist_man7_MANS =
+notrans_dist_man7_MANS = \
+  man/gfilters.7
 
 dist_doc_DATA = \
-  LICENSE
+  LICENSE \
+  NEWS \
+  README.md
 
-pagesdir = $(docdir)/docs
-dist_pages_DATA =
+nobase_dist_doc_DATA = \
+  docs/examples/access.log \
+  docs/examples/bank.csv \
+  docs/examples/calls.vcf \
+  docs/examples/edges.txt \
+  docs/examples/latency.csv \
+  docs/examples/meter.csv \
+  docs/examples/orders.csv \
+  docs/examples/peaks.bed \
+  docs/examples/scores.csv \
+  docs/idioms.md
 
 # Tests
 
@@ -317,6 +333,8 @@ test_support = \
   tests/collation_check.py \
   tests/common.bash \
   tests/differential_sort.py \
+  tests/docs/examples.py \
+  tests/docs/idioms.py \
   tests/lint \
   tests/locales.bash \
   tests/oracle/binary_tables.py \
