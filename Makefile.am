@@ -296,6 +296,26 @@ nobase_dist_doc_DATA = \
   docs/examples/scores.csv \
   docs/idioms.md
 
+# Completion: one script, installed for both shells under the name of each command.
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+installed_commands = $$(printf '%s\n' $(bin_PROGRAMS) | sed '$(transform)')
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)' '$(DESTDIR)$(zshcompletiondir)'
+	for name in $(installed_commands); do \
+	  for file in '$(DESTDIR)$(bashcompletiondir)/'$$name '$(DESTDIR)$(zshcompletiondir)/_'$$name; do \
+	    sed "s/ gscan greduce-by-key gsort grank$$/ $$name/" $(srcdir)/packaging/completion.sh \
+	      >"$$file" && chmod 644 "$$file" || exit; \
+	  done; \
+	done
+
+uninstall-local:
+	for name in $(installed_commands); do \
+	  rm -f '$(DESTDIR)$(bashcompletiondir)/'$$name '$(DESTDIR)$(zshcompletiondir)/_'$$name; \
+	done
+
 # Tests
 
 LDADD = $(command_libs) $(GMP_LIBS)
@@ -314,6 +334,7 @@ endif
 bats_tests = \
   tests/bench.bats \
   tests/binary.bats \
+  tests/docs.bats \
   tests/faults.bats \
   tests/gpu_pitfalls.bats \
   tests/grank.bats \
@@ -333,6 +354,7 @@ test_support = \
   tests/collation_check.py \
   tests/common.bash \
   tests/differential_sort.py \
+  tests/docs/complete.py \
   tests/docs/examples.py \
   tests/docs/idioms.py \
   tests/lint \
@@ -381,11 +403,13 @@ bench: all
 deb: all
 	rm -rf deb-root
 	$(MAKE) install-strip DESTDIR='$(abs_builddir)/deb-root' bindir=/usr/bin datarootdir=/usr/share \
+	  zshcompletiondir=/usr/share/zsh/vendor-completions \
 	  pkglibdir='$(abspath /usr/bin/$(backend_from_bindir))'
 	$(srcdir)/packaging/make-deb deb-root $(VERSION)
 	rm -rf deb-root
 
 CLEANFILES += gfilters_*.deb
-EXTRA_DIST = bootstrap packaging/make-deb $(kernels) $(bats_tests) $(test_support) $(benchmark)
+EXTRA_DIST = bootstrap packaging/completion.sh packaging/make-deb \
+  $(kernels) $(bats_tests) $(test_support) $(benchmark)
 
 .PHONY: lint bench deb
