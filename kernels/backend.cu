@@ -55,7 +55,11 @@ const char *start(Backend *backend) {
   static cudaDeviceProp card;
   size_t total;
   cudaFuncAttributes attributes;
-  cudaError_t status = cudaSetDevice(request.index);
+  cudaError_t status = cudaInitDevice(
+      request.index, getenv("X_SCHED") ? atoi(getenv("X_SCHED")) : cudaDeviceScheduleYield,
+      cudaInitDeviceFlagsAreValid);
+  if (status == cudaSuccess)
+    status = cudaSetDevice(request.index);
   if (status == cudaSuccess)
     status = cudaFuncGetAttributes(&attributes, do_nothing);
   if (status == cudaSuccess)

@@ -153,6 +153,6 @@ Boundaries gpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t
   uint32_t *d_offsets = take<uint32_t>(lane, 1 + (totals.counts & UINT32_MAX)) + 1;
   uint32_t *d_ends = dialect->form == FORM_SPLIT ? take<uint32_t>(lane, 1 + records) + 1 : nullptr;
   launch(lane, list_marks, blocks_for(chunks), chunks, d_masks, d_counts, d_offsets, d_ends);
-  return Boundaries{d_offsets, d_ends, records, records + findings.quoted_line_ends,
-                    ~findings.damage};
+  return Boundaries{d_offsets,        d_ends, records, records + findings.quoted_line_ends,
+                    ~findings.damage, true};
 }

@@ -53,9 +53,9 @@ Oslo,2,0.30,0.15,0.199\nLima,2,7,7,7\nRome,1,,,\n' \
     printf 'ab,c\na,bc\nAB,C\n' | prints 'ab,c,2\na,bc,1\n' greduce-by-key -t, -G1-2 -f
 }
 
-@test "a row of bare separators is in no group, but has a record index as under gsort --index" {
+@test "a row of bare separators is in no group, and has an index only where it is written" {
     printf 'k,v\n,\n\na,1\n' >in.csv
-    prints 'k,count,offset,v_argmax\na,1,1,1\n' greduce-by-key -G k -a count,offset -a argmax:v in.csv
+    prints 'k,count,offset,v_argmax\na,1,0,0\n' greduce-by-key -G k -a count,offset -a argmax:v in.csv
     prints 'index\n1\n0\n' gsort -k k --index in.csv
 }
 

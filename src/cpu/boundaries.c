@@ -37,8 +37,6 @@ RECORD_HOT uint64_t extract_portable(uint64_t mask, uint64_t chosen) {
 }
 
 #ifdef __x86_64__
-#define FOR_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,lzcnt,popcnt")))
-
 FOR_AVX2 static inline uint64_t matches_avx2(const uint8_t *block, uint8_t byte) {
   __m256i wanted = _mm256_set1_epi8((char)byte);
   __m256i low = _mm256_loadu_si256((const __m256i *)block);
@@ -122,13 +120,14 @@ RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes
                                       bool quoted, uint32_t *offsets, uint32_t *ends,
                                       Matches *matches, List *list, Extract *extract) {
   const Dialect dialect = *given;
-  Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX};
+  Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX, false};
   Quoting quoting = {CSV_START, UINT32_MAX};
   for (size_t at = 0; at < size; at += BLOCK) {
     const uint8_t *block = bytes + at;
     uint64_t valid = size - at < BLOCK ? ((uint64_t)1 << (size - at)) - 1 : UINT64_MAX;
     uint64_t line_ends = matches(block, dialect.terminator);
     uint64_t separators = ends ? matches(block, dialect.separator) : 0;
+    marks.may_have_spaces |= ends && matches(block, ' ');
     uint64_t returns = quoted || dialect.ends_at_cr ? matches(block, '\r') : 0;
     uint64_t paired_returns = returns ? returns & matches(block + 1, '\n') : 0;
     if (dialect.ends_at_cr)

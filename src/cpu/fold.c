@@ -3,27 +3,45 @@
 
 /* The loops below are each built for constant flags, so that only the work remains in them. */
 typedef struct {
-  bool grouped, general; /* general: with results, and perhaps resets or backward */
+  bool grouped, results;
+  bool general; /* perhaps with resets, or backward */
 } Shape;
 
 RECORD_HOT size_t row_at(const Fold *fold, Shape shape, size_t place) {
   return shape.general && fold->backward ? fold->count - 1 - place : place;
 }
 
+/* Where one word's values come from, in a form that needs no branch. */
+typedef struct {
+  const uint64_t *values;
+  size_t stride;
+  uint64_t mask, first, step;
+} Supply;
+
+RECORD_HOT Supply supply_of(const FoldPart *part, uint32_t word) {
+  bool is_given = word - part->skipped < part->given;
+  if (is_given && part->values)
+    return (Supply){part->values + word - part->skipped, part->stride, part->mask, 0, 0};
+  return (Supply){&part->mask, 0, 0, is_given ? part->first : 0, is_given ? part->step : 0};
+}
+
 RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t word, FoldOp op,
                            Shape shape) {
   const Fold fold = *shared;
-  const FoldPart source = *part;
+  const Supply supply = supply_of(part, word);
   uint64_t *states = fold.states + part->offset + word, fresh = states[FRESH_ROW];
-  uint64_t *results = shape.general ? fold.results + part->offset + word : NULL;
-  uint64_t only = states[fold.stride];
+  uint64_t *results = shape.results ? fold.results + part->offset + word : NULL;
+  uint64_t only = states[fold.stride], exclusive = -(uint64_t)part->exclusive;
   for (size_t place = 0; place < fold.count; place++) {
     size_t row = row_at(&fold, shape, place);
     uint64_t *state = shape.grouped ? states + (size_t)fold.groups[row] * fold.stride : &only;
     uint64_t before = shape.general && fold.resets && fold.resets[row] ? fresh : *state;
-    uint64_t after = *state = fold_word(op, before, part_word(&source, word, row));
-    if (shape.general)
-      results[row * fold.stride] = source.exclusive ? before : after;
+    uint64_t value =
+        (supply.values[row * supply.stride] & supply.mask) + supply.first + row * supply.step;
+    uint64_t after = fold_word(op, before, value);
+    *state = after;
+    if (shape.results)
+      results[row * fold.stride] = after ^ ((after ^ before) & exclusive);
   }
   if (!shape.grouped)
     states[fold.stride] = only;
@@ -39,17 +57,17 @@ RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op,
     size_t row = row_at(&fold, shape, place);
     uint64_t *state =
         states + (size_t)(shape.grouped ? fold.groups[row] : FIRST_GROUP) * fold.stride;
-    uint64_t *result = shape.general ? fold.results + row * fold.stride + source.offset : NULL;
+    uint64_t *result = shape.results ? fold.results + row * fold.stride + source.offset : NULL;
     const Pick *value = part_pick(&source, row);
     if (shape.general && fold.resets && fold.resets[row])
       memcpy(state, states, size);
-    if (shape.general && source.exclusive)
+    if (shape.results && source.exclusive)
       memcpy(result, state, size);
     if (op == FOLD_PRODUCT)
       product_absorb((Product *)state, (const Product *)value);
     else if (pick_wins(op, source.style, (const Pick *)state, value))
       memcpy(state, value, size);
-    if (shape.general && !source.exclusive)
+    if (shape.results && !source.exclusive)
       memcpy(result, state, size);
   }
 }
@@ -59,7 +77,7 @@ RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Sha
     fold_wholes(fold, part, op, shape);
   else
     for (uint32_t word = 0; word < part->words; word++)
-      if (shape.general || word - part->skipped < part->given)
+      if (shape.results || word - part->skipped < part->given)
         fold_words(fold, part, word, op, shape);
 }
 
@@ -87,12 +105,15 @@ RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {
 
 void cpu_fold(Lane *lane, const Fold *fold) {
   (void)lane;
+  bool general = fold->resets || fold->backward;
   if (fold->groups && fold->results)
-    fold_parts(fold, (Shape){true, true});
+    fold_parts(fold, (Shape){true, true, true});
   else if (fold->groups)
-    fold_parts(fold, (Shape){true, false});
+    fold_parts(fold, (Shape){true, false, false});
+  else if (fold->results && general)
+    fold_parts(fold, (Shape){false, true, true});
   else if (fold->results)
-    fold_parts(fold, (Shape){false, true});
+    fold_parts(fold, (Shape){false, true, false});
   else
-    fold_parts(fold, (Shape){false, false});
+    fold_parts(fold, (Shape){false, false, false});
 }

@@ -1,6 +1,7 @@
 /* A loop for each producer. Records are written straight into an arena's free room, and one that
  * does not fit is written again in more. */
 #include "cpu/cpu.h"
+#include "cpu/express.h"
 #include "cpu/threads.h"
 
 /* Gives the first record that did not fit, or `end`, and in `wanted` that record's size. */
@@ -35,6 +36,7 @@ ALL_PRODUCERS(DEFINE_LOOPS)
 static Loop *const LOOPS[PRODUCER_COUNT][2] = {ALL_PRODUCERS(NAME_LOOPS)};
 
 typedef struct {
+  Producer producer;
   Loop *loop;
   const void *arguments;
   size_t count;
@@ -57,6 +59,8 @@ static void produce_share(void *context, unsigned part) {
     if (carried)
       memcpy(arena->at, done.bytes, carried);
     Sink sink = {arena->at, carried, (size_t)(arena->end - arena->at)};
+    if (job->producer == STEP_PrintWords)
+      next = express_print_words(job->arguments, next, end, &sink);
     next = job->loop(job->arguments, next, end, &sink, &job->workers[part], &wanted);
     arena->at += sink.size;
     done = (Bytes){sink.bytes, done.size - carried + sink.size};
@@ -68,7 +72,8 @@ static void produce_share(void *context, unsigned part) {
 
 Bytes cpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
                   bool joined) {
-  Production job = {.loop = LOOPS[producer][cpu_simd() >= SIMD_AVX2],
+  Production job = {.producer = producer,
+                    .loop = LOOPS[producer][cpu_simd() >= SIMD_AVX2],
                     .arguments = arguments,
                     .count = count,
                     .joined = joined,

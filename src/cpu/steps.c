@@ -1,5 +1,6 @@
 /* A loop for each step, built once for any processor and once for those with AVX2. */
 #include "cpu/cpu.h"
+#include "cpu/express.h"
 #include "cpu/threads.h"
 
 #include <stdatomic.h>
@@ -24,17 +25,29 @@ static Loop *const LOOPS[STEP_COUNT][2] = {ALL_STEPS(NAME_LOOPS)};
 
 typedef struct {
   Loop *loop;
+  ExpressLoop *express;
   const void *arguments;
   size_t count, share;
   atomic_size_t next;
   Worker *workers;
 } Shares;
 
+/* The step's own loop takes over where the express loop stops, for longer the more often it does.
+ */
+static void run_records(const Shares *shares, size_t next, size_t end, Worker *worker) {
+  for (size_t stint = EXPRESS_RECORDS; next < end;) {
+    size_t stop = shares->express ? shares->express(shares->arguments, next, end, worker) : next;
+    stint = stop - next > 4 * stint ? EXPRESS_RECORDS : stop > next ? stint : 2 * stint;
+    next = shares->express ? LESSER(stop + stint, end) : end;
+    shares->loop(shares->arguments, stop, next, worker);
+  }
+}
+
 static void run_shares(void *context, unsigned index) {
   Shares *shares = context;
   for (size_t begin; (begin = atomic_fetch_add(&shares->next, shares->share)) < shares->count;)
-    shares->loop(shares->arguments, begin, LESSER(begin + shares->share, shares->count),
-                 &shares->workers[index]);
+    run_records(shares, begin, LESSER(begin + shares->share, shares->count),
+                &shares->workers[index]);
 }
 
 Worker *cpu_workers(Lane *lane, unsigned count) {
@@ -58,6 +71,7 @@ void cpu_tally(Lane *lane, const Worker *workers, unsigned count) {
 void cpu_each(Lane *lane, Step step, const void *arguments, size_t count) {
   unsigned threads = cpu_threads_for(lane, count);
   Shares shares = {.loop = LOOPS[step][cpu_simd() >= SIMD_AVX2],
+                   .express = express_loop(step),
                    .arguments = arguments,
                    .count = count,
                    .share = threads == 1 ? count : count / threads / 8 + 1,

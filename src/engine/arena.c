@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256 };
-
 struct Chunk {
   Chunk *next;
   uint8_t *bytes;
@@ -28,8 +26,8 @@ void arena_make_room(Arena *arena, size_t size) {
 }
 
 void *arena_take(Arena *arena, size_t size) {
-  arena_make_room(arena, size + PADDING + ALIGNMENT);
-  uint8_t *piece = arena->at + (-(uintptr_t)arena->at & (ALIGNMENT - 1));
+  arena_make_room(arena, size + ARENA_SLACK);
+  uint8_t *piece = arena->at + (-(uintptr_t)arena->at & (ARENA_ALIGNMENT - 1));
   arena->at = piece + size + PADDING;
   return piece;
 }

@@ -11,6 +11,8 @@ typedef struct {
   size_t least_chunk, greatest_chunk; /* between which an arena's chunks grow */
 } Memory;
 
+enum { ARENA_ALIGNMENT = 256, ARENA_SLACK = ARENA_ALIGNMENT + PADDING /* that a piece may add */ };
+
 typedef struct Chunk Chunk;
 
 /* All zeros but for `memory` is an empty arena. */

@@ -75,7 +75,8 @@ typedef struct {
 } BackendRequest;
 typedef const Backend *OpenBackend(const BackendRequest *request, const char **reason);
 
-#define ADD_SIZE(Arguments, function) sizeof(Arguments) * (STEP_##Arguments + 1) +
+#define ADD_SIZE(Arguments, function)                                                              \
+  sizeof(Arguments) * (STEP_##Arguments + 1) + /* NOLINT(bugprone-macro-parentheses) */
 #define BACKEND_INTERFACE (ALL_STEPS(ADD_SIZE) ALL_PRODUCERS(ADD_SIZE) sizeof(Backend))
 
 #endif

@@ -52,7 +52,8 @@ Strings operand_values(Operand *operand) {
 static Window window_of(Tally tally, bool binary) {
   if (!tally.above)
     return (Window){0, 0, binary};
-  int low = WINDOW_BIAS - (int)tally.below, high = (int)tally.above - WINDOW_BIAS;
+  int low = limb_of(WINDOW_BIAS - (int)tally.below, places_in_limb(binary));
+  int high = limb_of((int)tally.above - WINDOW_BIAS, places_in_limb(binary));
   if (!binary && low <= 2 && high >= -2)
     low = LESSER(low, 0), high = GREATER(high, -1);
   return (Window){low, high - low + 1, binary};
@@ -85,12 +86,18 @@ static Column take_column(Lane *lane, size_t count, Window window) {
 Column spread_numbers(Lane *lane, size_t count, const Number *numbers, Strings values,
                       Window window) {
   Column column = take_column(lane, count, window);
-  EACH(lane, Spread, count, numbers, values, column);
+  EACH(lane, Spread, count, numbers, values, TEXT, column);
   return column;
 }
 
 Column operand_column(Operand *operand) {
-  if (!operand->column.words) {
+  if (!operand->column.words && type_is_integer(operand->type) && !operand->values.spans) {
+    /* None is missing, and the type says how wide they can be. */
+    Window window = {0, (int32_t)operand->type.size / 4 + 1, false};
+    operand->column = take_column(operand->lane, operand->count, window);
+    EACH(operand->lane, Spread, operand->count, NULL, operand->values, operand->type,
+         operand->column);
+  } else if (!operand->column.words) {
     const Number *numbers = operand_numbers(operand, USE_ARITHMETIC);
     operand->column = spread_numbers(operand->lane, operand->count, numbers, operand->values,
                                      operand->column.window);
@@ -169,6 +176,16 @@ static Operand field_operand(Lane *lane, const Rows *rows, uint32_t field) {
   return operand;
 }
 
+static Operand constant_operand(Lane *lane, const Rows *rows, Span value) {
+  Strings repeated = {NULL, value.bytes, 0, value.size};
+  if (rows->bare) {
+    Span *spans = TAKE(lane, Span, rows->count);
+    EACH(lane, Repeat, rows->count, value, rows->bare, spans);
+    repeated = strings_of(spans);
+  }
+  return operand_of_values(lane, rows->count, repeated, TEXT, lane->team->plain_style);
+}
+
 void operands_evaluate(Lane *lane, const Rows *rows, Operand *operands) {
   const Team *team = lane->team;
   const Plan *plan = team->plan;
@@ -177,8 +194,7 @@ void operands_evaluate(Lane *lane, const Rows *rows, Operand *operands) {
     if (node->kind == NODE_FIELD) {
       operands[i] = field_operand(lane, rows, node->field);
     } else if (node->kind == NODE_CONSTANT) {
-      Strings repeated = {NULL, team->constants[i].bytes, 0, team->constants[i].size};
-      operands[i] = operand_of_values(lane, rows->count, repeated, TEXT, team->plain_style);
+      operands[i] = constant_operand(lane, rows, team->constants[i]);
     } else {
       operands[i] = operate(node->kind, &operands[node->left], &operands[right_of(node)], i);
     }

@@ -11,7 +11,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { ROW_COLUMNS = 32 /* bytes of columns that a row needs while it is printed */ };
+enum { WRITTEN_PIECE = 512 << 10 };
 
 static struct {
   const Plan *plan;
@@ -44,7 +44,8 @@ void output_open(const Plan *plan) {
 Writer *output_writer(void) {
   Span preamble = output.plan->output.preamble;
   if (!output.begun) {
-    progress_before_output();
+    if (!output.replacement.path)
+      progress_before_output();
     writer_put(&output.writer, writer_next(&output.writer), preamble.bytes, preamble.size, true);
   }
   output.begun = true;
@@ -84,11 +85,11 @@ static void write_range(Lane *lane, size_t part, void *context) {
 }
 
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
-  size_t size = team->batch_size;
-  /* Pages are lent to a pipe only in large pieces. */
-  if (writer->is_pipe && team->memory / 64 > (size_t)LENT_PIECE * team->lane_count)
-    size = GREATER(size, LESSER(size * 16, LENT_PIECE));
-  size_t rows = LESSER(size / GREATER(ranges->row_size, 1), size * 16 / ROW_COLUMNS) + 1;
+  /* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
+  size_t size = team->batch_size, roomy = team->memory / 64 / team->lane_count;
+  size =
+      GREATER(size, LESSER(LESSER(size * 16, roomy), writer->is_pipe ? LENT_PIECE : WRITTEN_PIECE));
+  size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
   team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
 }

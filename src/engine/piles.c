@@ -72,7 +72,8 @@ static void join_part(Lane *lane, size_t part, void *context) {
 Item *piles_join(Piles *piles) {
   Team *team = piles->team;
   size_t threads = team->backend->is_gpu ? 1 : team->lane_count;
-  Joining joining = {.parts = LESSER(piles->count / ITEMS_FOR_A_THREAD + 1, threads)};
+  Joining joining = {.blocks = allocate(1, sizeof(Block)),
+                     .parts = LESSER(piles->count / ITEMS_FOR_A_THREAD + 1, threads)};
   joining.items = (Item *)arena_take(&piles->joined, (1 + piles->count) * sizeof(Item)) + 1;
   for (Pile *pile = piles->piles; pile < piles->piles + team->lane_count; pile++) {
     joining.blocks =

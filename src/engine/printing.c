@@ -46,7 +46,7 @@ static size_t scratch_words(const Result *result) {
 static Bytes print(Lane *lane, size_t count, const RowParts *parts, PrintStyle style, Span *spans) {
   Print job = {.style = style,
                .has_prefix = parts->prefixes != NULL,
-               .results = lane_upload(lane, parts->results, parts->result_count * sizeof(Result)),
+
                .result_count = parts->result_count,
                .bare = parts->bare,
                .spans = spans};
@@ -57,7 +57,14 @@ static Bytes print(Lane *lane, size_t count, const RowParts *parts, PrintStyle s
   }
   for (uint32_t i = 0; i < parts->result_count; i++)
     lane->scratch_words = GREATER(lane->scratch_words, scratch_words(&parts->results[i]));
-  return lane_produce(lane, STEP_Print, &job, count, &lane->scratch, !spans);
+  static const Producer FOR_SHAPE[] = {STEP_Print, STEP_PrintSums, STEP_PrintWords,
+                                       STEP_PrintCounts};
+  PrintShape shape = print_shape(&job, parts->results);
+  if (shape == PRINT_ANY)
+    job.results = lane_upload(lane, parts->results, parts->result_count * sizeof(Result));
+  else
+    job.only = parts->results[0];
+  return lane_produce(lane, FOR_SHAPE[shape], &job, count, &lane->scratch, !spans);
 }
 
 Strings spell_result(Lane *lane, size_t count, const Result *result) {

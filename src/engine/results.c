@@ -108,8 +108,11 @@ static Result bits_result(const Making *making) {
 static Result product_result(const Making *making) {
   Lane *lane = making->lane;
   Span *spans = TAKE(lane, Span, making->count);
+  lane->scratch_words = exact_scratch_words((Window){DOUBLE_LOWEST_LIMB, DOUBLE_LIMBS, true},
+                                            (Window){0}, making->precision);
   PRODUCE(lane, SpellProducts, making->count, &lane->scratch, cell_states(making, making->own.main),
-          is_exclusive(making), lane->team->plan->style.decimal, making->subject, spans);
+          is_exclusive(making), making->precision, lane->team->plan->style.decimal, making->subject,
+          spans);
   Operand spelt = operand_of_values(lane, making->count, strings_of(spans), (Type){TYPE_TEXT, 0},
                                     lane->team->plain_style);
   return result_of_operand(&spelt, making->type, making->precision);

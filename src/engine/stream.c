@@ -29,6 +29,7 @@ static Locate locate_rows(Batch *batch, Boundaries marks, bool skips_bare) {
                    .fields = team->fields,
                    .field_count = team->plan->field_count,
                    .header = team->header,
+                   .header_opening = team->plan->header.size ? team->plan->header.bytes[0] : -1,
                    .skips_bare = skips_bare,
                    .stride = count,
                    .records = TAKE(lane, Span, count)};

@@ -15,15 +15,11 @@ static size_t states_size(size_t capacity, uint32_t stride) {
   return capacity * stride * sizeof(uint64_t) + PADDING;
 }
 
-static uint32_t cell_words(const Table *table, const Placing *placings, uint32_t cell) {
-  return cell_shape(table->cells->cells[cell].kind).words + (uint32_t)placings[cell].window.count;
-}
-
-static uint32_t place_cells(const Table *table, Placing *placings) {
+static uint32_t place_cells(const Cells *cells, Placing *placings) {
   uint32_t offset = KEY_WORDS;
-  for (uint32_t cell = 0; cell < table->cells->folded; cell++) {
+  for (uint32_t cell = 0; cell < cells->folded; cell++) {
     placings[cell].offset = offset;
-    offset += cell_words(table, placings, cell);
+    offset += cell_shape(cells->cells[cell].kind).words + (uint32_t)placings[cell].window.count;
   }
   return offset;
 }
@@ -39,8 +35,8 @@ void table_replace_states(Table *table, Lane *lane, States states, size_t capaci
   table->states = states, table->capacity = capacity;
 }
 
-States table_copy_states(const Table *table, Lane *lane, size_t capacity) {
-  States states = reserve_states(lane->backend, capacity, table->states.stride);
+States table_copy_states(const Table *table, Lane *lane, const Backend *to, size_t capacity) {
+  States states = reserve_states(to, capacity, table->states.stride);
   lane->backend->copy(lane, states.words, table->states.words,
                       table->rows * states.stride * sizeof(uint64_t));
   return states;
@@ -51,7 +47,8 @@ void table_make_room(Table *table, Lane *lane, size_t rows) {
     fatal("more than %u groups in memory at once; give a smaller -S", PENDING);
   if (rows > table->capacity) {
     size_t capacity = GREATER(rows + rows / 2, 2 * table->capacity);
-    table_replace_states(table, lane, table_copy_states(table, lane, capacity), capacity);
+    table_replace_states(table, lane, table_copy_states(table, lane, table->backend, capacity),
+                         capacity);
   }
 }
 
@@ -67,7 +64,7 @@ void table_open(Table *table, const Cells *cells, Lane *lane, bool has_one_group
   for (uint32_t cell = 0; cell < cells->folded; cell++)
     if (cell_shape(cells->cells[cell].kind).has_limbs)
       table->placings[cell].window.binary = type_is_float(cells->types[cells->cells[cell].operand]);
-  table->states = reserve_states(backend, table->capacity, place_cells(table, table->placings));
+  table->states = reserve_states(backend, table->capacity, place_cells(cells, table->placings));
   backend->clear(lane, table->states.words, states_size(table->capacity, table->states.stride));
 }
 
@@ -102,7 +99,7 @@ static void copy_part(const Table *table, Lane *lane, States to, uint32_t from_w
 /* Lays the states out anew if a window of `wanted` is wider than it was. */
 static void widen(Table *table, Lane *lane, Placing *wanted) {
   const Cells *cells = table->cells;
-  uint32_t stride = place_cells(table, wanted);
+  uint32_t stride = place_cells(cells, wanted);
   if (stride != table->states.stride) {
     States wider = reserve_states(table->backend, table->capacity, stride);
     table->backend->clear(lane, wider.words, table->rows * stride * sizeof(uint64_t));
@@ -165,10 +162,8 @@ static void make_room_for_feeds(Table *table, Lane *lane, const Feed *feeds, uin
 }
 
 /* Gives the end of the one or two parts that a cell has. */
-static FoldPart *add_parts(const Table *table, const Team *team, uint32_t index, const Feed *feed,
+static FoldPart *add_parts(const Team *team, const Cell *cell, Placing placing, const Feed *feed,
                            FoldPart *part) {
-  const Cell *cell = &table->cells->cells[index];
-  Placing placing = table->placings[index];
   CellShape shape = cell_shape(cell->kind);
   /* The word that says whether xor has had a value is the one not to be xored. */
   uint32_t words = shape.words - (shape.op == FOLD_XOR);
@@ -199,17 +194,48 @@ static FoldPart *add_parts(const Table *table, const Team *team, uint32_t index,
   return rest + 1;
 }
 
-static Fold plan_fold(Table *table, Lane *lane, const Feed *feeds, size_t count, uint64_t terms) {
-  make_room_for_feeds(table, lane, feeds, terms);
-  FoldPart *parts = TAKE_ON_HOST(lane, FoldPart, 2 * (size_t)table->cells->folded), *end = parts;
-  for (uint32_t cell = 0; cell < table->cells->folded; cell++)
-    end = add_parts(table, lane->team, cell, &feeds[cell], end);
+static Fold describe_fold(const Cells *cells, Lane *lane, const Snapshot *all, const Feed *feeds,
+                          size_t count) {
+  FoldPart *parts = TAKE_ON_HOST(lane, FoldPart, 2 * (size_t)cells->folded), *end = parts;
+  for (uint32_t cell = 0; cell < cells->folded; cell++)
+    end = add_parts(lane->team, &cells->cells[cell], all->placings[cell], &feeds[cell], end);
   return (Fold){.count = count,
-                .state_rows = table->rows,
-                .states = table->states.words,
-                .stride = table->states.stride,
+                .state_rows = all->count,
+                .states = all->states.words,
+                .stride = all->states.stride,
                 .parts = parts,
                 .part_count = (uint32_t)(end - parts)};
+}
+
+static Fold plan_fold(Table *table, Lane *lane, const Feed *feeds, size_t count, uint64_t terms) {
+  make_room_for_feeds(table, lane, feeds, terms);
+  return describe_fold(table->cells, lane, &(Snapshot){table->placings, table->states, table->rows},
+                       feeds, count);
+}
+
+static Feed *feeds_of_states(const Cells *cells, Lane *lane, const Snapshot *states) {
+  Feed *feeds = TAKE_ON_HOST(lane, Feed, cells->folded);
+  for (uint32_t cell = 0; cell < cells->folded; cell++)
+    feeds[cell] = (Feed){.column = snapshot_column(states, cell), .mask = UINT64_MAX};
+  return feeds;
+}
+
+Feed *feeds_total(const Cells *cells, Lane *lane, const Feed *feeds, size_t count) {
+  Placing *placings = TAKE_ON_HOST(lane, Placing, cells->folded);
+  for (uint32_t cell = 0; cell < cells->folded; cell++)
+    placings[cell] = (Placing){.window = cell_shape(cells->cells[cell].kind).has_limbs
+                                             ? feeds[cell].column.window
+                                             : (Window){0}};
+  uint32_t stride = place_cells(cells, placings);
+  Snapshot all = {placings, {TAKE(lane, uint64_t, 2 * (size_t)stride), stride}, 2};
+  lane->backend->clear(lane, all.states.words, 2 * sizeof(uint64_t) * stride);
+  Fold fold = describe_fold(cells, lane, &all, feeds, count);
+  lane->backend->fold(lane, &fold);
+  all.states.words += (size_t)FIRST_GROUP * stride;
+  Feed *totals = feeds_of_states(cells, lane, &all);
+  for (uint32_t cell = 0; cell < cells->folded; cell++)
+    totals[cell].has_long_texts = feeds[cell].has_long_texts;
+  return totals;
 }
 
 Fold table_plan_fold(Table *table, Lane *lane, const Feed *feeds, size_t count) {
@@ -227,6 +253,11 @@ void table_fold(Table *table, Lane *lane, const Feed *feeds, const Fold *fold) {
               fold->groups);
 }
 
+void table_fold_total(Table *table, Lane *lane, const Feed *total) {
+  Fold fold = plan_fold(table, lane, total, 1, 0);
+  table_fold(table, lane, total, &fold);
+}
+
 uint32_t *table_absorb(Table *table, Lane *lane, Table *other) {
   if (other->terms > MAX_TERMS / 2)
     table_carry(other, lane);
@@ -235,10 +266,8 @@ uint32_t *table_absorb(Table *table, Lane *lane, Table *other) {
   uint32_t *groups = NULL;
   if (table->cells->plan->group_count)
     groups = table_find(table, lane, keys_of_states(lane, given.states, count), count);
-  Feed *feeds = TAKE_ON_HOST(lane, Feed, table->cells->folded);
-  for (uint32_t cell = 0; cell < table->cells->folded; cell++)
-    feeds[cell] = (Feed){.column = snapshot_column(&given, cell), .mask = UINT64_MAX};
-  Fold fold = plan_fold(table, lane, feeds, count, other->terms);
+  Fold fold =
+      plan_fold(table, lane, feeds_of_states(table->cells, lane, &given), count, other->terms);
   EACH(lane, MergeStates, count, groups, fold.states, fold.stride,
        lane_upload(lane, fold.parts, fold.part_count * sizeof *fold.parts), fold.part_count, count);
   lane->backend->wait(lane);

@@ -65,8 +65,14 @@ uint32_t *table_find_changes(Table *table, Lane *lane, Keys keys, const uint8_t 
 /* Makes room in the states for the feeds, and describes folding them in. */
 Fold table_plan_fold(Table *table, Lane *lane, const Feed *feeds, size_t count);
 
+/* Feeds of one record that come to the same as these. */
+Feed *feeds_total(const Cells *cells, Lane *lane, const Feed *feeds, size_t count);
+
 /* Runs such a fold, and keeps the texts that it picked. */
 void table_fold(Table *table, Lane *lane, const Feed *feeds, const Fold *fold);
+
+/* Folds in what feeds_total gave, in place of the fold that was planned for its feeds. */
+void table_fold_total(Table *table, Lane *lane, const Feed *total);
 
 /* Absorbs another table of the same device and closes it. Gives where each of its groups went. */
 uint32_t *table_absorb(Table *table, Lane *lane, Table *other);
@@ -80,7 +86,7 @@ Snapshot table_take_finished(Table *table, Lane *lane);
 /* Call after each batch of a stream, to keep the texts from growing without end. */
 void table_tidy(Table *table, Lane *lane);
 
-/* Moves the table from a lane of the CPU to the device of another. */
+/* Moves the table from the device of one lane to that of another. */
 void table_move(Table *table, Lane *from, Lane *to);
 
 /* Brings every limb below the base. */

@@ -49,6 +49,7 @@ void table_drop_slots(Table *table) {
 /* At most half the slots are taken, even if every key to come is new. */
 static void make_slots(Table *table, Lane *lane, size_t coming) {
   size_t wanted = LESSER(2 * (table->rows + coming), UINT32_MAX);
+  table->slots.shared = lane->threads > 1;
   if (table->slots.mask >= wanted)
     return;
   lane->backend->wait(lane);
@@ -56,7 +57,7 @@ static void make_slots(Table *table, Lane *lane, size_t coming) {
   Slots *slots = &table->slots;
   slots->mask = (uint32_t)(UINT64_MAX >> leading_zeros(wanted + wanted / 4));
   slots->mask |= wanted > UINT32_MAX / 2 ? UINT32_MAX : 0;
-  slots->seed = hash_seed();
+  slots->seed = hash_seed(), slots->shared = lane->threads > 1;
   slots->slots = table->backend->memory.reserve(slots_size(slots));
   table->backend->clear(lane, slots->slots, slots_size(slots));
   EACH(lane, Rehash, table_groups(table), *slots, table->states, table_groups(table));

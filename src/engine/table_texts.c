@@ -42,16 +42,19 @@ void table_move(Table *table, Lane *from, Lane *to) {
   size_t shared = table->rows * count * (size_t)from->team->initial.size;
   unsigned threads = from->threads;
   from->threads = 1;
-  uint8_t *texts = copy_texts(table, from, arena_used(&table->texts) + shared + count * PADDING);
+  uint8_t *texts =
+      copy_texts(table, from, arena_used(&table->texts) + shared + count * ARENA_SLACK);
   from->threads = threads;
 
+  Lane *carrier = from->backend->is_gpu ? from : to;
   Arena arena = {.memory = &to->backend->memory};
-  uint8_t *moved = lane_upload_to(to, &arena, texts, (size_t)(table->texts.at - texts));
-  States states = table_copy_states(table, to, table->capacity);
+  uint8_t *moved = lane_upload_to(carrier, &arena, texts, (size_t)(table->texts.at - texts));
+  States states = table_copy_states(table, carrier, to->backend, table->capacity);
+  table_replace_states(table, carrier, states, table->capacity);
   for (uint32_t i = 0; i < count; i++)
     EACH(to, Rebase, table->rows, states.words + offsets[i], states.stride,
          (uintptr_t)moved - (uintptr_t)texts);
-  table_replace_states(table, to, states, table->capacity);
+  to->backend->wait(to);
   table_drop_slots(table);
   arena_free(&table->texts), arena_free(&table->old_texts);
   table->backend = to->backend;

@@ -13,6 +13,8 @@ static void pass_plain(const Dialect *dialect, const uint8_t *bytes, size_t from
   size_t after = GREATER(cut->end, from), known = LESSER(to, size - 1);
   if (dialect->ends_at_cr && after < known && (end = memrchr(bytes + after, '\r', known - after)))
     cut->end = (size_t)(end - bytes) + 1;
+  if (!dialect->quoting)
+    return;
   /* Only spaces carry a state along. */
   size_t at = to - 1;
   while (at > from && csv_is_space(bytes[at]))

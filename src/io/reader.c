@@ -10,7 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { PIPE_SIZE = 1 << 20, PAUSE_NANOSECONDS = 200000 };
+enum { PIPE_SIZE = 1 << 20, SLICE = 512 << 10, PAUSE_NANOSECONDS = 200000 };
 
 void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span last_line_end,
                  bool eager) {
@@ -32,19 +32,6 @@ void reader_close(Reader *reader) {
 bool reader_lags(const Reader *reader) {
   int ready = 0;
   return ioctl(reader->source->fd, FIONREAD, &ready) || ready >= PIPE_SIZE / 2;
-}
-
-static size_t read_at(const Source *source, uint8_t *bytes, size_t room, uint64_t offset) {
-  size_t size = 0;
-  while (size < room) {
-    ssize_t got = pread(source->fd, bytes + size, room - size, (off_t)(offset + size));
-    if (got == 0)
-      break;
-    if (got < 0 && errno != EINTR)
-      source_fail(source);
-    size += (size_t)GREATER(got, 0);
-  }
-  return size;
 }
 
 static bool has_paused(const Source *source) {
@@ -100,6 +87,26 @@ typedef struct {
   bool last, quoted, is_cut;
   Cut cut;
 } Reading;
+
+static bool has_quote(const Source *source, const uint8_t *bytes, size_t size) {
+  return source->dialect.quoting && memchr(bytes, '"', size);
+}
+
+/* Each slice is searched for quotes while it is still in the cache. */
+static void read_at(const Source *source, Reading *reading, size_t room, uint64_t offset) {
+  while (reading->size < room && !reading->last) {
+    uint8_t *slice = reading->bytes + reading->size;
+    ssize_t got = pread(source->fd, slice, LESSER(room - reading->size, SLICE),
+                        (off_t)(offset + reading->size));
+    if (got < 0 && errno != EINTR)
+      source_fail(source);
+    reading->last = got == 0;
+    if (got > 0) {
+      reading->quoted = reading->quoted || has_quote(source, slice, (size_t)got);
+      reading->size += (size_t)got;
+    }
+  }
+}
 
 static void check_length(const Reader *reader) {
   const Source *source = reader->source;
@@ -194,11 +201,10 @@ bool reader_next(Reader *reader, ReadBuffer *buffer, Piece *piece) {
       reading.last = reader->drained;
     }
     pthread_mutex_unlock(&reader->claiming);
-    if (source->seekable) {
-      reading.size = read_at(source, reading.bytes, room, offset);
-      reading.last = reading.size < room;
-    }
-    reading.quoted = source->dialect.quoting && memchr(reading.bytes, '"', reading.size);
+    if (source->seekable)
+      read_at(source, &reading, room, offset);
+    else
+      reading.quoted = has_quote(source, reading.bytes, reading.size);
     reading.is_cut = reading.quoted &&
                      cut_by_context(&source->dialect, reading.bytes, reading.size, &reading.cut);
     turn_wait(&reader->cutting, claim);

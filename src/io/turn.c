@@ -4,15 +4,31 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-/* Most waits are shorter than falling asleep and waking. Yielding gives the core to a neighbour in
- * the pipeline if one wants it. */
-enum { YIELDS = 100 };
+/* Waking takes so long that, once one thread sleeps, those behind it would too. So they first yield
+ * for a while, which gives the core to a neighbour in the pipeline if one wants it. */
+enum { PATIENCE_NANOSECONDS = 400000, SPINS = 64 };
+
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 void turn_wait(Turn *turn, uint64_t number) {
-  for (int yields = 0; yields < YIELDS && turn->next != number; yields++)
-    sched_yield();
+  if (turn->next == number)
+    return;
+  for (int64_t end = nanoseconds() + PATIENCE_NANOSECONDS; nanoseconds() < end; sched_yield()) {
+    for (int spins = 0; spins < SPINS; spins++) {
+      if (turn->next == number)
+        return;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
+  }
   _Atomic uint32_t *bell = &turn->bells[number % TURN_BELLS];
   while (turn->next != number) {
     turn->sleepers++;

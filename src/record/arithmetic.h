@@ -88,7 +88,7 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, Worker *wor
   bool present = a & b & TRAIT_PRESENT;
   if (job->kind >= NODE_LESS) {
     set_truth(&job->result, row, present, comparison_holds(job->kind, exact_compare(job, row)));
-    tally_limbs(worker, 0, 0);
+    tally_places(worker, 0, 0);
     return;
   }
   Window window = job->result.window;
@@ -131,7 +131,8 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, Worker *wor
     while (highest >= 0)
       limbs[highest--] = 0;
   if (highest >= 0)
-    tally_limbs(worker, window.low + lowest, window.low + highest);
+    tally_places(worker, (window.low + lowest) * places_in_limb(window.binary),
+                 (window.low + highest) * places_in_limb(window.binary));
   *column_traits(&job->result, row) = present ? traits : 0;
 }
 

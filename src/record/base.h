@@ -23,6 +23,7 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
@@ -86,10 +87,21 @@ RECORD_HOT uint64_t load_word(const uint8_t *bytes) {
 #endif
 }
 
+#define EACH_BYTE(byte) (0x0101010101010101U * (uint8_t)(byte))
+
+/* Which bytes of its first and second word a string of `size` covers. They have no branch, as sizes
+ * follow no pattern. The second needs a size of at most 16. */
+RECORD_HOT uint64_t first_word_mask(size_t size) {
+  return ~(UINT64_MAX << (8 * size & 63)) | -(uint64_t)(size >= 8);
+}
+
+RECORD_HOT uint64_t second_word_mask(size_t size) {
+  return first_word_mask(size - 8) & -(uint64_t)(size >= 8);
+}
+
 /* As load_word, with zeros in place of the bytes from `size` on. */
 RECORD_HOT uint64_t load_prefix(const uint8_t *bytes, size_t size) {
-  unsigned half = (unsigned)LESSER(size, 8) * 4;
-  return load_word(bytes) & ~(~(uint64_t)0 << half << half);
+  return load_word(bytes) & first_word_mask(size);
 }
 
 /* How many leading bytes agree, up to `limit`. */

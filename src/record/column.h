@@ -41,15 +41,19 @@ RECORD_HOT uint64_t traits_join(uint64_t a, uint64_t b) {
 
 enum { WINDOW_BIAS = 1 << 16 };
 
-RECORD_HOT void tally_limbs(Worker *worker, int lowest, int highest) {
+/* Notes the places of a number's last and first digit, or bit. */
+RECORD_HOT void tally_places(Worker *worker, int lowest, int highest) {
   worker->tally.below = GREATER(worker->tally.below, (uint32_t)(WINDOW_BIAS - lowest));
   worker->tally.above = GREATER(worker->tally.above, (uint32_t)(WINDOW_BIAS + highest));
 }
 
 /* The limb that holds a digit or bit. */
-RECORD_HOT int limb_of(int place, unsigned places_in_limb) {
-  return (int)((unsigned)(place + WINDOW_BIAS * (int)places_in_limb) / places_in_limb) -
-         WINDOW_BIAS;
+RECORD_HOT int limb_of(int place, int places) {
+  return (int)((unsigned)(place + WINDOW_BIAS * places) / (unsigned)places) - WINDOW_BIAS;
+}
+
+RECORD_HOT int places_in_limb(bool binary) {
+  return binary ? BINARY_LIMB_BITS : DECIMAL_LIMB_DIGITS;
 }
 
 /* The place of a decimal number's first digit. */
@@ -74,7 +78,9 @@ typedef struct {
 
 RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) {
   Number number = number_read(job->style, job->type, string_at(&job->values, row));
-  FaultKind fault = number.kind == NUMBER_INVALID ? FAULT_NOT_A_NUMBER : FAULT_NONE;
+  FaultKind fault = FAULT_NONE;
+  if (UNLIKELY(number.kind == NUMBER_INVALID))
+    fault = number.exponent == EXPONENT_CEILING ? FAULT_NUMBER_TOO_WIDE : FAULT_NOT_A_NUMBER;
   if (LIKELY(number.kind == NUMBER_FINITE) && job->use != USE_COMPARING) {
     if (!type_is_float(job->type)) {
       int leading = leading_place(number);
@@ -83,14 +89,12 @@ RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) 
           job->use == USE_ARITHMETIC)
         fault = FAULT_NUMBER_TOO_WIDE;
       else if (number.digits)
-        tally_limbs(worker, limb_of(number.exponent - number.dropped, DECIMAL_LIMB_DIGITS),
-                    limb_of(leading, DECIMAL_LIMB_DIGITS));
+        tally_places(worker, number.exponent - number.dropped, leading);
     } else if (number.digits) {
       int zeros = trailing_zeros(number.digits);
       number.digits >>= zeros;
       number.exponent += zeros;
-      tally_limbs(worker, limb_of(number.exponent, BINARY_LIMB_BITS),
-                  limb_of(number.exponent + 63 - leading_zeros(number.digits), BINARY_LIMB_BITS));
+      tally_places(worker, number.exponent, number.exponent + 63 - leading_zeros(number.digits));
     }
   }
   if (UNLIKELY(fault)) {
@@ -101,8 +105,9 @@ RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) 
 }
 
 typedef struct {
-  const Number *numbers;
-  Strings values; /* for the digits of long numbers */
+  const Number *numbers; /* NULL for binary integers, which are read from `values` */
+  Strings values;        /* else, for the digits of long numbers */
+  Type type;
   Column column;
 } Spread;
 
@@ -131,10 +136,34 @@ RECORD_HOT void spread_digits(Number number, uint64_t factor, uint64_t base, int
   }
 }
 
+/* Two decimal limbs hold less than a word does, so one division splits them. */
+RECORD_HOT void spread_short(Number number, const Column *column, size_t row) {
+  unsigned shift = (unsigned)(number.exponent - column->window.low * DECIMAL_LIMB_DIGITS);
+  int64_t value = (int64_t)(number.digits * POWERS_OF_TEN[LESSER(shift, 18)]);
+  int64_t *limbs = column_limbs(column, row), flip = -(int64_t)number.negative;
+  limbs[column->window.count - 1] = ((int64_t)((uint64_t)value / DECIMAL_LIMB) ^ flip) - flip;
+  limbs[0] = ((int64_t)((uint64_t)value % DECIMAL_LIMB) ^ flip) - flip;
+  *column_traits(column, row) = TRAIT_PRESENT | (uint64_t)GREATER(-number.exponent, 0)
+                                                    << TRAIT_DECIMALS_SHIFT;
+}
+
 RECORD_HOT void spread(const Spread *job, size_t row, Worker *worker) {
   (void)worker;
-  Number number = job->numbers[row], held = number;
   Window window = job->column.window;
+  bool is_short = !window.binary && window.count && window.count <= 2;
+  if (!job->numbers && is_short) {
+    spread_short(integer_from_bits(job->type, load_word(string_at(&job->values, row).bytes)),
+                 &job->column, row);
+    return;
+  }
+  Number number = job->numbers
+                      ? job->numbers[row]
+                      : integer_from_bits(job->type, load_word(string_at(&job->values, row).bytes));
+  if (is_short && LIKELY(number.kind == NUMBER_FINITE)) {
+    spread_short(number, &job->column, row);
+    return;
+  }
+  Number held = number;
   int64_t *limbs = column_limbs(&job->column, row);
   uint64_t traits = TRAIT_PRESENT;
   if (UNLIKELY(number.kind != NUMBER_FINITE)) {

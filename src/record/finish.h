@@ -40,9 +40,24 @@ RECORD_HOT void bits_to_limbs(const BitsToLimbs *job, size_t row, Worker *worker
   *column_traits(&job->column, row) = words[2] ? TRAIT_PRESENT : 0;
 }
 
+/* A window that holds any double. */
+enum { DOUBLE_LOWEST_LIMB = -36, DOUBLE_LIMBS = 72, DIGITS_LIMBS = 4 };
+
+/* A double with so many decimals, rounded from its own value rather than its shortest spelling. */
+RECORD_COLD void put_double_fixed(Sink *sink, Number number, int decimals, uint8_t mark,
+                                  uint32_t *scratch) {
+  int64_t limbs[DIGITS_LIMBS];
+  int low = limb_of(number.exponent, BINARY_LIMB_BITS);
+  spread_digits(number, (uint64_t)1 << (number.exponent - low * BINARY_LIMB_BITS),
+                1U << BINARY_LIMB_BITS, 0, limbs, DIGITS_LIMBS);
+  Exact exact = {EXACT_VALUE, limbs, {low, DIGITS_LIMBS, true}, NULL, {0, 0, true}, 1};
+  exact_put_fixed(sink, &exact, decimals, mark, scratch);
+}
+
 typedef struct {
   States states;
   bool one_if_empty;
+  int precision;
   uint8_t decimal;
   uint32_t subject;
   Span *spans;
@@ -50,14 +65,20 @@ typedef struct {
 
 RECORD_HOT void spell_product(const SpellProducts *job, size_t row, Sink *sink, Worker *worker) {
   const Product *product = (const Product *)(job->states.words + row * job->states.stride);
+  Type type = {TYPE_F64, sizeof(double)};
+  Number number = number_from_bits(type, product->low);
   size_t start = sink->size;
   if (product->kind == PRODUCT_WHOLE)
     put_whole(sink, product_whole(product));
-  else if (product->kind == PRODUCT_NONE && job->one_if_empty)
-    put_byte(sink, '1');
-  else if (product->kind == PRODUCT_DOUBLE && isnan(double_from_bits(product->low)))
+  else if (product->kind == PRODUCT_NONE)
+    put_word(sink, '1', job->one_if_empty);
+  else if (number.kind != NUMBER_FINITE && !product->high)
+    report(worker, row, FAULT_OVERFLOW, job->subject);
+  else if (number.kind == NUMBER_MISSING)
     report(worker, row, FAULT_UNDEFINED_RESULT, job->subject);
-  else if (product->kind == PRODUCT_DOUBLE)
+  else if (number.kind == NUMBER_FINITE && job->precision >= 0)
+    put_double_fixed(sink, number, job->precision, job->decimal, worker->scratch);
+  else
     float_put_shortest(sink, product->low, float_format(TYPE_F64), job->decimal);
   job->spans[row] = span_of(worker->place, sink->size - start);
 }

@@ -72,11 +72,15 @@ RECORD_HOT bool pick_wins(FoldOp op, const NumberStyle *style, const Pick *holde
                           const Pick *candidate) {
   if (op == FOLD_LAST)
     return candidate->serial > holder->serial;
+  if (op != FOLD_FIRST &&
+      LIKELY(holder->serial && (op == FOLD_LEAST ? candidate->order > holder->order
+                                                 : candidate->order < holder->order)))
+    return false;
   if (UNLIKELY(!holder->serial || !candidate->serial))
     return !holder->serial;
   if (op != FOLD_FIRST) {
-    if (LIKELY(candidate->order != holder->order))
-      return (candidate->order < holder->order) == (op == FOLD_LEAST);
+    if (candidate->order != holder->order)
+      return true;
     int sign = (holder->serial | candidate->serial) & 1
                    ? compare_spellings(style, candidate->text, holder->text)
                    : 0;
@@ -91,7 +95,9 @@ typedef enum { PRODUCT_NONE, PRODUCT_WHOLE, PRODUCT_DOUBLE } ProductKind;
 
 typedef struct {
   uint64_t kind;
-  uint64_t low, high; /* a whole number in two's complement, or in `low` the bits of a double */
+  /* A whole number in two's complement; or the bits of a double, and whether a factor was infinite.
+   */
+  uint64_t low, high;
 } Product;
 
 enum { PRODUCT_WORDS = 3 };

@@ -19,20 +19,33 @@ RECORD_HOT Text *state_text(States states, size_t row, uint32_t offset) {
   return (Text *)(states.words + row * states.stride + offset);
 }
 
+/* A slot's bits under `mask` hold a number. Those above, but for PENDING, hold the same bits of the
+ * key's hash, which spares a look at most keys that are not the one sought. */
 typedef struct {
   uint32_t *slots;
   uint32_t mask;
   HashSeed seed;
+  bool shared; /* among several threads of the CPU */
 } Slots;
 
+RECORD_HOT uint32_t hash_tag(const Slots *table, uint32_t hash) {
+  return hash & ~table->mask & ~PENDING;
+}
+RECORD_HOT uint32_t slot_number(const Slots *table, uint32_t held) {
+  return held & table->mask & ~PENDING;
+}
+
 /* Gives what the slot holds, or 0 if it was free and now holds `value`. */
-RECORD_HOT uint32_t slot_claim(uint32_t *slot, uint32_t value) {
+RECORD_HOT uint32_t slot_claim(const Slots *table, uint32_t at, uint32_t value) {
+  uint32_t *slot = &table->slots[at & table->mask];
 #ifdef __CUDACC__
   uint32_t held = *slot; /* a stale 0 only costs the exchange */
   return held ? held : atomicCAS(slot, 0, value);
 #else
   uint32_t held = __atomic_load_n(slot, __ATOMIC_RELAXED);
-  if (UNLIKELY(!held))
+  if (UNLIKELY(!held) && !table->shared)
+    *slot = value;
+  else if (UNLIKELY(!held))
     __atomic_compare_exchange_n(slot, &held, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return held;
 #endif
@@ -66,12 +79,15 @@ typedef struct {
 
 #ifndef __CUDACC__
 RECORD_HOT void probe_prefetch(const Probe *job, size_t row) {
-  uint32_t *slots = job->table.slots, mask = job->table.mask;
-  __builtin_prefetch(&slots[job->hashes[row + (size_t)2 * LOOKAHEAD] & mask]);
-  uint32_t held = __atomic_load_n(&slots[job->hashes[row + LOOKAHEAD] & mask], __ATOMIC_RELAXED);
-  const uint64_t *state = job->states.words + (size_t)(held & ~PENDING) * job->states.stride;
-  __builtin_prefetch(state);
-  __builtin_prefetch(state + job->states.stride - 1);
+  const Slots *table = &job->table;
+  __builtin_prefetch(&table->slots[job->hashes[row + (size_t)2 * LOOKAHEAD] & table->mask]);
+  uint32_t hash = job->hashes[row + LOOKAHEAD], held, at = hash;
+  do
+    held = __atomic_load_n(&table->slots[at++ & table->mask], __ATOMIC_RELAXED);
+  while (UNLIKELY(hash_tag(table, held ^ hash) && held));
+  const uint64_t *state = job->states.words + (size_t)slot_number(table, held) * job->states.stride;
+  __builtin_prefetch(state, 1);
+  __builtin_prefetch(state + job->states.stride - 1, 1);
 }
 #endif
 
@@ -80,15 +96,19 @@ RECORD_HOT void probe(const Probe *job, size_t row, Worker *worker) {
   if (row < job->lookahead_end)
     probe_prefetch(job, row);
 #endif
+  const Slots *table = &job->table;
   Text key = job->keys[row];
-  uint32_t held, own = PENDING | (uint32_t)row;
-  for (uint32_t at = job->hashes[row];; at++) {
-    held = slot_claim(&job->table.slots[at & job->table.mask], own);
-    if (!held || text_equal(key, UNLIKELY(held & PENDING) ? job->keys[held & ~PENDING]
-                                                          : *state_text(job->states, held, 0)))
+  uint32_t hash = job->hashes[row], held, own = PENDING | (uint32_t)row;
+  for (uint32_t at = hash;; at++) {
+    held = slot_claim(table, at, own | hash_tag(table, hash));
+    uint32_t number = slot_number(table, held);
+    if (UNLIKELY(!held) ||
+        (LIKELY(!hash_tag(table, held ^ hash)) &&
+         text_equal(key, UNLIKELY(held & PENDING) ? job->keys[number]
+                                                  : *state_text(job->states, number, 0))))
       break;
   }
-  job->groups[row] = held ? held : own;
+  job->groups[row] = held ? held & (table->mask | PENDING) : own;
   job->founders[row] = !held;
   worker->tally.flags |= held ? 0 : FOUND_NEW_KEY;
 }
@@ -119,7 +139,8 @@ RECORD_HOT void settle(const Settle *job, size_t row, Worker *worker) {
   *(Text *)state = job->keys[row];
   if (!slots)
     return;
-  uint32_t at = job->hashes[row];
+  uint32_t at = job->hashes[row], tag = hash_tag(&job->table, at);
+  own |= tag, group |= tag;
 #ifdef __CUDACC__
   while (atomicCAS(&slots[at & job->table.mask], own, group) != own)
     at++;
@@ -144,7 +165,7 @@ RECORD_HOT void rehash(const Rehash *job, size_t i, Worker *worker) {
               &table->slots[text_hash(*state_text(job->states, group + LOOKAHEAD, 0), table->seed) &
                             table->mask]);
   uint32_t at = text_hash(*state_text(job->states, group, 0), table->seed);
-  while (slot_claim(&table->slots[at & table->mask], (uint32_t)group))
+  for (uint32_t held = hash_tag(table, at) | (uint32_t)group; slot_claim(table, at, held);)
     at++;
 }
 

@@ -39,7 +39,7 @@ RECORD_FN bool is_day(DigitRun run) { return run.size <= 3 && run.value >= 1 && 
 
 /* Such text, as 2024-01-31, sorts rightly. */
 RECORD_HOT bool begins_with_iso_date(Span text) {
-  return text.size >= 10 && non_digit_bytes(load_word(text.bytes)) == 0x8000008000000000U &&
+  return text.size >= 10 && NON_DIGIT_BYTES(load_word(text.bytes)) == 0x8000008000000000U &&
          text.bytes[4] == '-' && text.bytes[7] == '-' && is_digit(text.bytes[9]);
 }
 

@@ -121,8 +121,8 @@ RECORD_HOT bool short_digits_put(Sink *sink, const uint8_t *start, uint32_t size
                                  int decimal, bool below_zero) {
   uint64_t first = load_word(start), second = is_long ? load_word(start + 8) : 0;
   uint64_t first_mask = first_word_mask(size), second_mask = is_long ? second_word_mask(size) : 0;
-  uint64_t others = gather_high_bits(non_digit_bytes(first) & first_mask) |
-                    gather_high_bits(non_digit_bytes(second) & second_mask) << 8;
+  uint64_t others = gather_high_bits(NON_DIGIT_BYTES(first) & first_mask) |
+                    gather_high_bits(NON_DIGIT_BYTES(second) & second_mask) << 8;
   unsigned point = (unsigned)trailing_zeros(others | (uint64_t)1 << size);
   if (UNLIKELY((others & (others - 1)) | ((others != 0) & (start[point] != decimal))))
     return false;

@@ -5,8 +5,6 @@
 #include "record/ordering.h"
 #include "record/sink.h"
 
-#define EACH_BYTE(value) (0x0101010101010101U * (value))
-
 /* The high bits of eight bytes, whose other bits are 0, as one byte. */
 RECORD_HOT uint64_t gather_high_bits(uint64_t word) { return word * 0x0002040810204081U >> 56; }
 
@@ -47,37 +45,6 @@ RECORD_COLD void filtered_text_put(Sink *sink, const Ordering *ordering, const K
   put_byte(&out, (uint8_t)flip);
   sink->size = out.size;
 }
-
-/* Ones in the first `size` bytes of the first or second of two words. The size is at most 16. A
- * table keeps the compiler from branching on sizes, which follow no pattern. */
-RECORD_TABLE uint64_t PREFIX_MASKS[25] = {0,
-                                          0,
-                                          0,
-                                          0,
-                                          0,
-                                          0,
-                                          0,
-                                          0,
-                                          0,
-                                          0xff,
-                                          0xffff,
-                                          0xffffff,
-                                          0xffffffff,
-                                          0xffffffffff,
-                                          0xffffffffffff,
-                                          0xffffffffffffff,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX,
-                                          UINT64_MAX};
-
-RECORD_HOT uint64_t first_word_mask(size_t size) { return PREFIX_MASKS[size + 8]; }
-RECORD_HOT uint64_t second_word_mask(size_t size) { return PREFIX_MASKS[size]; }
 
 /* The high bit of each byte that is 0 or 1, and perhaps of some after it. */
 RECORD_HOT uint64_t low_bytes(uint64_t word) {

@@ -26,18 +26,32 @@ RECORD_HOT void lift_presence(const LiftPresence *job, size_t row, Worker *worke
                        : !job->bare[row];
 }
 
+/* A constant, which bare rows lack as they lack every value. */
+typedef struct {
+  Span value;
+  const uint8_t *bare;
+  Span *spans;
+} Repeat;
+
+RECORD_HOT void repeat(const Repeat *job, size_t row, Worker *worker) {
+  (void)worker;
+  job->spans[row] = span_of(job->value.bytes, job->bare[row] ? 0 : job->value.size);
+}
+
+enum { ORDER_DIGITS = 15, ORDER_DIGIT_BITS = 50, ORDER_PLACES = 4000 };
+
 /* Sign, place of the first digit, and the first 15 digits, in an unsigned order. */
 RECORD_HOT uint64_t number_order(Number number, bool *inexact) {
-  enum { DIGITS = 15, DIGIT_BITS = 50, PLACES = 4000 };
   uint64_t magnitude = number.kind == NUMBER_INFINITE ? INT64_MAX : 0;
   if (LIKELY(number.kind == NUMBER_FINITE && number.digits)) {
     int count = digit_count(number.digits), place = number.exponent + count - 1;
-    uint64_t digits = LIKELY(count <= DIGITS) ? number.digits * POWERS_OF_TEN[DIGITS - count]
-                                              : number.digits / POWERS_OF_TEN[count - DIGITS];
-    *inexact = count > DIGITS;
-    if (UNLIKELY(place <= -PLACES || place >= PLACES))
-      place = place < 0 ? -PLACES : PLACES, digits = 1, *inexact = true;
-    magnitude = (uint64_t)(place + PLACES) << DIGIT_BITS | digits;
+    uint64_t digits = LIKELY(count <= ORDER_DIGITS)
+                          ? number.digits * POWERS_OF_TEN[ORDER_DIGITS - count]
+                          : number.digits / POWERS_OF_TEN[count - ORDER_DIGITS];
+    *inexact = count > ORDER_DIGITS;
+    if (UNLIKELY(place <= -ORDER_PLACES || place >= ORDER_PLACES))
+      place = place < 0 ? -ORDER_PLACES : ORDER_PLACES, digits = 1, *inexact = true;
+    magnitude = (uint64_t)(place + ORDER_PLACES) << ORDER_DIGIT_BITS | digits;
   }
   return ((uint64_t)1 << 63) + (number.negative ? -magnitude : magnitude);
 }

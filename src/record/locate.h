@@ -11,6 +11,7 @@ typedef struct {
   const uint32_t *ends;    /* each record's last index in `offsets`; NULL without separators */
   size_t records, lines;
   uint32_t damage; /* the offset of the first text after a closing quote, or UINT32_MAX */
+  bool may_have_spaces;
 } Boundaries;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
   const Field *fields;
   uint32_t field_count;
   Span header;
+  int header_opening; /* its first byte, or -1 */
   bool skips_bare;
   size_t stride;
   Span *records, *values;
@@ -95,7 +97,7 @@ RECORD_HOT bool has_wrong_width(const Locate *job, Span content, uint32_t split_
   return width && (!blanks_value(content, width - 1).size || blanks_value(content, width).size);
 }
 
-RECORD_HOT void locate(const Locate *job, size_t row, Worker *worker) {
+RECORD_HOT void locate_any(const Locate *job, size_t row, Worker *worker) {
   const Boundaries *marks = &job->marks;
   ptrdiff_t record = job->chosen ? job->chosen[row] : (ptrdiff_t)row;
   ptrdiff_t first = marks->ends ? (uint32_t)(marks->ends[record - 1] + 1) : record;
@@ -149,6 +151,39 @@ RECORD_HOT void locate(const Locate *job, size_t row, Worker *worker) {
       report(worker, row, FAULT_NO_SUCH_FIELD, field);
     job->values[field * job->stride + row] = value;
   }
+}
+
+/* Most rows of a table need none of the care above: they have the right width, start with a value,
+ * and hold no quote. Gives false, perhaps after some harmless work, for the others. */
+RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
+  const uint32_t *ends = job->marks.ends + row;
+  const uint32_t *offsets = job->marks.offsets + (uint32_t)(ends[-1] + 1);
+  uint32_t width = ends[0] - ends[-1], start = offsets[-1] + 1, end = offsets[width - 1];
+  Span record = span_of(job->bytes + start, end + 1 - start);
+  uint32_t content_end = start + record_content(&job->dialect, record).size;
+  uint8_t opening = record.bytes[0];
+  if (UNLIKELY((width != job->dialect.width) | (opening <= ' ') |
+               (opening == job->dialect.separator) | (opening == 0xef) |
+               (record.size > MAX_TABLE_RECORD)) ||
+      UNLIKELY(opening == job->header_opening &&
+               repeats_header(job->header, span_of(record.bytes, content_end - start))))
+    return false;
+  for (uint32_t field = 0; field < job->field_count; field++) {
+    ptrdiff_t column = job->fields[field].column;
+    if (UNLIKELY(column >= width))
+      return false;
+    uint32_t first = offsets[column - 1] + 1;
+    job->values[field * job->stride + row] =
+        trim_spaces(span_of(job->bytes + first, LESSER(offsets[column], content_end) - first));
+  }
+  job->records[row] = record;
+  job->kept[row] = true, job->bare[row] = false;
+  return true;
+}
+
+RECORD_HOT void locate(const Locate *job, size_t row, Worker *worker) {
+  if (!job->marks.ends || job->unescaped || job->chosen || UNLIKELY(!locate_plain(job, row)))
+    locate_any(job, row, worker);
 }
 
 /* Inverts a running count of flags: the place of each flag, in order, and then `count`. */

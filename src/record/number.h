@@ -6,8 +6,9 @@
 
 enum {
   NUMBER_HELD_DIGITS = 19,
-  NUMBER_MAX_DIGITS = 1000,   /* in a number used for arithmetic */
-  NUMBER_MAX_EXPONENT = 5000, /* likewise */
+  NUMBER_MAX_DIGITS = 1000,      /* in a number used for arithmetic */
+  NUMBER_MAX_EXPONENT = 5000,    /* likewise */
+  EXPONENT_CEILING = 1000000000, /* of any number */
   MISSING_TOKEN_ROOM = 256
 };
 
@@ -24,7 +25,7 @@ typedef enum {
   NUMBER_INFINITE,
   NUMBER_MISSING,      /* empty, an --na token, or a binary NaN */
   NUMBER_MISSING_WORD, /* NA, N/A, NaN, NULL or \N: missing only where a number is required */
-  NUMBER_INVALID
+  NUMBER_INVALID       /* with an exponent of EXPONENT_CEILING if only that is at fault */
 } NumberKind;
 
 /* digits * 10^exponent, or digits * 2^exponent for a binary float. Trailing zeros are kept as
@@ -55,7 +56,7 @@ RECORD_HOT bool text_is_missing(const NumberStyle *style, Span text) {
 
 RECORD_FN bool spells_word(Span text, const char *upper_case) {
   uint32_t at = 0;
-  while (at < text.size && upper_case[at] && ascii_upper(text.bytes[at]) == upper_case[at])
+  while (at < text.size && upper_case[at] && ascii_upper(text.bytes[at]) == (uint8_t)upper_case[at])
     at++;
   return at == text.size && !upper_case[at];
 }
@@ -74,15 +75,16 @@ RECORD_FN bool thousands_mark_at(const NumberStyle *style, const uint8_t *at, co
   return digits == 3 || (digits == 2 && at < end && *at == style->thousands[0]);
 }
 
-/* Reads what follows the `e`, and says whether all of it is an exponent of up to nine digits. */
+/* Reads what follows the `e`, and says whether all of it is an exponent. It stops growing once it
+ * is past EXPONENT_CEILING. */
 RECORD_FN bool exponent_parse(const uint8_t *at, const uint8_t *end, int64_t *exponent) {
   bool negative = at < end && *at == '-';
   at += at < end && (*at == '-' || *at == '+');
   int64_t value = 0;
   if (at == end)
     return false;
-  for (; at < end && is_digit(*at) && value < 100000000; at++)
-    value = value * 10 + (*at - '0');
+  for (; at < end && is_digit(*at); at++)
+    value = LESSER(value * 10 + (*at - '0'), (int64_t)4 * EXPONENT_CEILING);
   *exponent += negative ? -value : value;
   return at == end;
 }
@@ -125,7 +127,10 @@ RECORD_COLD Number number_parse_any(const NumberStyle *style, Span text) {
   if (any_digit) {
     if (at == end || (ascii_upper(*at) == 'E' && exponent_parse(at + 1, end, &exponent)))
       number.kind = NUMBER_FINITE;
-    number.exponent = (int32_t)exponent;
+    if (exponent > -EXPONENT_CEILING && exponent < EXPONENT_CEILING)
+      number.exponent = (int32_t)exponent;
+    else if (number.kind == NUMBER_FINITE)
+      number.kind = NUMBER_INVALID, number.exponent = EXPONENT_CEILING;
   } else if (spells_word(unsigned_text, "INF") || spells_word(unsigned_text, "INFINITY")) {
     number.kind = NUMBER_INFINITE;
   } else if (spells_word(unsigned_text, "NAN") || spells_word(text, "NA") ||
@@ -135,11 +140,9 @@ RECORD_COLD Number number_parse_any(const NumberStyle *style, Span text) {
   return number;
 }
 
-/* The high bit of each byte that is not a digit. */
-RECORD_HOT uint64_t non_digit_bytes(uint64_t word) {
-  uint64_t values = word ^ 0x3030303030303030U;
-  return (((values & 0x7f7f7f7f7f7f7f7fU) + 0x7676767676767676U) | values) & 0x8080808080808080U;
-}
+/* The high bit of each byte that is not a digit. A macro, to serve vectors of words too. */
+#define NON_DIGIT_BYTES(word)                                                                      \
+  ((((((word) ^ EACH_BYTE('0')) & EACH_BYTE(0x7f)) + EACH_BYTE(0x76)) | (word)) & EACH_BYTE(0x80))
 
 /* The value of the first `count` bytes of a word, 0 to 8, which are digits. */
 RECORD_HOT uint64_t word_digits_value(uint64_t word, unsigned count) {
@@ -153,7 +156,7 @@ RECORD_HOT uint64_t word_digits_value(uint64_t word, unsigned count) {
 RECORD_HOT const uint8_t *digits_read(const uint8_t *at, const uint8_t *end, uint64_t *value) {
   unsigned count;
   do {
-    uint64_t word = load_prefix(at, (size_t)(end - at)), others = non_digit_bytes(word);
+    uint64_t word = load_prefix(at, (size_t)(end - at)), others = NON_DIGIT_BYTES(word);
     count = others ? (unsigned)trailing_zeros(others) / 8 : 8;
     *value = *value * POWERS_OF_TEN[count] + word_digits_value(word, count);
     at += count;
@@ -161,24 +164,49 @@ RECORD_HOT const uint8_t *digits_read(const uint8_t *at, const uint8_t *end, uin
   return at;
 }
 
-/* The text must be followed by PADDING readable bytes. */
-RECORD_HOT Number number_parse(const NumberStyle *style, Span text) {
-  if (UNLIKELY(text_is_missing(style, text)))
-    return number_parse_any(style, text);
-  Number number = {0, 0, 0, NUMBER_FINITE, text.bytes[0] == '-'};
-  const uint8_t *start = text.bytes + number.negative, *end = text.bytes + text.size;
-  const uint8_t *at = digits_read(start, end, &number.digits);
+/* Reads digits, with at most one mark among them, that fit one word. */
+RECORD_HOT bool short_digits_read(const uint8_t *at, uint32_t size, uint8_t mark, Number *number) {
+  uint64_t word = load_word(at), others = NON_DIGIT_BYTES(word) & first_word_mask(size);
+  uint64_t lowest = others >> 7, before = lowest - 1;
+  uint32_t count = size - (others != 0);
+  if (UNLIKELY((others & (others - 1)) | ((word ^ EACH_BYTE(mark)) & lowest * 0xff) || !count))
+    return false;
+  number->digits = word_digits_value((word & before) | (word >> 8 & ~before), count);
+  number->exponent = (trailing_zeros(others | (uint64_t)1 << 63) / 8 - (int)count) & -(others != 0);
+  return true;
+}
+
+/* The same for up to NUMBER_HELD_DIGITS digits, besides a 0 before the mark. */
+RECORD_HOT bool long_digits_read(const uint8_t *start, uint32_t size, uint8_t mark,
+                                 Number *number) {
+  const uint8_t *end = start + size, *at = digits_read(start, end, &number->digits);
   ptrdiff_t count = at - start;
-  if (at < end && *at == style->decimal) {
+  if (at < end && *at == mark) {
     const uint8_t *fraction = at + 1;
-    if (number.digits == 0 && count == 1)
+    if (number->digits == 0 && count == 1)
       count = 0;
-    at = digits_read(fraction, end, &number.digits);
-    number.exponent = (int32_t)(fraction - at);
+    at = digits_read(fraction, end, &number->digits);
+    number->exponent = (int32_t)(fraction - at);
     count += at - fraction;
   }
-  if (UNLIKELY(at != end || count == 0 || count > NUMBER_HELD_DIGITS))
-    return number_parse_any(style, text);
+  return at == end && count <= NUMBER_HELD_DIGITS;
+}
+
+/* The text must be followed by PADDING readable bytes. */
+RECORD_HOT Number number_parse(const NumberStyle *style, Span text) {
+  Number number = {0, 0, 0, NUMBER_FINITE, false};
+  if (LIKELY(!text_is_missing(style, text))) {
+    number.negative = text.bytes[0] == '-';
+    const uint8_t *start = text.bytes + number.negative;
+    uint32_t size = text.size - number.negative;
+    if (LIKELY(size <= 8 ? short_digits_read(start, size, style->decimal, &number)
+                         : long_digits_read(start, size, style->decimal, &number)))
+      return number;
+  }
+  /* Field by field, so that the common case never has to pass through memory. */
+  Number any = number_parse_any(style, text);
+  number.digits = any.digits, number.exponent = any.exponent, number.dropped = any.dropped;
+  number.kind = any.kind, number.negative = any.negative;
   return number;
 }
 
@@ -203,24 +231,27 @@ RECORD_FN int digits_next(Digits *digits) {
   return -1;
 }
 
+/* Bits beyond the type's are ignored. */
+RECORD_HOT Number integer_from_bits(Type type, uint64_t bits) {
+  unsigned spare = 64 - 8 * type.size;
+  bool negative = type_is_signed(type) & (bits << spare >> 63);
+  uint64_t flip = -(uint64_t)negative;
+  Number number = {((bits ^ flip) << spare >> spare) - flip, 0, 0, NUMBER_FINITE, negative};
+  return number;
+}
+
 RECORD_HOT Number number_from_bits(Type type, uint64_t bits) {
-  Number number = {bits, 0, 0, NUMBER_FINITE, false};
-  if (type_is_float(type)) {
-    FloatFormat format = float_format(type.kind);
-    uint64_t magnitude = bits & ~float_sign(format), one = (uint64_t)1 << format.fraction_bits;
-    int biased = (int)(magnitude >> format.fraction_bits);
-    number.negative = bits != magnitude;
-    number.digits = (magnitude & (one - 1)) | (biased ? one : 0);
-    number.exponent =
-        GREATER(biased, 1) - (1 << (format.exponent_bits - 1)) + 1 - format.fraction_bits;
-    if (magnitude >= float_infinity(format))
-      number.kind = magnitude == float_infinity(format) ? NUMBER_INFINITE : NUMBER_MISSING;
-  } else if (type_is_signed(type)) {
-    unsigned spare = 64 - 8 * type.size;
-    int64_t value = (int64_t)(bits << spare) >> spare;
-    number.negative = value < 0;
-    number.digits = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-  }
+  if (!type_is_float(type))
+    return integer_from_bits(type, bits);
+  FloatFormat format = float_format(type.kind);
+  uint64_t magnitude = bits & ~float_sign(format), one = (uint64_t)1 << format.fraction_bits;
+  int biased = (int)(magnitude >> format.fraction_bits),
+      bias = (1 << (format.exponent_bits - 1)) - 1;
+  Number number = {(magnitude & (one - 1)) | (biased ? one : 0),
+                   GREATER(biased, 1) - bias - format.fraction_bits, 0, NUMBER_FINITE,
+                   bits != magnitude};
+  if (magnitude >= float_infinity(format))
+    number.kind = magnitude == float_infinity(format) ? NUMBER_INFINITE : NUMBER_MISSING;
   return number;
 }
 

@@ -51,6 +51,9 @@ typedef struct {
   uint32_t line_end;
 } PrintStyle;
 
+/* Rows with one result of the commonest kinds get code that is built for just that. */
+typedef enum { PRINT_ANY, PRINT_SUM_AS_TEXT, PRINT_SUM_AS_WORD, PRINT_COUNT_AS_TEXT } PrintShape;
+
 typedef struct {
   PrintStyle style;
   bool has_prefix; /* each row starts as one of these, whose line end it takes */
@@ -58,6 +61,7 @@ typedef struct {
   Dialect prefix_dialect;
   const Result *results;
   uint32_t result_count;
+  Result only; /* in place of `results`, for all shapes but PRINT_ANY */
   const uint8_t *bare;
   Span *spans; /* gets where each row went; may be NULL */
 } Print;
@@ -232,7 +236,8 @@ RECORD_HOT bool numbers_need_quotes(const PrintStyle *style, const Result *resul
           (result->kind == RESULT_STRINGS && type_is_float(result->strings_type)));
 }
 
-RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, Worker *worker) {
+RECORD_HOT void print_results(const Print *job, const Result *results, uint32_t result_count,
+                              bool plain, size_t row, Sink *sink, Worker *worker) {
   const PrintStyle *style = &job->style;
   size_t start = sink->size;
   uint64_t line_end = style->line_end;
@@ -244,12 +249,12 @@ RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, Worker *work
     line_end_size = record.size - content.size;
     line_end = load_word(content.bytes + content.size);
   }
-  bool bare = job->bare && job->bare[row];
-  for (uint32_t column = 0; column < job->result_count; column++) {
-    const Result *result = &job->results[column];
+  bool bare = !plain && job->bare && job->bare[row];
+  for (uint32_t column = 0; column < result_count; column++) {
+    const Result *result = &results[column];
     if (!style->binary && (column || job->has_prefix))
       put_byte(sink, style->separator);
-    bool quotes = UNLIKELY(numbers_need_quotes(style, result)) && !bare;
+    bool quotes = !plain && UNLIKELY(numbers_need_quotes(style, result)) && !bare;
     if (quotes)
       put_byte(sink, '"');
     FaultKind fault = UNLIKELY(bare)                 ? put_missing(sink, result)
@@ -263,8 +268,56 @@ RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, Worker *work
       report(worker, row, fault, result->subject);
   }
   put_word(sink, line_end, line_end_size);
-  if (job->spans)
+  if (!plain && job->spans)
     job->spans[row] = span_of(worker->place, sink->size - start);
+}
+
+#ifndef __CUDACC__
+RECORD_FN PrintShape print_shape(const Print *job, const Result *first) {
+  if (job->result_count != 1 || job->bare || job->spans || numbers_need_quotes(&job->style, first))
+    return PRINT_ANY;
+  bool as_text = first->type.kind == TYPE_TEXT;
+  if (first->kind == RESULT_COUNTS && as_text)
+    return PRINT_COUNT_AS_TEXT;
+  if (first->kind != RESULT_EXACT || first->form != EXACT_VALUE || first->precision >= 0 ||
+      first->column.window.binary)
+    return PRINT_ANY;
+  return as_text                                                                ? PRINT_SUM_AS_TEXT
+         : type_is_integer(first->type) && first->type.size == sizeof(uint64_t) ? PRINT_SUM_AS_WORD
+                                                                                : PRINT_ANY;
+}
+#endif
+
+/* Tells the compiler what the shape implies. */
+RECORD_HOT void print_shaped(const Print *job, PrintShape shape, size_t row, Sink *sink,
+                             Worker *worker) {
+  const Result *only = &job->only;
+  ASSUME(only->kind == (shape == PRINT_COUNT_AS_TEXT ? RESULT_COUNTS : RESULT_EXACT));
+  ASSUME(shape == PRINT_SUM_AS_WORD ? type_is_integer(only->type) : only->type.kind == TYPE_TEXT);
+  if (shape != PRINT_COUNT_AS_TEXT) {
+    ASSUME(only->form == EXACT_VALUE);
+    ASSUME(only->precision < 0);
+    ASSUME(!only->column.window.binary);
+  }
+  print_results(job, only, 1, true, row, sink, worker);
+}
+
+RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, Worker *worker) {
+  print_results(job, job->results, job->result_count, false, row, sink, worker);
+}
+
+typedef Print PrintSums, PrintWords, PrintCounts;
+
+RECORD_HOT void print_sum(const Print *job, size_t row, Sink *sink, Worker *worker) {
+  print_shaped(job, PRINT_SUM_AS_TEXT, row, sink, worker);
+}
+
+RECORD_HOT void print_word(const Print *job, size_t row, Sink *sink, Worker *worker) {
+  print_shaped(job, PRINT_SUM_AS_WORD, row, sink, worker);
+}
+
+RECORD_HOT void print_count(const Print *job, size_t row, Sink *sink, Worker *worker) {
+  print_shaped(job, PRINT_COUNT_AS_TEXT, row, sink, worker);
 }
 
 #endif

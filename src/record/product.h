@@ -16,8 +16,8 @@ RECORD_HOT Product product_of_whole(int128 value) {
   return product;
 }
 
-RECORD_HOT Product product_of_double(double value) {
-  Product product = {PRODUCT_DOUBLE, double_bits(value), 0};
+RECORD_HOT Product product_of_double(double value, bool has_infinity) {
+  Product product = {PRODUCT_DOUBLE, double_bits(value), has_infinity};
   return product;
 }
 
@@ -56,7 +56,9 @@ RECORD_FN void product_absorb(Product *state, const Product *factor) {
            has_exact_digits(whole))
     *state = product_of_whole(whole);
   else if (factor->kind != PRODUCT_NONE)
-    *state = product_of_double(product_double(state) * product_double(factor));
+    *state = product_of_double(product_double(state) * product_double(factor),
+                               (state->kind == PRODUCT_DOUBLE && state->high) ||
+                                   (factor->kind == PRODUCT_DOUBLE && factor->high));
 }
 #endif
 
@@ -90,7 +92,9 @@ RECORD_HOT void lift_factor(const LiftFactors *job, size_t row, Worker *worker) 
   else if (job->column.words && column_whole(&job->column, row, &whole))
     job->factors[row] = product_of_whole(whole);
   else
-    job->factors[row] = product_of_double(job->doubles[row]);
+    job->factors[row] = product_of_double(
+        job->doubles[row], job->column.words ? *column_traits(&job->column, row) & TRAIT_INFINITIES
+                                             : isinf(job->doubles[row]));
 }
 
 #endif

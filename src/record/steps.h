@@ -16,6 +16,7 @@
   X(ExactOperation, exact_operate)                                                                 \
   X(RoundToDoubles, round_to_double)                                                               \
   X(DoubleOperation, double_operate)                                                               \
+  X(Repeat, repeat)                                                                                \
   X(LiftPresence, lift_presence)                                                                   \
   X(LiftPicks, lift_pick)                                                                          \
   X(LiftBits, lift_bits)                                                                           \
@@ -58,7 +59,10 @@
   X(OrderGroups, order_group)                                                                      \
   X(JoinLists, join_list)                                                                          \
   X(SpellProducts, spell_product)                                                                  \
-  X(Print, print_row)
+  X(Print, print_row)                                                                              \
+  X(PrintSums, print_sum)                                                                          \
+  X(PrintWords, print_word)                                                                        \
+  X(PrintCounts, print_count)
 
 #define STEP_NAME(Arguments, function) STEP_##Arguments,
 typedef enum { ALL_STEPS(STEP_NAME) STEP_COUNT } Step;

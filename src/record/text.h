@@ -16,7 +16,8 @@ RECORD_HOT Text text_of(Span span) {
   Text text = {(uintptr_t)span.bytes, (uint64_t)LONG_TEXT_TAG << 56 | span.size};
   if (LIKELY(span.size <= SHORT_TEXT)) {
     text.head = load_prefix(span.bytes, span.size);
-    text.tail = load_prefix(span.bytes + 8, GREATER(span.size, 8) - 8) | (uint64_t)span.size << 56;
+    text.tail = (load_word(span.bytes + 8) & second_word_mask(span.size)) | (uint64_t)span.size
+                                                                                << 56;
   }
   return text;
 }
@@ -49,6 +50,14 @@ typedef struct {
   uint64_t words[2];
 } HashSeed;
 
+/* Sets `hash` to 32 bits. A macro, to serve vectors of words too. */
+#define HASH_WORDS(hash, head, tail, seed)                                                         \
+  do {                                                                                             \
+    (hash) = (head) * ((seed).words[0] | 1);                                                       \
+    (hash) = (((hash) ^ (hash) >> 32) + (tail)) * ((seed).words[1] | 1);                           \
+    (hash) = ((hash) ^ (hash) >> 32) * 0x9e3779b97f4a7c15U >> 32;                                  \
+  } while (0)
+
 RECORD_HOT uint32_t text_hash(Text text, HashSeed seed) {
   uint64_t hash = seed.words[1];
   if (UNLIKELY(text_is_long(text))) {
@@ -56,10 +65,10 @@ RECORD_HOT uint32_t text_hash(Text text, HashSeed seed) {
     for (hash += rest.size; rest.size > 16; rest.bytes += 16, rest.size -= 16)
       hash = multiply_fold(load_word(rest.bytes) ^ seed.words[0], load_word(rest.bytes + 8) ^ hash);
     text.head = load_word(rest.bytes + rest.size - 16);
-    text.tail = load_word(rest.bytes + rest.size - 8);
+    text.tail = load_word(rest.bytes + rest.size - 8) ^ hash;
   }
-  hash = multiply_fold(text.head ^ seed.words[0], text.tail ^ hash);
-  return (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
+  HASH_WORDS(hash, text.head, text.tail, seed);
+  return (uint32_t)hash;
 }
 
 #endif

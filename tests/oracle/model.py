@@ -105,8 +105,9 @@ def scan(rows, tasks, groups=(), exclusive=False, runs=False, reset=None, initia
 
 def reduce(rows, tasks, groups=(), runs=False, by_key=False, top=None, mark="."):
     """Returns (first row, results) for each group."""
+    rows = [row for row in rows if row]
     codes = codes_of(groups, rows)
-    members = [(index, row) for index, row in enumerate(rows) if row]
+    members = list(enumerate(rows))
     if runs:
         found = [list(run) for _, run in itertools.groupby(members, lambda m: codes[m[0]])]
     else:

@@ -1,0 +1,112 @@
+/* Eight records side by side in AVX-512: the vectors, and moving rows in and out of them. */
+#ifndef GFILTERS_CPU_EIGHT_H
+#define GFILTERS_CPU_EIGHT_H
+
+#include "cpu/cpu.h"
+
+#include <immintrin.h>
+
+#define EIGHT_FN FOR_AVX512 static inline __attribute__((always_inline))
+
+/* C's operators work on it, word by word. */
+typedef uint64_t Eight __attribute__((vector_size(64)));
+typedef int64_t SignedEight __attribute__((vector_size(64)));
+
+EIGHT_FN Eight eight_of(uint64_t word) { return (Eight)_mm512_set1_epi64((long long)word); }
+EIGHT_FN Eight eight_places(void) { return (Eight){0, 1, 2, 3, 4, 5, 6, 7}; }
+EIGHT_FN bool any_set(Eight words) {
+  return _mm512_test_epi64_mask((__m512i)words, (__m512i)words);
+}
+
+/* A comparison gives all ones or zero in each word. */
+#define WHERE(comparison) ((Eight)(comparison))
+
+EIGHT_FN Eight eight_least(Eight a, Eight b) {
+  return (Eight)_mm512_min_epu64((__m512i)a, (__m512i)b);
+}
+EIGHT_FN Eight eight_greatest(Eight a, Eight b) {
+  return (Eight)_mm512_max_epu64((__m512i)a, (__m512i)b);
+}
+EIGHT_FN Eight eight_leading_zeros(Eight words) {
+  return (Eight)_mm512_lzcnt_epi64((__m512i)words);
+}
+
+/* The product of the words' lower halves, which is quicker than that of the whole. */
+EIGHT_FN Eight halves_product(Eight a, Eight b) {
+  return (Eight)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+/* As first_word_mask; a shift of 64 or more gives 0. */
+EIGHT_FN Eight eight_masks(Eight sizes) {
+  return ~(Eight)_mm512_sllv_epi64(_mm512_set1_epi64(-1), (__m512i)(sizes * 8));
+}
+
+/* For exponents below 16. */
+EIGHT_FN Eight eight_powers_of_ten(Eight exponents) {
+  return (Eight)_mm512_permutex2var_epi64(_mm512_loadu_si512(POWERS_OF_TEN), (__m512i)exponents,
+                                          _mm512_loadu_si512(POWERS_OF_TEN + 8));
+}
+
+/* As digit_count, for values below 10^15. */
+EIGHT_FN Eight eight_digit_counts(Eight values) {
+  Eight estimate = halves_product(64 - eight_leading_zeros(values | 1), eight_of(1233)) >> 12;
+  return estimate - WHERE((values | 1) >= eight_powers_of_ten(estimate));
+}
+
+/* The word at each address. */
+EIGHT_FN Eight eight_at(Eight addresses) {
+  return (Eight)_mm512_i64gather_epi64((__m512i)addresses, NULL, 1);
+}
+
+EIGHT_FN Eight load_halves(const uint32_t *values) {
+  return (Eight)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const __m256i *)values));
+}
+
+EIGHT_FN void store_halves(uint32_t *values, Eight words) {
+  _mm256_storeu_si256((__m256i *)values, _mm512_cvtepi64_epi32((__m512i)words));
+}
+
+typedef struct {
+  Eight bytes, sizes;
+} EightSpans;
+
+EIGHT_FN EightSpans load_spans(const Span *spans) {
+  __m512i first = _mm512_loadu_si512(spans), rest = _mm512_loadu_si512((const char *)spans + 64);
+  Eight place = eight_places() * 3;
+  Eight bytes = (Eight)_mm512_permutex2var_epi32(first, (__m512i)(place | (place + 1) << 32), rest);
+  Eight sizes = (Eight)_mm512_maskz_permutex2var_epi32(0x5555, first, (__m512i)(place + 2), rest);
+  return (EightSpans){bytes, sizes};
+}
+
+EIGHT_FN void store_spans(Span *spans, Eight bytes, Eight sizes) {
+  __m512i first = _mm512_setr_epi32(0, 1, 16, 2, 3, 18, 4, 5, 20, 6, 7, 22, 8, 9, 24, 10);
+  __m512i rest = _mm512_setr_epi32(11, 26, 12, 13, 28, 14, 15, 30, 0, 0, 0, 0, 0, 0, 0, 0);
+  _mm512_storeu_si512(spans, _mm512_permutex2var_epi32((__m512i)bytes, first, (__m512i)sizes));
+  rest = _mm512_permutex2var_epi32((__m512i)bytes, rest, (__m512i)sizes);
+  _mm256_storeu_si256((__m256i *)((char *)spans + 64), _mm512_castsi512_si256(rest));
+}
+
+EIGHT_FN Eight eight_pick(Eight a, Eight places, Eight b) {
+  return (Eight)_mm512_permutex2var_epi64((__m512i)a, (__m512i)places, (__m512i)b);
+}
+
+/* Word `word` of eight rows of two. */
+EIGHT_FN Eight load_of_pairs(const void *rows, unsigned word) {
+  return eight_pick((Eight)_mm512_loadu_si512(rows), eight_places() * 2 + word,
+                    (Eight)_mm512_loadu_si512((const char *)rows + 64));
+}
+
+/* Writes eight rows of `width` words, 2 to 4, given as one vector for each word. */
+EIGHT_FN void store_rows(void *rows, const Eight words[4], unsigned width) {
+#pragma GCC unroll 4
+  for (unsigned part = 0; part < width; part++) {
+    Eight at = eight_places() + 8 * (uint64_t)part, word = at % width,
+          places = at / width + word % 2 * 8;
+    Eight row = eight_pick(words[0], places, words[1]);
+    if (width > 2)
+      row ^= (row ^ eight_pick(words[2], places, words[3])) & WHERE(word >= 2);
+    _mm512_storeu_si512((Eight *)rows + part, (__m512i)row);
+  }
+}
+
+#endif
