@@ -55,7 +55,7 @@ static void refuse_bare_utf_16(const Head *head, Span line) {
                          is_big_endian ? "BE" : "LE"));
 }
 
-static void set_types(Layout *layout, const Type *types, uint32_t count) {
+void layout_set_types(Layout *layout, const Type *types, uint32_t count) {
   Field *fields = allocate(count, sizeof *fields);
   layout->binary_fields = fields;
   layout->column_count = count;
@@ -84,7 +84,7 @@ static Place read_npy(Layout *layout, const Layout *first, Head *head, Source *s
   Type *types = allocate(array.columns, sizeof *types);
   for (uint32_t k = 0; k < array.columns; k++)
     types[k] = array.type;
-  set_types(layout, types, array.columns);
+  layout_set_types(layout, types, array.columns);
   source->exact_bytes = array.rows * layout->dialect.width;
   return (Place){npy_header_size(head->bytes), 1};
 }
@@ -189,20 +189,24 @@ static bool has_decimal_comma(const NumberStyle *style, Head *head, Place place,
   return found;
 }
 
-static void check_same_header(const Layout *layout, const Layout *first, const Head *head) {
+const char *layout_header_difference(const Layout *layout, const Layout *first) {
   const Values *names = &layout->names, *expected = &first->names;
   uint32_t same = 0, common = LESSER(names->count, expected->count);
   while (same < common && span_equal(names->at[same], expected->at[same]))
     same++;
-  const char *difference = NULL;
   if (layout->dialect.form != first->dialect.form)
-    difference = "it has another separator";
-  else if (same < common)
-    difference = formatted("column %" PRIu32 " is %s, not %s", same + 1,
-                           quoted_span(names->at[same]), quoted_span(expected->at[same]));
-  else if (names->count != expected->count)
-    difference = formatted("it has %" PRIu32 " column%s, not %" PRIu32, names->count,
-                           plural(names->count), expected->count);
+    return "it has another separator";
+  if (same < common)
+    return formatted("column %" PRIu32 " is %s, not %s", same + 1, quoted_span(names->at[same]),
+                     quoted_span(expected->at[same]));
+  if (names->count != expected->count)
+    return formatted("it has %" PRIu32 " column%s, not %" PRIu32, names->count,
+                     plural(names->count), expected->count);
+  return NULL;
+}
+
+static void check_same_header(const Layout *layout, const Layout *first, const Head *head) {
+  const char *difference = layout_header_difference(layout, first);
   if (difference)
     refuse_line(head, layout->header_line,
                 formatted("the header differs from that of %s: %s",
@@ -309,7 +313,7 @@ Place layout_read(Layout *layout, const Layout *first, const InputOptions *optio
   else if (head_has(head, 0, NPY_MAGIC))
     refuse(head, "the input is a NumPy file; use --npy");
   else if (options->types)
-    set_types(layout, options->types, options->type_count);
+    layout_set_types(layout, options->types, options->type_count);
   else
     place = read_text(layout, first, *options, head);
   source->dialect = first ? first->dialect : layout->dialect;

@@ -67,11 +67,21 @@ bool input_expects_header(const InputOptions *options);
 Place layout_read(Layout *layout, const Layout *first, const InputOptions *options, Head *head,
                   Source *source);
 
+/* Makes it the layout of binary records. */
+void layout_set_types(Layout *layout, const Type *types, uint32_t count);
+
+/* How the header differs from that of `first`, or NULL. */
+const char *layout_header_difference(const Layout *layout, const Layout *first);
+
 /* A column for a message: its name in quotes, else its number. */
 const char *layout_column_name(const Layout *layout, uint32_t column);
 
 /* Checks that every file can be read, and learns the layout from the first that is not empty. */
 Inputs *inputs_start(const InputOptions *options, char *const *names, size_t count);
+
+/* The same for files that follow another, whose layout is given. */
+Inputs *inputs_start_like(const InputOptions *options, char *const *names, size_t count,
+                          const Layout *layout);
 
 const Layout *inputs_layout(const Inputs *inputs);
 

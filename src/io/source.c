@@ -155,14 +155,21 @@ static void find_layout(Inputs *inputs) {
   share_dialect(inputs);
 }
 
-Inputs *inputs_start(const InputOptions *options, char *const *names, size_t count) {
+Inputs *inputs_start_like(const InputOptions *options, char *const *names, size_t count,
+                          const Layout *layout) {
   static char *const STDIN_ALONE[] = {"-"};
   Inputs *inputs = allocate(1, sizeof *inputs);
   inputs->options = *options;
   inputs->names = count ? names : STDIN_ALONE;
   inputs->count = GREATER(count, 1);
   inputs->opened = allocate(inputs->count, sizeof(Source *));
+  inputs->layout = *layout;
   check_files(inputs);
+  return inputs;
+}
+
+Inputs *inputs_start(const InputOptions *options, char *const *names, size_t count) {
+  Inputs *inputs = inputs_start_like(options, names, count, &(Layout){0});
   find_layout(inputs);
   return inputs;
 }
