@@ -1,5 +1,6 @@
 #include "cli/job.h"
 
+#include "cli/job_shards.h"
 #include "cli/options.h"
 #include "io/names.h"
 #include "io/quote.h"
@@ -82,7 +83,7 @@ void job_open(Job *job, char *const *files, size_t file_count) {
   input->streams = plan->command == COMMAND_SCAN || plan->runs;
   options_finish(job);
 
-  plan->inputs = inputs_start(input, files, file_count);
+  plan->inputs = job_start_inputs(job, files, file_count);
   const Layout *layout = job->layout = inputs_layout(plan->inputs);
   plan->style = input->style;
   plan->style.decimal = layout->decimal;

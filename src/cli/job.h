@@ -6,12 +6,13 @@
  *   that its own options name
  *   job_open, which learns the layout of the first input
  *   job_ordering, job_set_tasks, job_field and the like, to fill in the plan
- *   job_finish
+ *   job_finish, and job_finish_shards (cli/job_shards.h)
  *
  * Each ends the process on trouble. */
 #ifndef GFILTERS_CLI_JOB_H
 #define GFILTERS_CLI_JOB_H
 
+#include "cli/gnu_arguments.h"
 #include "cli/requests.h"
 #include "engine/plan.h"
 #include "io/layout.h"
@@ -43,11 +44,14 @@ typedef struct Job {
   uint32_t out_type_count;
   /* The first shared option seen that GNU sort's lines have no use for, such as "--na". */
   const char *table_option;
+  char *like;              /* --like */
+  FileList earlier, later; /* --resume and --ahead */
 
   /* From job_open. */
   const Layout *layout; /* layout->dialect.form tells what is being read */
   const GroupColumn *groups;
   uint32_t group_count;
+  bool follows_a_shard; /* that has written the header */
 
   uint32_t *field_numbers; /* for each column, 1 + its index in plan.fields, or 0 */
   const char **task_names; /* in the header; one for each of plan.tasks */

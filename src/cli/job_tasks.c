@@ -111,7 +111,7 @@ static void add_without_operand(Job *job, const Method *method) {
     add_field_task(job, method, job_lone_field(job, formatted("-a %s:COL", name)), false, name);
 }
 
-static void add_with_operand(Job *job, const Request *request, const Operand *operand) {
+static void add_with_operand(Job *job, const Request *request, const WrittenOperand *operand) {
   const Method *end = request->methods + request->method_count;
   if (operand->expression.count) {
     uint32_t node = add_expression(job, &operand->expression);

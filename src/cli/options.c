@@ -26,6 +26,7 @@ static const char SHARED_HELP[] =
     "  -B, --binary=TYPES      packed little-endian records; TYPES is a list of\n"
     "                          " TYPE_NAME_LIST " bN\n"
     "      --npy               a NumPy array, 1-D or 2-D\n"
+    "      --like=FILE         read a shard as if it followed FILE, the first shard\n"
     "\nOutput:\n"
     "  -o, --output=FILE       replace FILE on success; it may be an input\n"
     "  -p, --precision=N       round numeric results to N decimals\n"
@@ -47,7 +48,7 @@ static _Noreturn void print_and_leave(const char *text) {
   leave(EXIT_SUCCESS);
 }
 
-static const char *command_name(Command command) {
+const char *command_name(Command command) {
   return command == COMMAND_SCAN     ? "gscan"
          : command == COMMAND_REDUCE ? "greduce-by-key"
          : command == COMMAND_RANK   ? "grank"
@@ -320,6 +321,16 @@ void options_take(Job *job, int option, const char *argument) {
   case OPTION_DEVICE:
     job->has_device = true;
     take_device(resources, "--device", argument);
+    break;
+  case OPTION_LIKE:
+    job->like = (char *)argument;
+    break;
+  case OPTION_PARTIAL:
+    job->plan.partial = true;
+    break;
+  case OPTION_RESUME:
+  case OPTION_AHEAD:
+    file_list_add(option == OPTION_RESUME ? &job->earlier : &job->later, (char *)argument);
     break;
   case OPTION_STATS:
     resources->stats = true;

@@ -26,6 +26,10 @@ enum {
   OPTION_DEVICE,
   OPTION_STATS,
   OPTION_PROGRESS,
+  OPTION_LIKE,
+  OPTION_PARTIAL,
+  OPTION_RESUME,
+  OPTION_AHEAD,
   OPTION_OWN /* a command numbers its own long options from here */
 };
 
@@ -50,10 +54,12 @@ enum {
   {"device", required_argument, NULL, OPTION_DEVICE},                                              \
   {"group", required_argument, NULL, 'G'},                                                         \
   {"header", no_argument, NULL, 'H'},                                                              \
+  {"like", required_argument, NULL, OPTION_LIKE},                                                  \
   {"na", required_argument, NULL, OPTION_NA},                                                      \
   {"no-header", no_argument, NULL, OPTION_NO_HEADER},                                              \
   {"npy", no_argument, NULL, OPTION_NPY},                                                          \
   {"out-type", required_argument, NULL, OPTION_OUT_TYPE},                                          \
+  {"partial", no_argument, NULL, OPTION_PARTIAL},                                                  \
   {"precision", required_argument, NULL, 'p'},                                                     \
   {"progress", optional_argument, NULL, OPTION_PROGRESS},                                          \
   {"skip", required_argument, NULL, OPTION_SKIP},                                                  \
@@ -61,6 +67,11 @@ enum {
   {"thousands", required_argument, NULL, OPTION_THOUSANDS},                                        \
   {"to", required_argument, NULL, OPTION_TO},                                                      \
   {"tsv", no_argument, NULL, OPTION_TSV}
+
+/* For gscan and grank. */
+#define SHARD_LONG_OPTIONS                                                                         \
+  {"ahead", required_argument, NULL, OPTION_AHEAD},                                                \
+  {"resume", required_argument, NULL, OPTION_RESUME}
 /* clang-format on */
 
 #define SHARED_LONG_OPTIONS LONG_OPTIONS_FROM_GNU, LONG_OPTIONS_BEYOND_GNU
@@ -71,6 +82,8 @@ void options_take(Job *job, int option, const char *argument);
 
 /* For job_open: refuses shared options that contradict each other, and fills in defaults. */
 void options_finish(Job *job);
+
+const char *command_name(Command command);
 
 /* Refuses two options that were both given. */
 void options_exclude(bool both_given, const char *option, const char *other);

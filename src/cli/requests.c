@@ -74,8 +74,8 @@ static Method parse_method(Command command, const char *spelling) {
   return (Method){task, spelling};
 }
 
-static Operand parse_operand(const char **text) {
-  Operand operand = {0};
+static WrittenOperand parse_operand(const char **text) {
+  WrittenOperand operand = {0};
   const char *start = *text += strspn(*text, " ");
   if (*start != '(') {
     *text = column_item_end(start, ",=", "-a");
@@ -103,7 +103,8 @@ Request request_parse(Command command, const char *text) {
   }
   while (*at && *at != '=') {
     at++;
-    request.operands = reallocate(request.operands, request.operand_count + 1, sizeof(Operand));
+    request.operands =
+        reallocate(request.operands, request.operand_count + 1, sizeof(WrittenOperand));
     request.operands[request.operand_count++] = parse_operand(&at);
   }
   if (*at == '=' && !at[1])

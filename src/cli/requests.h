@@ -12,12 +12,12 @@ typedef struct {
 typedef struct {
   Expression expression; /* with no terms if the operand is a column */
   ColumnRef column;
-} Operand;
+} WrittenOperand;
 
 /* One -a. Each method applies to each operand. */
 typedef struct {
   Method *methods;
-  Operand *operands;
+  WrittenOperand *operands;
   uint32_t method_count, operand_count;
   const char *names; /* what follows the `=`, or NULL */
 } Request;

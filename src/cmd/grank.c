@@ -1,5 +1,6 @@
 /* grank: the rank of each record, with the records left in their order. */
 #include "cli/job_keys.h"
+#include "cli/job_shards.h"
 #include "cli/job_tasks.h"
 #include "cli/options.h"
 
@@ -24,7 +25,10 @@ static const char HELP[] =
     "      --only              write the ranks alone\n"
     "      --bits=LO:HI        rank a binary integer by bits LO to HI - 1\n"
     "      --locale=NAME       order text as that locale does, not by bytes\n"
-    "      --time-format=FORMAT  how keys marked t are spelt, as for strptime\n";
+    "      --time-format=FORMAT  how keys marked t are spelt, as for strptime\n"
+    "      --partial           write a shard's keys as STATE; see gfilters-cluster(1)\n"
+    "      --resume=STATE, --ahead=STATE  a shard before, or after, this one; may be\n"
+    "                          repeated, in the order of the shards\n";
 
 enum { OPTION_BITS = OPTION_OWN, OPTION_LIMIT, OPTION_LOCALE, OPTION_ONLY, OPTION_TIME_FORMAT };
 
@@ -37,6 +41,7 @@ static const struct option OPTIONS[] = {
     {"only", no_argument, NULL, OPTION_ONLY},
     {"reverse", no_argument, NULL, 'r'},
     {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},
+    SHARD_LONG_OPTIONS,
     SHARED_LONG_OPTIONS,
     {0}};
 
@@ -70,5 +75,6 @@ int main(int argc, char **argv) {
   job_open(&job, argv + optind, (size_t)(argc - optind));
   job.plan.ordering = job_ordering(&job, &keys);
   job_set_tasks(&job, "min");
-  run_rank(job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS));
+  job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS);
+  run_rank(job_finish_shards(&job, &keys));
 }

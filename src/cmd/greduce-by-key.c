@@ -1,5 +1,6 @@
 /* greduce-by-key: one row of results for each group of records. */
 #include "cli/job_keys.h"
+#include "cli/job_shards.h"
 #include "cli/job_tasks.h"
 #include "cli/options.h"
 #include "io/fatal.h"
@@ -22,12 +23,15 @@ static const char HELP[] =
     "  -f, --ignore-case       keys are equal whatever their ASCII case\n"
     "      --order=first|key   groups as they first appear (the default), or sorted\n"
     "      --runs              only neighbouring equal keys form a group\n"
-    "      --top=N             the N groups whose first result is largest\n";
+    "      --top=N             the N groups whose first result is largest\n"
+    "      --partial           write a shard's exact state; see gfilters-cluster(1)\n"
+    "  -m, --merge             each FILE is such state, in the order of the shards\n";
 
 enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TOP };
 
 static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
                                         {"ignore-case", no_argument, NULL, 'f'},
+                                        {"merge", no_argument, NULL, 'm'},
                                         {"order", required_argument, NULL, OPTION_ORDER},
                                         {"runs", no_argument, NULL, OPTION_RUNS},
                                         {"top", required_argument, NULL, OPTION_TOP},
@@ -41,11 +45,13 @@ int main(int argc, char **argv) {
   Plan *plan = &job.plan;
   bool folds = false, by_key = false;
   for (int option;
-       (option = getopt_long(argc, argv, "a:f" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
+       (option = getopt_long(argc, argv, "a:fm" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
     if (option == 'a')
       job_add_request(&job, optarg);
     else if (option == 'f')
       folds = true;
+    else if (option == 'm')
+      plan->merges = true;
     else if (option == OPTION_ORDER)
       by_key = option_choice("--order", optarg, ORDERS) == 1;
     else if (option == OPTION_RUNS)
@@ -61,13 +67,15 @@ int main(int argc, char **argv) {
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
   job_set_grouping(&job, folds);
+  KeyOptions keys = {.modifiers = folds ? "f" : NULL};
   if (by_key && job.group_count)
-    plan->ordering = job_ordering(&job, &(KeyOptions){.modifiers = folds ? "f" : NULL});
+    plan->ordering = job_ordering(&job, &keys);
   job_set_tasks(&job, "count");
   if (plan->limit != NO_LIMIT && plan->tasks[0].operation->gives == GIVES_TEXT)
     fatal("--top compares the first result, which cannot be a %s", plan->tasks[0].operation->name);
   /* An empty file has no header for the one row to stand under. */
   if (job.layout->is_empty && input_expects_header(&job.input))
     plan->limit = 0;
-  run_reduce(job_finish(&job, WRITE_GROUPS));
+  job_finish(&job, WRITE_GROUPS);
+  run_reduce(job_finish_shards(&job, &keys));
 }

@@ -1,5 +1,6 @@
 /* gscan: running sums and other prefix scans. */
 #include "cli/job_keys.h"
+#include "cli/job_shards.h"
 #include "cli/job_tasks.h"
 #include "cli/options.h"
 #include "io/quote.h"
@@ -25,7 +26,10 @@ static const char HELP[] =
     "      --runs              with -G, start again whenever the key changes\n"
     "      --reset=COL         start again at each record whose COL is not 0\n"
     "      --offsets           write the exclusive sums alone, and then the total\n"
-    "      --only              write the results alone\n";
+    "      --only              write the results alone\n"
+    "      --partial           write a shard's totals as STATE; see gfilters-cluster(1)\n"
+    "      --resume=STATE, --ahead=STATE  a shard before, or after, this one; may be\n"
+    "                          repeated, in the order of the shards\n";
 
 enum { OPTION_INIT = OPTION_OWN, OPTION_OFFSETS, OPTION_ONLY, OPTION_RESET, OPTION_RUNS };
 
@@ -37,6 +41,7 @@ static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
                                         {"reset", required_argument, NULL, OPTION_RESET},
                                         {"reverse", no_argument, NULL, 'r'},
                                         {"runs", no_argument, NULL, OPTION_RUNS},
+                                        SHARD_LONG_OPTIONS,
                                         SHARED_LONG_OPTIONS,
                                         {0}};
 
@@ -105,5 +110,8 @@ int main(int argc, char **argv) {
     job_set_initial(&job, initial);
   if (reset.spelling)
     plan->reset_field = reset_field(&job, &reset);
-  run_scan(job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS));
+  job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS);
+  if (job_finish_shards(&job, NULL)->partial)
+    run_reduce(plan);
+  run_scan(plan);
 }

@@ -1,6 +1,7 @@
 /* gsort: GNU sort on lines, and a stable sort by columns on tables and binary records. */
 #include "cli/gnu_warnings.h"
 #include "cli/job_keys.h"
+#include "cli/options.h"
 #include "cli/ordering.h"
 #include "cli/sort_options.h"
 #include "io/quote.h"
@@ -38,6 +39,7 @@ static const char HELP[] =
     "      --index                 write each record's index from 0 in its place\n"
     "  -c, --check                 report the first disorder; -C, --check=quiet: status only\n"
     "  -m, --merge                 merge files that are already sorted\n"
+    "      --partial               sort a shard for -m to finish; see gfilters-cluster(1)\n"
     "      --files0-from=FILE      read the files whose names FILE lists, each ended by NUL\n"
     "      --batch-size=N          merge at most N inputs at once\n"
     "      --compress-program=PROG  compress temporary files with PROG\n";
@@ -119,6 +121,20 @@ static void plan_columns(Job *job, const SortOptions *options) {
   job->plan.ordering = job_ordering(job, &key_options);
 }
 
+/* A shard stays in the form of the input, and keeps every record that the merge may need. */
+static void plan_partial(Job *job, SortOptions *options) {
+  Plan *plan = &job->plan;
+  options_exclude(options->indexes, "--partial", "--index");
+  options_exclude(options->check, "--partial", "-c");
+  options_exclude(plan->debug, "--partial", "--debug");
+  for (uint32_t i = 0; i < plan->ordering->key_count; i++)
+    if (plan->ordering->keys[i].kind == KEY_RANDOM && !options->key_options.random_source)
+      fatal("--partial: shards agree on a random order only with --random-source");
+  job->to = TO_SAME, job->out_types = NULL, job->out_type_count = 0;
+  if (options->counts)
+    options->counts = plan->unique = false, plan->limit = NO_LIMIT;
+}
+
 int main(int argc, char **argv) {
   static Job job;
   job_start(&job, COMMAND_SORT, HELP);
@@ -129,6 +145,8 @@ int main(int argc, char **argv) {
     plan_lines(&job, &options, has_locale);
   else
     plan_columns(&job, &options);
+  if (job.plan.partial)
+    plan_partial(&job, &options);
   if (options.indexes)
     job_add_task(&job, "index", "index");
   if (options.counts)

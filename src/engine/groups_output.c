@@ -96,19 +96,24 @@ typedef struct {
   Complaint *complaints; /* for each lane */
 } Arranging;
 
-static Finishing finishing_of(const Arranging *job, Lane *lane, size_t start, size_t count) {
-  const Table *table = job->groups->table;
+static Finishing finishing_of(const Groups *groups, const Item *order, Lane *lane, size_t start,
+                              size_t count) {
+  const Table *table = groups->table;
   uint32_t *numbers = TAKE(lane, uint32_t, count);
-  EACH(lane, ListGroups, count, job->order ? job->order + start : NULL, count,
-       FIRST_GROUP + (uint32_t)start, numbers);
+  EACH(lane, ListGroups, count, order ? order + start : NULL, count, FIRST_GROUP + (uint32_t)start,
+       numbers);
   uint64_t *states =
-      job->order ? lane_select(lane, table->states.words, table->states.stride, numbers, count)
-                 : table->states.words + (FIRST_GROUP + start) * table->states.stride;
+      order ? lane_select(lane, table->states.words, table->states.stride, numbers, count)
+            : table->states.words + (FIRST_GROUP + start) * table->states.stride;
   return (Finishing){.lane = lane,
                      .cells = table->cells,
                      .snapshot = table_snapshot(table, lane, states, count),
-                     .collected = job->groups->collected,
+                     .collected = groups->collected,
                      .groups = numbers};
+}
+
+Finishing groups_finishing(const Groups *groups, Lane *lane, size_t start, size_t count) {
+  return finishing_of(groups, NULL, lane, start, count);
 }
 
 /* The groups' keys as the rows that an Ordering reads. */
@@ -151,7 +156,7 @@ static OrderGroups order_keys(const Finishing *finishing) {
 static void make_order_items(Lane *lane, size_t part, void *context) {
   Arranging *job = context;
   size_t start = part * job->share, count = LESSER(job->share, job->count - start);
-  Finishing finishing = finishing_of(job, lane, start, count);
+  Finishing finishing = finishing_of(job->groups, job->order, lane, start, count);
   OrderGroups keys = order_keys(&finishing);
   keys.items = piles_take_list(&job->piles, lane, count);
   Bytes bytes =
@@ -161,7 +166,7 @@ static void make_order_items(Lane *lane, size_t part, void *context) {
 
 static Bytes print_range(Lane *lane, size_t start, size_t count, void *context) {
   Arranging *job = context;
-  Finishing finishing = finishing_of(job, lane, start, count);
+  Finishing finishing = finishing_of(job->groups, job->order, lane, start, count);
   return print_groups(&finishing, &job->complaints[lane->index]);
 }
 
@@ -189,4 +194,102 @@ void write_groups(Team *team, const Groups *groups) {
   write_ranges(output_writer(), team,
                &(Ranges){LESSER(job.count, plan->limit), row_size, print_range, fail_range, &job});
   free(job.complaints);
+}
+
+/* An item of GroupRows has the key of OrderGroups and then one of these. For a fault, the payload
+ * is the fault's code and then the group's key. */
+enum { HOLDS_ROW, HOLDS_FAULT };
+
+void group_rows_open(GroupRows *rows, Team *team) {
+  *rows = (GroupRows){0};
+  sorter_open(&rows->sorter, team, 2);
+  rows->sorter.stays = true;
+}
+
+static Item row_item(Arena *arena, Span key, uint8_t holds, Span row) {
+  size_t size = (size_t)ITEM_HEADER + key.size + 1 + row.size;
+  if (row.size >= PAYLOAD_IN_KEY)
+    fatal("a row of results is longer than 2 GiB");
+  arena_make_room(arena, size);
+  Sink sink = {arena->at, 0, size};
+  put_word(&sink, (key.size + 1) | (uint64_t)row.size << 32, ITEM_HEADER);
+  put_span(&sink, key), put_byte(&sink, holds), put_span(&sink, row);
+  arena->at += size;
+  return sink.bytes;
+}
+
+/* A tally tells only of its first fault, so where there is one each group is printed by itself. */
+static Span row_or_fault(const Finishing *all, size_t i, uint8_t *holds) {
+  Lane *lane = all->lane;
+  Finishing one = *all;
+  one.snapshot.states.words += i * one.snapshot.states.stride;
+  one.snapshot.count = 1, one.groups += i;
+  Complaint complaint = {0};
+  lane->fault = NO_FAULT;
+  Bytes row = print_groups(&one, &complaint);
+  if (!complaint.kind)
+    return span_of(row.bytes, row.size);
+  *holds = HOLDS_FAULT;
+  size_t size = sizeof lane->fault + complaint.value.size;
+  Sink sink = {TAKE(lane, uint8_t, size), 0, size};
+  put_word(&sink, lane->fault, sizeof lane->fault);
+  if (complaint.value.bytes)
+    put_span(&sink, complaint.value);
+  free((void *)complaint.value.bytes);
+  return span_of(sink.bytes, size);
+}
+
+void group_rows_add(GroupRows *rows, const Finishing *finishing) {
+  Lane *lane = finishing->lane;
+  size_t count = finishing->snapshot.count, size = 0;
+  Piles *piles = &rows->sorter.piles;
+  Item *items = piles_take_list(piles, lane, count);
+  items[0] = lane->team->zeros;
+  if (finishing->cells->plan->group_count) {
+    OrderGroups keys = order_keys(finishing);
+    keys.items = items;
+    lane_produce(lane, STEP_OrderGroups, &keys, count, &lane->scratch, false);
+    lane_tally(lane);
+    lane->fault = NO_FAULT;
+  }
+  const Span *first_keys;
+  RowParts parts = group_parts(finishing, &first_keys);
+  Strings spelt = spell_rows(lane, count, &parts);
+  lane_tally(lane);
+  bool has_fault = lane->fault != NO_FAULT;
+  if (has_fault)
+    rows->has_faults = true;
+  for (size_t i = 0; i < count; i++) {
+    uint8_t holds = HOLDS_ROW;
+    Span row = has_fault ? row_or_fault(finishing, i, &holds) : string_at(&spelt, i);
+    items[i] = row_item(piles_arena(piles, lane), item_key(items[i]), holds, row);
+    size += item_size(items[i]);
+  }
+  /* No two keys are equal, so the order of the blocks does not matter. */
+  piles_add(piles, lane, (Block){items, count, 0}, size);
+}
+
+static void write_rows(Sorted *sorted, void *context) {
+  GroupRows *rows = context;
+  const Plan *plan = sorted->team->plan;
+  size_t count = LESSER(sorted->count, plan->limit - rows->written);
+  size_t sound = rows->has_faults ? 0 : count;
+  while (sound < count && item_payload(sorted->items[sound]).bytes[-1] == HOLDS_ROW)
+    sound++;
+  write_items(output_writer(), sorted->team, sorted->items, sound,
+              sorted->size / GREATER(sorted->count, 1) * sound, false);
+  rows->written += count;
+  if (sound == count)
+    return;
+  Span fault = item_payload(sorted->items[sound]);
+  uint64_t code = load_word(fault.bytes);
+  Complaint complaint = {.kind = fault_kind(code), .subject = fault_subject(code)};
+  if (plan->group_count)
+    complaint.value = span_of(fault.bytes + sizeof code, fault.size - sizeof code);
+  complain(plan, &complaint);
+}
+
+void group_rows_write(GroupRows *rows) {
+  sorter_finish(&rows->sorter, write_rows, rows);
+  sorter_clear(&rows->sorter);
 }

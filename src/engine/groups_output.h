@@ -3,8 +3,8 @@
 #define GFILTERS_ENGINE_GROUPS_OUTPUT_H
 
 #include "engine/complaint.h"
-#include "engine/merge.h"
 #include "engine/results.h"
+#include "engine/sorter.h"
 
 /* A table that has had all its records. */
 typedef struct {
@@ -20,5 +20,20 @@ Collected collected_prepare(Lane *lane, const Table *table, uint32_t cell, const
 Bytes print_groups(const Finishing *finishing, Complaint *complaint);
 
 void write_groups(Team *team, const Groups *groups);
+
+/* Some of the groups, in the table's own order. */
+Finishing groups_finishing(const Groups *groups, Lane *lane, size_t start, size_t count);
+
+/* The rows of groups that are finished a few at a time on the CPU, until they can be written as
+ * write_groups would write them. It takes half the memory. */
+typedef struct {
+  Sorter sorter;
+  _Atomic bool has_faults;
+  uint64_t written;
+} GroupRows;
+
+void group_rows_open(GroupRows *rows, Team *team);
+void group_rows_add(GroupRows *rows, const Finishing *finishing);
+void group_rows_write(GroupRows *rows);
 
 #endif

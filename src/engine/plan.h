@@ -105,20 +105,27 @@ typedef struct Plan {
 
   bool runs;      /* gscan, greduce-by-key */
   uint64_t limit; /* --limit and --top, or NO_LIMIT */
+  /* Shards. */
+  bool partial;       /* write state in place of results */
+  const char *recipe; /* see StateHead */
+  /* The states of the shards before and after this one, or NULL. Those that greduce-by-key merges
+   * count as earlier. */
+  struct StateFiles *earlier, *later;
+  size_t resume_count; /* of the files that a scan starts from */
   /* gscan */
   bool exclusive, backward;
   bool writes_total;    /* --offsets: one more row, with the total; implies `exclusive` */
   const char *initial;  /* --init, or NULL: valid in `style` for every task that takes a number */
   uint32_t reset_field; /* or NONE */
   /* gsort */
-  bool unique, keeps_last, merges;
+  bool unique, keeps_last, merges; /* greduce-by-key merges too */
   enum { CHECK_NONE, CHECK_AND_TELL, CHECK_QUIETLY } check;
   bool debug; /* lines only */
 } Plan;
 
 /* Each runs the job and ends the process, with the job's exit status. */
 _Noreturn void run_scan(const Plan *plan);
-_Noreturn void run_reduce(const Plan *plan);
+_Noreturn void run_reduce(const Plan *plan); /* also for the totals of gscan --partial */
 _Noreturn void run_sort(const Plan *plan);
 _Noreturn void run_rank(const Plan *plan);
 

@@ -1,15 +1,19 @@
 /* grank. Records are sorted by their keys, ranks are written into their payloads, and the payloads
  * are printed in the order of the input. A payload is the record's index, a slot for each rank, and
- * the start of its row. */
+ * the start of its row. The keys of other shards are sorted along, and have no row. */
 #include "engine/device.h"
 #include "engine/loading.h"
 #include "engine/output.h"
 #include "engine/printing.h"
+#include "engine/shard_items.h"
 #include "io/fatal.h"
 
 #include <stdlib.h>
 
 static const double RANK_COST = 4e-9; /* a core's seconds for a byte of input */
+
+/* In place of the index of a record that lies in another shard. */
+static const uint64_t ELSEWHERE = UINT64_MAX;
 
 /* How a window of a merge begins and ends, for its ties or its groups. */
 typedef struct {
@@ -142,6 +146,16 @@ static WindowNote note_window(Ranking *ranking, const Sorted *sorted, const Assi
   return note;
 }
 
+static size_t drop_other_shards(Item *items, size_t count) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    prefetch_item(items, i, count);
+    items[kept] = items[i];
+    kept += load_word(item_payload(items[i]).bytes) != ELSEWHERE;
+  }
+  return kept;
+}
+
 /* Ranks one of several windows, and hands its items on to be put back in the input's order. */
 static void rank_window(Ranking *ranking, const Sorted *sorted, const WindowNote *ahead) {
   Lane *lane = &sorted->team->wide;
@@ -161,6 +175,8 @@ static void rank_window(Ranking *ranking, const Sorted *sorted, const WindowNote
                              ? job.ties.count - stretch_of(&job.ties, job.groups.starts[last_group])
                              : job.ties.count + job.ties_before;
 
+  if (ranking->loading.plan->earlier || ranking->loading.plan->later)
+    count = drop_other_shards(sorted->items, count);
   Piles *piles = &ranking->by_index.piles;
   Block block = {piles_take_list(piles, lane, count), count, ranking->window_count++};
   Bytes bytes =
@@ -216,7 +232,8 @@ static void rank_in_windows(Ranking *ranking) {
   Team *team = cpu_team(ranking->loading.plan);
   sorter_open(&ranking->by_index, team, 2);
   ranking->by_index.stays = true;
-  sorter->runs.memory /= 2;
+  sorter->runs.memory = team->memory / 2;
+  ranking->looks_ahead &= sorter->runs.count > 0;
   if (ranking->looks_ahead)
     run_begin(&sorter->runs, &ranking->replay, UINT64_MAX);
   sorter_finish(sorter, take_window, ranking);
@@ -225,18 +242,81 @@ static void rank_in_windows(Ranking *ranking) {
   sorter_finish(&ranking->by_index, write_ranked, ranking);
 }
 
+static bool is_sound_key(const Loading *loading, Item item) {
+  Span key = item_key(item);
+  if (!key.size || item_payload(item).size)
+    return false;
+  return !loading->form.marks_group ||
+         ((key.bytes[key.size - 1] < UINT8_MAX || key.size > sizeof(uint32_t)) &&
+          item_group(item).size < key.size);
+}
+
+/* Adds the keys of some shards, in blocks from `sequence` on. */
+static void load_shards(Loading *loading, StateFiles *files, uint64_t sequence) {
+  Sorter *sorter = &loading->sorter;
+  Piles *piles = &sorter->piles;
+  Lane *lane = &piles->team->wide;
+  uint32_t reserved = loading->form.reserved;
+  for (ShardReader reader = shard_reader(piles->team, files); shard_read(&reader);) {
+    Block block = {piles_take_list(piles, lane, reader.count), reader.count, sequence++};
+    size_t size = reader.whole + reader.count * reserved;
+    Sink sink = {arena_take(piles_arena(piles, lane), size), 0, size};
+    for (size_t i = 0; i < reader.count; i++) {
+      Span key = item_key(reader.items[i]);
+      if (!is_sound_key(loading, reader.items[i]))
+        shard_refuse(&reader);
+      block.items[i] = sink.bytes + sink.size;
+      put_word(&sink, key.size | (uint64_t)reserved << 32, ITEM_HEADER);
+      put_span(&sink, key);
+      for (uint32_t at = 0; at < reserved; at += sizeof ELSEWHERE)
+        put_word(&sink, ELSEWHERE, sizeof ELSEWHERE);
+    }
+    piles_add(piles, lane, block, size);
+    if (sorter_is_full(sorter))
+      sorter_spill(sorter, sorter_sort(sorter));
+  }
+}
+
+/* A Consumer that writes the keys of the records that have a rank. */
+static void write_keys(Sorted *sorted, void *frames) {
+  for (size_t i = 0; i < sorted->count; i++) {
+    prefetch_item(sorted->items, i, sorted->count);
+    Span key = item_key(sorted->items[i]);
+    if (key.size) {
+      frames_put(frames, &(uint64_t){key.size}, ITEM_HEADER);
+      frames_put(frames, key.bytes, key.size);
+    }
+  }
+}
+
+static void write_partial(Loading *loading) {
+  FrameWriter *frames = shard_begin(loading->plan, loading->stream.rows);
+  sorter_finish(&loading->sorter, write_keys, frames);
+  frames_end(frames);
+}
+
 void run_rank(const Plan *plan) {
   output_open(plan);
   static Ranking ranking;
-  Sorter *sorter = &ranking.loading.sorter;
-  loading_open(&ranking.loading, plan, NULL, RANK_COST, 1);
+  Loading *loading = &ranking.loading;
+  Sorter *sorter = &loading->sorter;
+  bool has_others = plan->earlier || plan->later, is_shard = has_others || plan->partial;
+  if (is_shard)
+    team_for(plan, 0, 0);
+  loading_open(loading, plan, is_shard ? cpu_team(plan) : NULL, RANK_COST, has_others ? 2 : 1);
   place_slots(&ranking, plan);
-  sorter->keeps_order = true;
-  while (stream_run(&ranking.loading.stream, sorter->piles.team)) {
+  sorter->keeps_order = !is_shard;
+  if (plan->earlier)
+    load_shards(loading, plan->earlier, 0);
+  while (stream_run(&loading->stream, sorter->piles.team)) {
     sorter->keeps_order = false;
     sorter_spill(sorter, sorter_sort(sorter));
   }
-  if (sorter->runs.count)
+  if (plan->later)
+    load_shards(loading, plan->later, 2 * FIRST_BATCH_BLOCK);
+  if (plan->partial)
+    write_partial(loading);
+  else if (sorter->runs.count || has_others)
     rank_in_windows(&ranking);
   else
     sorter_finish(sorter, rank_whole, &ranking);

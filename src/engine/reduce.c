@@ -1,18 +1,29 @@
 /* greduce-by-key. Each lane folds its batches into a table of its own, and the tables are merged at
- * the end. Where the order of batches matters, the lanes take turns at one table instead. */
+ * the end. Where the order of batches matters, the lanes take turns at one table instead.
+ * Whenever memory is full, all that it holds moves to a GroupStore. */
 #include "engine/device.h"
 #include "engine/groups_output.h"
 #include "engine/meter.h"
 #include "engine/output.h"
 #include "engine/piles.h"
 #include "engine/printing.h"
+#include "engine/store_output.h"
 #include "engine/stream.h"
+#include "engine/table_parts.h"
 #include "io/fatal.h"
 
 #include <stdlib.h>
 
 /* A core's seconds for a byte of input. */
 static const double FOLD_COST = 1.2e-9, COLLECT_COST = 2.5e-9;
+
+/* A backward scan's totals count their records down from here. */
+static const uint64_t LAST_INDEX = (uint64_t)1 << 61;
+
+enum {
+  MAX_HELD = 1 << 30, /* groups, and values of one collection */
+  FINISHING_SIZE = 16 /* for each value, besides what sorting it takes */
+};
 
 typedef struct {
   const Plan *plan;
@@ -25,6 +36,11 @@ typedef struct {
   Turn folding;
   Writer *writer;
   uint64_t first_number;
+
+  _Atomic size_t table_bytes, groups; /* in all tables */
+  _Atomic bool is_full;
+  GroupStore store;
+  bool has_stored;
 } Reduce;
 
 static uint32_t collection_count(const Cells *cells) { return cells->count - cells->folded; }
@@ -75,6 +91,55 @@ static void check_keys(const Plan *plan, Operand *operands) {
   }
 }
 
+/* Half of a device's memory is left for ordering the groups, or for the store. Tables pass through
+ * the host's on their way there. */
+static bool exceeds_memory(const Reduce *reduce) {
+  const Team *team = reduce->team;
+  size_t size = reduce->table_bytes, most = reduce->groups;
+  size_t overhead = team->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
+  for (uint32_t i = 0; i < collection_count(reduce->cells); i++) {
+    const Piles *piles = &reduce->collections[i];
+    size += piles->size + piles->count * (FINISHING_SIZE + overhead);
+    most = GREATER(most, piles->count);
+  }
+  return size > team->memory / 2 || reduce->table_bytes > reduce->store.team->memory / 2 ||
+         most > MAX_HELD;
+}
+
+/* Products cannot be combined, so once some are stored, each later factor is stored by itself. */
+static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
+  uint32_t *groups = TAKE(lane, uint32_t, count), *founded = TAKE(lane, uint32_t, count);
+  for (size_t i = 0; i < count; i++)
+    founded[i] = (uint32_t)i + 1;
+  table_make_room(table, lane, table->rows + count);
+  EACH(lane, Settle, count, .states = table->states, .keys = keys.texts, .founded = founded,
+       .last_old = (uint32_t)table->rows - 1, .groups = groups);
+  PRODUCE(lane, KeepTexts, count, &table->texts,
+          .states = {(uint64_t *)state_text(table->states, table->rows, 0), table->states.stride});
+  table->rows += count;
+  return groups;
+}
+
+static const uint32_t *fold_batch(Reduce *reduce, Lane *lane, const Feed *feeds, Keys keys,
+                                  size_t count) {
+  Table *table = table_of(reduce, lane);
+  size_t size = table_size(table), rows = table->rows;
+  const uint32_t *groups = NULL;
+  if (reduce->plan->runs)
+    groups = table_find_runs(table, lane, keys, count);
+  else if (reduce->plan->group_count && reduce->cells->ordered && reduce->has_stored)
+    groups = keep_apart(table, lane, keys, count);
+  else if (reduce->plan->group_count)
+    groups = table_find(table, lane, keys, count);
+  Fold fold = table_plan_fold(table, lane, feeds, count);
+  fold.groups = groups;
+  table_fold(table, lane, feeds, &fold);
+  table_tidy(table, lane);
+  reduce->table_bytes += table_size(table) - size;
+  reduce->groups += table->rows - rows;
+  return groups;
+}
+
 static void write_finished(Reduce *reduce, const Batch *batch, Snapshot finished,
                            Complaint *complaint) {
   Finishing finishing = {.lane = batch->lane, .cells = reduce->cells, .snapshot = finished};
@@ -92,26 +157,22 @@ static void reduce_batch(Batch *batch, void *context) {
   const Rows *rows = &batch->rows;
   Operand *operands = TAKE_ON_HOST(lane, Operand, operand_count(plan));
   operands_evaluate(lane, rows, operands);
-  const Feed *feeds =
-      cells_lift(reduce->cells, lane, operands, NULL, rows->count, batch->first_row, 1);
+  const Feed *feeds = cells_lift(reduce->cells, lane, operands, NULL, rows->count,
+                                 plan->backward ? LAST_INDEX - batch->first_row : batch->first_row,
+                                 plan->backward ? UINT64_MAX : 1);
   Collect *collecting = plan_collecting(reduce, batch, operands);
   Keys keys = plan->group_count ? keys_of_rows(lane, rows) : (Keys){0};
-  check_keys(plan, operands);
+  if (plan->command == COMMAND_REDUCE)
+    check_keys(plan, operands);
   Complaint complaint = {0};
   if (batch_has_fault(batch, &complaint) && !reduce->streams)
     stream_fail(&reduce->stream, batch, &complaint);
 
   if (reduce->shares_table)
     turn_wait(&reduce->folding, batch->piece.sequence);
-  Table *table = table_of(reduce, lane);
-  const uint32_t *groups = NULL;
-  if (plan->group_count)
-    groups = (plan->runs ? table_find_runs : table_find)(table, lane, keys, rows->count);
-  Fold fold = table_plan_fold(table, lane, feeds, rows->count);
-  fold.groups = groups;
-  table_fold(table, lane, feeds, &fold);
-  table_tidy(table, lane);
-  Snapshot finished = reduce->streams ? table_take_finished(table, lane) : (Snapshot){0};
+  const uint32_t *groups = fold_batch(reduce, lane, feeds, keys, rows->count);
+  Snapshot finished =
+      reduce->streams ? table_take_finished(table_of(reduce, lane), lane) : (Snapshot){0};
   if (reduce->shares_table) {
     lane->backend->wait(lane);
     turn_pass(&reduce->folding);
@@ -119,6 +180,10 @@ static void reduce_batch(Batch *batch, void *context) {
   collect_values(reduce, batch, collecting, groups);
   if (reduce->streams)
     write_finished(reduce, batch, finished, &complaint);
+  else if (exceeds_memory(reduce)) {
+    reduce->is_full = true;
+    stream_pause(&reduce->stream);
+  }
 }
 
 /* A lane's collected items after its table has been absorbed. */
@@ -165,7 +230,38 @@ static void use_team(Reduce *reduce, Team *team) {
   reduce->team = team, reduce->tables = tables;
 }
 
-static void finish(Reduce *reduce) {
+/* Empties memory into the store. Unless the input has ended, a group that the next record may go
+ * on with in order stays. */
+static void store_groups(Reduce *reduce, bool ended) {
+  const Plan *plan = reduce->plan;
+  GroupStore *store = &reduce->store;
+  Lane *lane = &reduce->team->wide, *host = &store->team->wide;
+  meter_phase("spill", 0);
+  Table *table = merge_tables(reduce);
+  if (lane != host)
+    table_move(table, lane, host);
+  bool keeps_last = !ended && table_groups(table) && (plan->runs || !plan->group_count);
+  store_states(store, table, table_groups(table) - keeps_last);
+  for (uint32_t i = 0; i < collection_count(reduce->cells); i++) {
+    Piles *piles = &reduce->collections[i];
+    store_values(store, table, i, lane, piles_join(piles), piles->count);
+    piles_clear(piles);
+  }
+  lane_clear(host);
+  Item last = keeps_last ? entry_of_state(table, table->rows - 1, &host->scratch) : NULL;
+  table_close(table);
+  if (last) {
+    table_open(table, reduce->cells, host, !plan->group_count);
+    table_import(table, host, &last, 1, true);
+    if (lane != host)
+      table_move(table, host, lane);
+  }
+  reduce->table_bytes = reduce->groups = 0;
+  reduce->is_full = false;
+  reduce->has_stored = true;
+}
+
+static void finish_in_memory(Reduce *reduce) {
   const Cells *cells = reduce->cells;
   Lane *lane = &reduce->team->wide;
   meter_phase("merge", 0);
@@ -182,28 +278,47 @@ static void finish(Reduce *reduce) {
   write_groups(reduce->team, &(Groups){table, collected});
 }
 
+static void read_records(Reduce *reduce, double cost) {
+  Stream *stream = &reduce->stream;
+  stream_open(stream, reduce->plan, reduce_batch, reduce);
+  stream->skips_bare = true, stream->eager = reduce->streams;
+  stream->cost = collection_count(reduce->cells) ? 0 : cost;
+  if (reduce->streams)
+    reduce->writer = output_writer(), reduce->first_number = writer_next(reduce->writer);
+  while (stream_run(stream, reduce->team)) {
+    if (reduce->is_full)
+      store_groups(reduce, false);
+    else
+      use_team(reduce, gpu_if_ready());
+  }
+}
+
 void run_reduce(const Plan *plan) {
   output_open(plan);
   static Reduce reduce;
-  const Cells *cells = cells_plan(plan, true);
+  const Cells *cells = cells_plan(plan, plan->command == COMMAND_REDUCE);
   uint32_t collections = collection_count(cells);
-  reduce =
-      (Reduce){.plan = plan,
-               .cells = cells,
-               .shares_table = plan->runs || cells->ordered,
-               .streams = plan->runs && !collections && !plan->ordering && plan->limit == NO_LIMIT,
-               .collections = allocate(collections, sizeof(Piles))};
-  double cost = cells->ordered ? 0 : FOLD_COST + collections * COLLECT_COST;
+  reduce = (Reduce){.plan = plan,
+                    .cells = cells,
+                    .shares_table = plan->runs || cells->ordered,
+                    .streams = plan->runs && !collections && !plan->ordering &&
+                               plan->limit == NO_LIMIT && !plan->partial,
+                    .collections = allocate(collections, sizeof(Piles))};
+  double cost = cells->ordered || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
   use_team(&reduce, team_for_stream(plan, cost, 1));
   for (uint32_t i = 0; i < collections; i++)
     piles_open(&reduce.collections[i], reduce.team);
-  stream_open(&reduce.stream, plan, reduce_batch, &reduce);
-  reduce.stream.skips_bare = true, reduce.stream.eager = reduce.streams;
-  reduce.stream.cost = collections ? 0 : cost;
-  if (reduce.streams)
-    reduce.writer = output_writer(), reduce.first_number = writer_next(reduce.writer);
-  while (stream_run(&reduce.stream, reduce.team))
-    use_team(&reduce, gpu_if_ready());
-  finish(&reduce);
+  store_open(&reduce.store, cells);
+  if (plan->merges)
+    reduce.stream.rows = store_state_files(&reduce.store);
+  else
+    read_records(&reduce, cost);
+  if (reduce.has_stored || plan->partial || plan->merges) {
+    if (reduce.stream.rows || !plan->partial)
+      store_groups(&reduce, true);
+    write_store(&reduce.store, reduce.stream.rows);
+  } else {
+    finish_in_memory(&reduce);
+  }
   output_finish();
 }

@@ -1,0 +1,57 @@
+/* Groups as items that hold no addresses, for spill files and state files alike. An entry's key is
+ * its group's name and a tag. Tag 0 has the group's state for a payload; tag 1 + N is followed by
+ * the key of one value of the Nth collection, and has that value's payload. In sorted order, each
+ * group's entries are thus together, its states first. docs/state-format.md has the bytes.
+ *
+ * A group's name is its key; under --runs, the index of its first record. All runs on the CPU. */
+#ifndef GFILTERS_ENGINE_ENTRIES_H
+#define GFILTERS_ENGINE_ENTRIES_H
+
+#include "engine/table.h"
+
+enum { STATE_TAG = 0, FIRST_VALUE_TAG = 1, LONG_COUNT = UINT8_MAX, RUN_NAME_SIZE = 8 };
+
+/* Sizes and tags take one byte, or from LONG_COUNT on five. Moves `*at` past it. */
+static inline uint32_t take_count(const uint8_t **at) {
+  uint32_t count = *(*at)++;
+  if (UNLIKELY(count == LONG_COUNT))
+    count = (uint32_t)(swap_bytes(load_word(*at)) >> 32), *at += sizeof count;
+  return count;
+}
+
+typedef struct {
+  Span name;
+  uint32_t tag;
+  Span value_key;
+} EntryKey;
+
+static inline EntryKey entry_key(Item entry) {
+  Span key = item_key(entry);
+  const uint8_t *at = key.bytes;
+  uint32_t size = take_count(&at);
+  Span name = span_of(at, size);
+  at += size;
+  uint32_t tag = take_count(&at);
+  return (EntryKey){name, tag, span_of(at, (size_t)(key.bytes + key.size - at))};
+}
+
+/* These write one entry at the free end of an arena. */
+Item entry_of_state(const Table *table, size_t group, Arena *arena);
+Item entry_of_value(const Table *table, uint32_t collection, Item collected, Arena *arena);
+
+/* The reverse of entry_of_value, for a group of that number. */
+Item value_of_entry(Item entry, uint32_t group, Arena *arena);
+
+/* The group's key in an entry of a state. */
+Span entry_group_key(const Plan *plan, Item entry);
+
+/* Checks an entry from a file, whose shard had `rows` rows, and adds `shift` to the indexes of
+ * records in it. Says whether it is fit to be read. */
+bool entry_admit(const Cells *cells, Item entry, uint64_t rows, uint64_t shift);
+
+/* Folds entries of states into a table, and gives their groups. If `sorted`, the entries of a group
+ * are neighbours, and only the table's last group can be met again. */
+const uint32_t *table_import(Table *table, Lane *lane, const Item *entries, size_t count,
+                             bool sorted);
+
+#endif

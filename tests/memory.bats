@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# Jobs that are larger than their memory give the same bytes.
+
+load common
+
+setup_file() {
+    awk 'BEGIN {
+        srand(7); print "id,key,few,run,amount,word"
+        for (i = 0; i < 20000; i++) {
+            key = int(rand() * 5000); run += rand() < (i < 10000 ? 0.2 : 0.0005)
+            amount = rand() < 0.05 ? "" : sprintf("%." int(rand() * 4) "f", rand() * 2000 - 1000)
+            printf "%d,%s%d,%d,r%d,%s,%s%d\n", i, (key % 7 ? "k" : "A key that is not short "), key,
+                rand() * rand() * 4, run % 3, amount, (i % 5 ? "w" : "a word of some length "), rand() * 300
+        }
+    }' >"$BATS_FILE_TMPDIR/table.csv"
+}
+
+setup() {
+    common_setup
+    cp "$BATS_FILE_TMPDIR/table.csv" .
+}
+
+FOLDING=(-a count -a offset -a 'sum,mean,var,min,max,first,last,argmin,argmax:amount' -a 'and,or,xor:id'
+    -a 'min,last:word:s' -a 'sum:(amount/3)')
+COLLECTING=(-a 'median,p0,p99.9,p100,mode:amount' -a 'nunique,mode,list:word')
+
+# spills COMMAND...: with little memory it uses temporary files, and ends as it does with plenty.
+spills() {
+    local size roomy=0 tight
+    "$@" >roomy 2>roomy.err || roomy=$?
+    for size in 64K 700K; do
+        tight=0
+        "$@" -S $size --parallel=3 >tight 2>tight.err || tight=$?
+        cmp roomy tight && cmp roomy.err tight.err && assert_equal $tight $roomy || return
+    done
+    refuses missing-folder "$@" -S 64K -T missing-folder
+    status=$roomy
+}
+
+succeeds_and_spills() {
+    spills "$@" && assert_equal "$status" 0
+}
+
+@test "many groups, with every operation that folds" {
+    succeeds_and_spills greduce-by-key -G key "${FOLDING[@]}" table.csv
+    succeeds_and_spills greduce-by-key -G id,key -f -a sum:amount table.csv
+}
+
+@test "many groups with quantiles, modes, distinct counts and lists" {
+    succeeds_and_spills greduce-by-key -G key -a count "${COLLECTING[@]}" table.csv
+}
+
+@test "groups whose values are each more than memory holds" {
+    succeeds_and_spills greduce-by-key -G few "${COLLECTING[@]}" "${FOLDING[@]}" table.csv
+    succeeds_and_spills greduce-by-key "${COLLECTING[@]}" "${FOLDING[@]}" -p3 table.csv
+}
+
+@test "--order and --top" {
+    succeeds_and_spills greduce-by-key -G key --order key -a sum:amount table.csv
+    succeeds_and_spills greduce-by-key -G key --top 3000 -a count table.csv
+    succeeds_and_spills greduce-by-key -G word --top 5 --order key -a nunique:key table.csv
+}
+
+@test "runs that are cut by a spill stay whole" {
+    succeeds_and_spills greduce-by-key -G run --runs "${FOLDING[@]}" "${COLLECTING[@]}" table.csv
+    succeeds_and_spills greduce-by-key -G run --runs --top 9999 -a 'prod:(1+amount/99999)' table.csv
+}
+
+@test "products keep the order of their records" {
+    succeeds_and_spills greduce-by-key -G key -a 'prod:amount,few' table.csv
+    succeeds_and_spills greduce-by-key -G few -a 'prod:(1+amount/99999)' -a median:amount table.csv
+    succeeds_and_spills greduce-by-key -a 'prod:(1+amount/99999)' -a median:amount table.csv
+}
+
+@test "binary groups and values" {
+    gscan -a last:id,few,amount --only --out-type u16,i8,f32 table.csv >table.bin
+    succeeds_and_spills greduce-by-key -B u16,i8,f32 -G1 -a sum,min,median,mode:3 table.bin
+    succeeds_and_spills greduce-by-key -B u16,i8,f32 -G2 -a var,p10,mode,nunique:3,1 table.bin
+}
+
+@test "the first result that cannot be written is the same, and so are the rows before it" {
+    printf '%s\n' 0,k8,0,r,inf,w 0,k4001,0,r,inf,w 0,k8,0,r,-inf,w 0,k4001,0,r,-inf,w >>table.csv
+    spills greduce-by-key -G key -a count -a sum:amount --order key table.csv
+    assert_equal $status 2
+    assert_contains "$(<tight.err)" k4001
+    [[ $(wc -l <tight) -gt 1000 ]]
+}
+
+@test "grank and gscan -r" {
+    succeeds_and_spills grank -G few -k amount:r -a min,dense,ordinal table.csv
+    succeeds_and_spills grank -k word:s -a max,average,percent,cume,ntile7 table.csv
+    succeeds_and_spills gscan -r -G few -a sum,last:amount table.csv
+}
+
+@test "groups that are more than the GPU holds" {
+    need_gpu
+    for group in key few; do
+        greduce-by-key --device cpu -G $group "${FOLDING[@]}" "${COLLECTING[@]}" table.csv >expected
+        GFILTERS_GPU_MEMORY=1000000 greduce-by-key --device gpu -G $group "${FOLDING[@]}" \
+            "${COLLECTING[@]}" table.csv | cmp expected -
+    done
+}
+
+@test "two million groups, and the median of as many values, under ulimit -v" {
+    (ulimit -v 100000 && gscan </dev/null) 2>/dev/null || skip "this build cannot run under ulimit -v"
+    seq 2000000 >numbers
+    ulimit -v 100000
+    greduce-by-key --device cpu -G1 -a max:1 numbers | cut -d' ' -f2 | cmp numbers -
+    prints '1000000.5 2000000\n' greduce-by-key --device cpu -a median,nunique:1 numbers
+}
