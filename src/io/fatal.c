@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static void (*make_way)(void);
+
+void before_last_words(void (*hook)(void)) { make_way = hook; }
+
 void fatal(const char *format, ...) {
   static atomic_flag spoken = ATOMIC_FLAG_INIT;
   while (atomic_flag_test_and_set(&spoken))
@@ -20,11 +24,17 @@ void fatal(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  if (make_way)
+    make_way();
   fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
   leave(EXIT_TROUBLE);
 }
 
-void leave(int status) { _exit(status); }
+void leave(int status) {
+  if (make_way)
+    make_way();
+  _exit(status);
+}
 
 static size_t padded_size(size_t count, size_t size) {
   size_t bytes;

@@ -13,6 +13,9 @@ _Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Leaves at once, with no exit handlers: other threads may be inside the CUDA runtime. */
 _Noreturn void leave(int status);
 
+/* Has both call `hook` first, perhaps more than once, to clear the terminal for what follows. */
+void before_last_words(void (*hook)(void));
+
 /* Zeroed memory, followed by PADDING readable bytes. */
 void *allocate(size_t count, size_t size);
 
