@@ -321,7 +321,10 @@ uninstall-local:
 LDADD = $(command_libs) $(GMP_LIBS)
 
 unit_tests = \
-  tests/unit/number_test
+  tests/unit/number_test \
+  tests/unit/tokenizer_test
+
+tests_unit_tokenizer_test_SOURCES = tests/unit/tokenizer_test.c tests/fuzz/tokenizer.c
 
 gmp_unit_tests = \
   tests/unit/exact_test
@@ -331,11 +334,20 @@ if GMP
 check_PROGRAMS += $(gmp_unit_tests)
 endif
 
+# The CPU back end, posing as a GPU.
+check_PROGRAMS += fake-gpu.so
+fake_gpu_so_SOURCES = tests/support/fake_gpu.c $(cpu) src/engine/arena.c src/io/fatal.c
+fake_gpu_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+fake_gpu_so_LDFLAGS = -shared
+fake_gpu_so_LDADD = -lm
+
 bats_tests = \
   tests/bench.bats \
   tests/binary.bats \
+  tests/devices.bats \
   tests/docs.bats \
   tests/faults.bats \
+  tests/fuzz.bats \
   tests/gpu_pitfalls.bats \
   tests/grank.bats \
   tests/greduce.bats \
@@ -345,8 +357,10 @@ bats_tests = \
   tests/gsort_tables.bats \
   tests/input.bats \
   tests/install.bats \
+  tests/large.bats \
   tests/messages.bats \
   tests/options.bats \
+  tests/progress.bats \
   tests/real_data.bats \
   tests/streaming.bats
 
@@ -357,6 +371,21 @@ test_support = \
   tests/docs/complete.py \
   tests/docs/examples.py \
   tests/docs/idioms.py \
+  tests/fuzz/command.c \
+  tests/fuzz/command.h \
+  tests/fuzz/fuzz.h \
+  tests/fuzz/fuzz.mk \
+  tests/fuzz/keys.c \
+  tests/fuzz/keys.dict \
+  tests/fuzz/npy.c \
+  tests/fuzz/npy.dict \
+  tests/fuzz/numbers.c \
+  tests/fuzz/numbers.dict \
+  tests/fuzz/requests.c \
+  tests/fuzz/requests.dict \
+  tests/fuzz/run \
+  tests/fuzz/tokenizer.dict \
+  tests/fuzz/tokenizer.h \
   tests/lint \
   tests/locales.bash \
   tests/oracle/binary_tables.py \
@@ -373,7 +402,9 @@ test_support = \
   tests/oracle/values.py \
   tests/ruff.toml \
   tests/run \
+  tests/support/hold_card.py \
   tests/support/inject.c \
+  tests/support/terminal.py \
   tests/unit/rational.h \
   tests/unit/seeded.h
 

@@ -1,0 +1,118 @@
+#include "command.h"
+
+#include "io/fatal.h"
+
+#include <getopt.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENTS = 8, MAX_BLOCKS = 1 << 20 };
+
+static const struct {
+  const char *option, *text;
+} SAMPLES[] = {{"--device=cpu", "a b c\n1 2 3\n"},
+               {"-t,", "a,b,c\n1,2,3\n"},
+               {"-H", "a,b,\"x,y\",B ,2024,a:r,1-2,\xc3\xa9,\n1,2,3,4,5,6,7,8,9\n"},
+               {"--csv", "a;b;A\r\n1,5;2;x\r\n"},
+               {"--no-header", "1\t2\n"},
+               {"-Bu8,i32,f64,b3", "0123456789abcdef"},
+               {"-H", ""}};
+
+static jmp_buf way_out;
+
+/* The commands free little, so what they allocate is listed, to be freed after each run. */
+static void *blocks[MAX_BLOCKS];
+static size_t block_count;
+
+static void forget(const void *memory) {
+  for (size_t k = block_count; memory && k-- > 0;)
+    if (blocks[k] == memory) {
+      blocks[k] = blocks[--block_count];
+      return;
+    }
+}
+
+/* fuzz.mk gives free this name in src/cli and src/io. */
+void free_listed(void *memory) {
+  forget(memory);
+  free(memory);
+}
+
+void *reallocate(void *memory, size_t count, size_t size) {
+  forget(memory);
+  CHECK(block_count < MAX_BLOCKS);
+  return blocks[block_count++] = realloc(memory, count * size + PADDING);
+}
+
+void *allocate(size_t count, size_t size) {
+  return memset(reallocate(NULL, count, size), 0, count * size + PADDING);
+}
+
+void leave(int status) {
+  CHECK(status == EXIT_TROUBLE);
+  longjmp(way_out, 1);
+}
+
+/* A message is one line, whatever the user wrote. */
+void fatal(const char *format, ...) {
+  char message[BUFSIZ];
+  va_list arguments;
+  va_start(arguments, format);
+  CHECK(vsnprintf(message, sizeof message, format, arguments) > 0);
+  va_end(arguments);
+  for (const char *at = message; *at; at++)
+    CHECK((uint8_t)*at >= ' ' && *at != '\x7f');
+  leave(EXIT_TROUBLE);
+}
+
+void finish_command(const Plan *plan) {
+  const OutputPlan *output = &plan->output;
+  for (const OutputColumn *at = output->columns; at && at < output->columns + output->column_count;
+       at++)
+    CHECK(at->name && at->index < (at->kind == COLUMN_TASK ? plan->task_count : plan->field_count));
+  for (uint32_t k = 0; k < plan->group_count; k++)
+    CHECK(plan->group_fields[k] < plan->field_count);
+  for (uint32_t k = 0; plan->record_size && k < plan->field_count; k++)
+    CHECK(plan->fields[k].offset + plan->fields[k].type.size <= plan->record_size);
+  longjmp(way_out, 1);
+}
+
+static void set_input(const char *text) {
+  int fd = memfd_create("sample", 0);
+  CHECK(fd > STDIN_FILENO && pwrite(fd, text, strlen(text), 0) == (ssize_t)strlen(text));
+  CHECK(dup2(fd, STDIN_FILENO) == STDIN_FILENO && !close(fd));
+}
+
+static int list_arguments(char **argv, const char *const *options, const char *at,
+                          const char *end) {
+  size_t option_count = 1;
+  while (options[option_count])
+    option_count++;
+  int argc = 0;
+  for (; at < end && argc < MAX_ARGUMENTS; argc++) {
+    const char *option = options[(uint8_t)*at++ % option_count];
+    size_t size = strchr(option, '=') ? strnlen(at, (size_t)(end - at)) : 0;
+    /* Without padding, as real arguments are. */
+    blocks[block_count++] = argv[argc] = calloc(strlen(option) + size + 1, 1);
+    memcpy(stpcpy(argv[argc], option), at, size);
+    at += size + (size > 0);
+  }
+  return argc;
+}
+
+void run_command(Main *command, const char *const *options, const uint8_t *data, size_t size) {
+  if (!size)
+    return;
+  size_t sample = data[0] % (sizeof SAMPLES / sizeof *SAMPLES);
+  set_input(SAMPLES[sample].text);
+  char *argv[MAX_ARGUMENTS + 3] = {"fuzz", (char *)SAMPLES[sample].option};
+  int argc =
+      2 + list_arguments(argv + 2, options, (const char *)data + 1, (const char *)data + size);
+  optind = 0;
+  if (!setjmp(way_out))
+    command(argc, argv);
+  while (block_count)
+    free(blocks[--block_count]);
+}

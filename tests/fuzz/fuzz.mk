@@ -1,0 +1,32 @@
+# The fuzz targets, built in the current folder. tests/fuzz/run uses this.
+root := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
+vpath %.c $(root)
+
+CC = clang
+# Loops over an empty list add 0 to a null pointer.
+SANITIZE = -fsanitize=fuzzer,address,undefined -fno-sanitize=pointer-overflow
+CFLAGS = -std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION='""' -I$(root)/src -Wall -Wextra -MMD -MP \
+  -O1 -gline-tables-only $(SANITIZE) -fno-sanitize-recover=all
+
+objects = $(patsubst $(root)/%.c,%.o,$(wildcard $(addprefix $(root)/src/,$(1))))
+planning = tests/fuzz/command.o $(filter-out src/io/fatal.o, \
+  $(call objects,cli/*.c io/*.c cpu/key_*.c cpu/collation.c engine/operations.c))
+
+tokenizer: src/io/cut.o src/cpu/boundaries.o src/engine/arena.o
+npy: src/io/npy.o src/io/type_names.o src/io/quote.o tests/fuzz/command.o
+keys: $(planning) src/cmd/gsort.o
+requests: $(planning) src/cmd/gscan.o src/cmd/greduce-by-key.o src/cmd/grank.o
+
+tokenizer numbers npy keys requests: %: tests/fuzz/%.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcsv -lm -o $@
+
+# Compiling the engine would take longer than a short run does, and these never call it.
+keys requests: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
+src/cmd/%.o: CFLAGS += -Dmain=$(subst -,_,$(basename $(@F)))_main -Wno-return-type
+src/cli/%.o src/io/%.o: CFLAGS += -Dfree=free_listed
+
+%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -c $< -o $@
+
+-include $(wildcard src/*/*.d tests/fuzz/*.d)
