@@ -30,10 +30,10 @@ spills() {
     "$@" >roomy 2>roomy.err || roomy=$?
     for size in 64K 700K; do
         tight=0
-        "$@" -S $size --parallel=3 >tight 2>tight.err || tight=$?
+        GFILTERS_GPU_MEMORY=2000000 "$@" -S $size --parallel=3 >tight 2>tight.err || tight=$?
         cmp roomy tight && cmp roomy.err tight.err && assert_equal $tight $roomy || return
     done
-    refuses missing-folder "$@" -S 64K -T missing-folder
+    refuses missing-folder "$@" --device cpu -S 64K -T missing-folder
     status=$roomy
 }
 
@@ -64,6 +64,25 @@ succeeds_and_spills() {
 @test "runs that are cut by a spill stay whole" {
     succeeds_and_spills greduce-by-key -G run --runs "${FOLDING[@]}" "${COLLECTING[@]}" table.csv
     succeeds_and_spills greduce-by-key -G run --runs --top 9999 -a 'prod:(1+amount/99999)' table.csv
+}
+
+@test "runs with collections are written up to a bad record, whatever the memory" {
+    sed -i '19000s/^/x,/' table.csv
+    spills greduce-by-key -G run --runs -a count "${COLLECTING[@]}" table.csv
+    assert_contains "$(<tight.err)" table.csv:19000
+    head -n 18999 table.csv | greduce-by-key -G run --runs -a count "${COLLECTING[@]}" -S 64K |
+        sed '$d' | cmp - tight
+}
+
+@test "a run with a collection is written when the next key arrives" {
+    coproc greduce-by-key -G1 --runs -a median,list:2
+    printf '%s\n' 'a 1' 'a 2' 'b 7' >&"${COPROC[1]}"
+    read -r -t 20 row <&"${COPROC[0]}"
+    assert_equal "$row" 'a 1.5 1,2'
+    echo 'c 0' >&"${COPROC[1]}"
+    read -r -t 20 row <&"${COPROC[0]}"
+    assert_equal "$row" 'b 7 7'
+    kill "$COPROC_PID"
 }
 
 @test "products keep the order of their records" {

@@ -88,11 +88,16 @@ static size_t name_room(const Table *table, size_t group) {
 static uint8_t *put_sum(uint8_t *at, const uint64_t *words, Window window) {
   int64_t limbs[2 * MAX_PLACE + SPARE_LIMBS];
   int first = 0, end = window.count;
-  for (int k = 0; k < end; k++)
+  bool is_normal = true;
+  for (int k = 0; k < end; k++) {
     limbs[k] = (int64_t)words[1 + k];
-  for (int k = 0; k < SPARE_LIMBS; k++)
-    limbs[end++] = 0;
-  limbs_normalise(limbs, (Window){window.low, end, window.binary});
+    is_normal &= words[1 + k] < DECIMAL_LIMB;
+  }
+  if (!is_normal) {
+    for (int k = 0; k < SPARE_LIMBS; k++)
+      limbs[end++] = 0;
+    limbs_normalise(limbs, (Window){window.low, end, window.binary});
+  }
   while (end && !limbs[end - 1])
     end--;
   while (first < end && !limbs[first])

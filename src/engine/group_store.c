@@ -10,7 +10,7 @@ enum { USUAL_ENTRY = 48 };
 
 void store_open(GroupStore *store, const Cells *cells) {
   *store = (GroupStore){.cells = cells, .team = cpu_team(cells->plan)};
-  sorter_open(&store->sorter, store->team, 2);
+  sorter_open(&store->sorter, store->team, STORE_SHARE);
   store->sorter.stays = true;
 }
 
@@ -58,12 +58,11 @@ static void prefetch_group(const Storing *job, size_t i) {
               state_text(job->table->states, item_group_number(job->values[i + LOOKAHEAD]), 0));
 }
 
-static void store_part(Lane *lane, size_t part, void *context) {
-  const Storing *job = context;
+static void store_range(const Storing *job, Lane *lane, size_t start, size_t end, uint64_t number) {
   Piles *piles = &job->store->sorter.piles;
   Arena *arena = piles_arena(piles, lane);
-  size_t start = part * job->share, end = LESSER(start + job->share, job->count), size = 0;
-  Block block = {piles_take_list(piles, lane, end - start), 0, job->store->blocks + part};
+  size_t size = 0;
+  Block block = {piles_take_list(piles, lane, end - start), 0, job->store->blocks + number};
   for (size_t i = start; i < end; i++) {
     if (job->values) {
       prefetch_group(job, i);
@@ -75,6 +74,22 @@ static void store_part(Lane *lane, size_t part, void *context) {
     block.items[block.count++] = entry, size += item_size(entry);
   }
   piles_add(piles, lane, block, size);
+}
+
+static void store_part(Lane *lane, size_t part, void *context) {
+  const Storing *job = context;
+  store_range(job, lane, part * job->share, LESSER((part + 1) * job->share, job->count), part);
+}
+
+void store_batch(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
+                 const Collect *collected, size_t count) {
+  Storing job = {.store = store, .table = table};
+  store_range(&job, lane, 0, table_groups(table), sequence);
+  for (job.count = count; job.collection < store->cells->count - store->cells->folded;
+       job.collection++) {
+    job.values = collected[job.collection].items;
+    store_range(&job, lane, 0, count, sequence);
+  }
 }
 
 /* Every value repeats its group's key, however long that is. */

@@ -13,7 +13,8 @@ typedef struct {
   uint64_t blocks; /* added so far */
 } GroupStore;
 
-/* It takes half the memory. */
+enum { STORE_SHARE = 3 }; /* it takes one part in this of the memory */
+
 void store_open(GroupStore *store, const Cells *cells);
 
 /* Adds the states of the first `count` groups of a table on the CPU. */
@@ -23,6 +24,12 @@ void store_states(GroupStore *store, const Table *table, size_t count);
  * `lane`. */
 void store_values(GroupStore *store, const Table *table, uint32_t collection, Lane *lane,
                   const Item *items, size_t count);
+
+/* Both, for a table of one batch and the items of each collection there. Several lanes may be at
+ * it, and the caller is to see that the sorter spills, and then to add the batches' count to
+ * `blocks`. */
+void store_batch(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
+                 const Collect *collected, size_t count);
 
 /* Adds the plan's state files, and gives the rows of their shards. */
 uint64_t store_state_files(GroupStore *store);

@@ -182,7 +182,8 @@ void write_groups(Team *team, const Groups *groups) {
                    .count = table_groups(groups->table),
                    .share = team->batch_size / row_size + 1,
                    .complaints = allocate(team->lane_count, sizeof(Complaint))};
-  if (job.count > 1) {
+  /* Runs lie in a table in the order of their records. */
+  if (job.count > 1 && !(plan->runs && plan->limit == NO_LIMIT)) {
     meter_phase("sort", 0);
     piles_open(&job.piles, team);
     team_share(team, (job.count + job.share - 1) / job.share, make_order_items, &job);

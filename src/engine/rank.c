@@ -230,7 +230,7 @@ static void replay_windows(Ranking *ranking, Team *team) {
 static void rank_in_windows(Ranking *ranking) {
   Sorter *sorter = &ranking->loading.sorter;
   Team *team = cpu_team(ranking->loading.plan);
-  sorter_open(&ranking->by_index, team, 2);
+  sorter_open(&ranking->by_index, team, 3);
   ranking->by_index.stays = true;
   sorter->runs.memory = team->memory / 2;
   ranking->looks_ahead &= sorter->runs.count > 0;
@@ -309,7 +309,7 @@ void run_rank(const Plan *plan) {
   if (plan->earlier)
     load_shards(loading, plan->earlier, 0);
   while (stream_run(&loading->stream, sorter->piles.team)) {
-    sorter->keeps_order = false;
+    sorter->keeps_order = false, sorter->share = 2;
     sorter_spill(sorter, sorter_sort(sorter));
   }
   if (plan->later)

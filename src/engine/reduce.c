@@ -3,16 +3,10 @@
  * Whenever memory is full, all that it holds moves to a GroupStore. */
 #include "engine/device.h"
 #include "engine/groups_output.h"
-#include "engine/meter.h"
+#include "engine/holding.h"
 #include "engine/output.h"
-#include "engine/piles.h"
-#include "engine/printing.h"
-#include "engine/store_output.h"
 #include "engine/stream.h"
 #include "engine/table_parts.h"
-#include "io/fatal.h"
-
-#include <stdlib.h>
 
 /* A core's seconds for a byte of input. */
 static const double FOLD_COST = 1.2e-9, COLLECT_COST = 2.5e-9;
@@ -20,37 +14,34 @@ static const double FOLD_COST = 1.2e-9, COLLECT_COST = 2.5e-9;
 /* A backward scan's totals count their records down from here. */
 static const uint64_t LAST_INDEX = (uint64_t)1 << 61;
 
-enum {
-  MAX_HELD = 1 << 30, /* groups, and values of one collection */
-  FINISHING_SIZE = 16 /* for each value, besides what sorting it takes */
-};
+enum { BYPASS_LENGTH = 16 /* in tables' worth of rows */ };
+
+typedef enum {
+  WRITES_AT_END,
+  WRITES_IN_LANES, /* each batch writes the runs that it ends */
+  WRITES_IN_PAUSES /* runs with collections, which are written while the lanes rest */
+} Writing;
 
 typedef struct {
   const Plan *plan;
   const Cells *cells;
-  Team *team;
+  Holding holding;
   Stream stream;
-  bool shares_table, streams;
-  Table *tables;      /* for each lane; those not yet opened are zeros */
-  Piles *collections; /* for each collecting cell */
   Turn folding;
+  _Atomic bool is_full;
+
+  Writing writing;
   Writer *writer;
   uint64_t first_number;
+  /* WRITES_IN_PAUSES: the first bad record, which waits until the runs before it are written. */
+  Complaint complaint;
+  Source bad_source;
+  uint64_t rows_folded;
 
-  _Atomic size_t table_bytes, groups; /* in all tables */
-  _Atomic bool is_full;
-  GroupStore store;
-  bool has_stored;
+  /* Where full tables hardly combined any rows, batches go straight to the store for a while. */
+  bool bypasses;
+  uint64_t rows_stored, bypass_end;
 } Reduce;
-
-static uint32_t collection_count(const Cells *cells) { return cells->count - cells->folded; }
-
-static Table *table_of(Reduce *reduce, Lane *lane) {
-  Table *table = &reduce->tables[reduce->shares_table ? 0 : lane->index];
-  if (!table->cells)
-    table_open(table, reduce->cells, lane, !reduce->plan->group_count);
-  return table;
-}
 
 static Collect *plan_collecting(const Reduce *reduce, const Batch *batch, Operand *operands) {
   const Cells *cells = reduce->cells;
@@ -74,7 +65,7 @@ static void collect_values(Reduce *reduce, const Batch *batch, Collect *jobs,
   Lane *lane = batch->lane;
   size_t count = batch->rows.count;
   for (uint32_t i = 0; i < collection_count(reduce->cells); i++) {
-    Piles *piles = &reduce->collections[i];
+    Piles *piles = &reduce->holding.collections[i];
     jobs[i].groups = groups, jobs[i].items = piles_take_list(piles, lane, count);
     Bytes bytes =
         lane_produce(lane, STEP_Collect, &jobs[i], count, piles_arena(piles, lane), false);
@@ -91,21 +82,6 @@ static void check_keys(const Plan *plan, Operand *operands) {
   }
 }
 
-/* Half of a device's memory is left for ordering the groups, or for the store. Tables pass through
- * the host's on their way there. */
-static bool exceeds_memory(const Reduce *reduce) {
-  const Team *team = reduce->team;
-  size_t size = reduce->table_bytes, most = reduce->groups;
-  size_t overhead = team->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
-  for (uint32_t i = 0; i < collection_count(reduce->cells); i++) {
-    const Piles *piles = &reduce->collections[i];
-    size += piles->size + piles->count * (FINISHING_SIZE + overhead);
-    most = GREATER(most, piles->count);
-  }
-  return size > team->memory / 2 || reduce->table_bytes > reduce->store.team->memory / 2 ||
-         most > MAX_HELD;
-}
-
 /* Products cannot be combined, so once some are stored, each later factor is stored by itself. */
 static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
   uint32_t *groups = TAKE(lane, uint32_t, count), *founded = TAKE(lane, uint32_t, count);
@@ -120,24 +96,52 @@ static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
   return groups;
 }
 
-static const uint32_t *fold_batch(Reduce *reduce, Lane *lane, const Feed *feeds, Keys keys,
-                                  size_t count) {
-  Table *table = table_of(reduce, lane);
-  size_t size = table_size(table), rows = table->rows;
+static const uint32_t *fold_into(const Reduce *reduce, Table *table, Lane *lane, const Feed *feeds,
+                                 Keys keys, size_t count) {
   const uint32_t *groups = NULL;
   if (reduce->plan->runs)
     groups = table_find_runs(table, lane, keys, count);
-  else if (reduce->plan->group_count && reduce->cells->ordered && reduce->has_stored)
+  else if (reduce->plan->group_count && reduce->cells->ordered && reduce->holding.has_stored)
     groups = keep_apart(table, lane, keys, count);
   else if (reduce->plan->group_count)
     groups = table_find(table, lane, keys, count);
   Fold fold = table_plan_fold(table, lane, feeds, count);
   fold.groups = groups;
   table_fold(table, lane, feeds, &fold);
-  table_tidy(table, lane);
-  reduce->table_bytes += table_size(table) - size;
-  reduce->groups += table->rows - rows;
   return groups;
+}
+
+static const uint32_t *fold_batch(Reduce *reduce, Lane *lane, const Feed *feeds, Keys keys,
+                                  size_t count) {
+  Table *table = holding_table(&reduce->holding, lane);
+  size_t size = table_size(table), rows = table->rows;
+  const uint32_t *groups = fold_into(reduce, table, lane, feeds, keys, count);
+  table_tidy(table, lane);
+  reduce->holding.table_bytes += table_size(table) - size;
+  reduce->holding.groups += table->rows - rows;
+  return groups;
+}
+
+static void pause_for_room(Reduce *reduce) {
+  reduce->is_full = true;
+  stream_pause(&reduce->stream);
+}
+
+static void bypass_tables(Reduce *reduce, const Batch *batch, const Feed *feeds, Keys keys,
+                          Collect *jobs) {
+  Lane *lane = batch->lane;
+  size_t count = batch->rows.count;
+  Table table;
+  table_open(&table, reduce->cells, lane, false);
+  const uint32_t *groups = fold_into(reduce, &table, lane, feeds, keys, count);
+  for (Collect *job = jobs; job < jobs + collection_count(reduce->cells); job++) {
+    job->groups = groups, job->items = TAKE(lane, Item, count);
+    lane_produce(lane, STEP_Collect, job, count, &lane->scratch, false);
+  }
+  store_batch(&reduce->holding.store, lane, batch->piece.sequence, &table, jobs, count);
+  table_close(&table);
+  if (sorter_is_full(&reduce->holding.store.sorter))
+    pause_for_room(reduce);
 }
 
 static void write_finished(Reduce *reduce, const Batch *batch, Snapshot finished,
@@ -148,6 +152,18 @@ static void write_finished(Reduce *reduce, const Batch *batch, Snapshot finished
               !complaint->kind);
   if (complaint->kind)
     complain(reduce->plan, complaint);
+}
+
+/* Cuts the batch to nothing if an earlier one had a bad record. */
+static void stop_at_bad_record(Reduce *reduce, Batch *batch, const Complaint *complaint) {
+  if (reduce->complaint.kind) {
+    batch->rows.count = 0;
+  } else if (complaint->kind) {
+    reduce->complaint = *complaint, reduce->bad_source = *batch->source;
+    reduce->complaint.source = &reduce->bad_source;
+    stream_pause(&reduce->stream);
+  }
+  reduce->rows_folded += batch->rows.count;
 }
 
 static void reduce_batch(Batch *batch, void *context) {
@@ -165,160 +181,106 @@ static void reduce_batch(Batch *batch, void *context) {
   if (plan->command == COMMAND_REDUCE)
     check_keys(plan, operands);
   Complaint complaint = {0};
-  if (batch_has_fault(batch, &complaint) && !reduce->streams)
+  if (batch_has_fault(batch, &complaint) && reduce->writing == WRITES_AT_END)
     stream_fail(&reduce->stream, batch, &complaint);
+  if (reduce->bypasses) {
+    bypass_tables(reduce, batch, feeds, keys, collecting);
+    return;
+  }
 
-  if (reduce->shares_table)
+  Holding *holding = &reduce->holding;
+  if (holding->shares_table)
     turn_wait(&reduce->folding, batch->piece.sequence);
+  if (reduce->writing == WRITES_IN_PAUSES)
+    stop_at_bad_record(reduce, batch, &complaint);
   const uint32_t *groups = fold_batch(reduce, lane, feeds, keys, rows->count);
-  Snapshot finished =
-      reduce->streams ? table_take_finished(table_of(reduce, lane), lane) : (Snapshot){0};
-  if (reduce->shares_table) {
+  Snapshot finished = {0};
+  if (reduce->writing == WRITES_IN_LANES)
+    finished = table_take_finished(holding_table(holding, lane), lane);
+  if (holding->shares_table) {
     lane->backend->wait(lane);
     turn_pass(&reduce->folding);
   }
   collect_values(reduce, batch, collecting, groups);
-  if (reduce->streams)
+  if (reduce->writing == WRITES_IN_LANES)
     write_finished(reduce, batch, finished, &complaint);
-  else if (exceeds_memory(reduce)) {
-    reduce->is_full = true;
-    stream_pause(&reduce->stream);
+  else if (holding_is_full(holding))
+    pause_for_room(reduce);
+}
+
+static void make_room(Reduce *reduce) {
+  Holding *holding = &reduce->holding;
+  Sorter *sorter = &holding->store.sorter;
+  uint64_t rows = reduce->stream.rows, taken = rows - reduce->rows_stored;
+  if (reduce->bypasses) {
+    sorter_spill(sorter, sorter_sort(sorter));
+    holding->store.blocks += reduce->stream.reader.sequence;
+  } else {
+    if (holding->groups > taken / 4 * 3 && !holding->shares_table &&
+        !holding->team->backend->is_gpu)
+      reduce->bypass_end = rows + BYPASS_LENGTH * taken;
+    holding_store(holding);
+  }
+  reduce->bypasses = rows < reduce->bypass_end, reduce->rows_stored = rows;
+}
+
+static void read_records(Reduce *reduce) {
+  while (stream_run(&reduce->stream, reduce->holding.team)) {
+    if (atomic_exchange(&reduce->is_full, false)) {
+      make_room(reduce);
+    } else {
+      holding_move(&reduce->holding, gpu_if_ready());
+      reduce->bypasses = false, reduce->bypass_end = 0;
+    }
   }
 }
 
-/* A lane's collected items after its table has been absorbed. */
-typedef struct {
-  Reduce *reduce;
-  uint32_t **moves; /* for each lane, where its groups went, or NULL */
-} Renumbering;
-
-static void renumber_lane(Lane *lane, size_t index, void *context) {
-  const Renumbering *job = context;
-  for (uint32_t i = 0; job->moves[index] && i < collection_count(job->reduce->cells); i++) {
-    const Pile *pile = &job->reduce->collections[i].piles[index];
-    for (const Block *block = pile->blocks; block < pile->blocks + pile->block_count; block++)
-      EACH(lane, Renumber, block->count, block->items, job->moves[index], 0);
-  }
-}
-
-/* Leaves all the groups in the first table. */
-static Table *merge_tables(Reduce *reduce) {
-  Team *team = reduce->team;
-  Lane *lane = &team->wide;
-  bool collects = collection_count(reduce->cells);
-  lane_clear(lane);
-  Table *table = table_of(reduce, lane);
-  uint32_t **moves = allocate(team->lane_count, sizeof *moves);
-  for (unsigned i = 1; i < team->lane_count; i++) {
-    if (reduce->tables[i].cells)
-      moves[i] = table_absorb(table, lane, &reduce->tables[i]);
-    if (!collects)
-      lane_clear(lane);
-  }
-  if (collects && reduce->plan->group_count && !reduce->shares_table)
-    team_share(team, team->lane_count, renumber_lane, &(Renumbering){reduce, moves});
-  free(moves);
-  return table;
-}
-
-static void use_team(Reduce *reduce, Team *team) {
-  Table *tables = allocate(team->lane_count, sizeof *tables);
-  if (reduce->team) {
-    tables[0] = *merge_tables(reduce);
-    table_move(&tables[0], &reduce->team->wide, &team->wide);
-  }
-  reduce->team = team, reduce->tables = tables;
-}
-
-/* Empties memory into the store. Unless the input has ended, a group that the next record may go
- * on with in order stays. */
-static void store_groups(Reduce *reduce, bool ended) {
-  const Plan *plan = reduce->plan;
-  GroupStore *store = &reduce->store;
-  Lane *lane = &reduce->team->wide, *host = &store->team->wide;
-  meter_phase("spill", 0);
-  Table *table = merge_tables(reduce);
-  if (lane != host)
-    table_move(table, lane, host);
-  bool keeps_last = !ended && table_groups(table) && (plan->runs || !plan->group_count);
-  store_states(store, table, table_groups(table) - keeps_last);
-  for (uint32_t i = 0; i < collection_count(reduce->cells); i++) {
-    Piles *piles = &reduce->collections[i];
-    store_values(store, table, i, lane, piles_join(piles), piles->count);
-    piles_clear(piles);
-  }
-  lane_clear(host);
-  Item last = keeps_last ? entry_of_state(table, table->rows - 1, &host->scratch) : NULL;
-  table_close(table);
-  if (last) {
-    table_open(table, reduce->cells, host, !plan->group_count);
-    table_import(table, host, &last, 1, true);
-    if (lane != host)
-      table_move(table, host, lane);
-  }
-  reduce->table_bytes = reduce->groups = 0;
-  reduce->is_full = false;
-  reduce->has_stored = true;
-}
-
-static void finish_in_memory(Reduce *reduce) {
-  const Cells *cells = reduce->cells;
-  Lane *lane = &reduce->team->wide;
-  meter_phase("merge", 0);
-  Table *table = merge_tables(reduce);
-  Collected *collected = allocate(collection_count(cells), sizeof *collected);
-  for (uint32_t i = 0; i < collection_count(cells); i++) {
-    Piles *piles = &reduce->collections[i];
-    meter_phase("sort", 0);
-    Item *items = piles_join(piles);
-    if (piles->count)
-      lane->backend->sort(lane, items, piles->count);
-    collected[i] = collected_prepare(lane, table, cells->folded + i, items, piles->count);
-  }
-  write_groups(reduce->team, &(Groups){table, collected});
-}
-
-static void read_records(Reduce *reduce, double cost) {
+/* A lane that waits for a pipe cannot pause, so a pipe is read a batch at a time. */
+static void read_and_write_runs(Reduce *reduce) {
+  Holding *holding = &reduce->holding;
   Stream *stream = &reduce->stream;
-  stream_open(stream, reduce->plan, reduce_batch, reduce);
-  stream->skips_bare = true, stream->eager = reduce->streams;
-  stream->cost = collection_count(reduce->cells) ? 0 : cost;
-  if (reduce->streams)
-    reduce->writer = output_writer(), reduce->first_number = writer_next(reduce->writer);
-  while (stream_run(stream, reduce->team)) {
-    if (reduce->is_full)
-      store_groups(reduce, false);
+  for (size_t end = stream->end_input; stream_source(stream); stream->end_input = end) {
+    /* Opening the next input may wait or fail, so the runs so far are written first. */
+    stream->end_input = stream->next_input;
+    if (stream->reader.source->seekable)
+      stream_run(stream, holding->team);
     else
-      use_team(reduce, gpu_if_ready());
+      stream_step(stream, &holding->team->wide);
+    bool is_full = atomic_exchange(&reduce->is_full, false);
+    if (!holding_write_runs(holding, reduce->rows_folded) && is_full)
+      holding_store(holding);
+    if (reduce->complaint.kind)
+      complain(reduce->plan, &reduce->complaint);
   }
+}
+
+static Writing choose_writing(const Plan *plan, const Cells *cells) {
+  if (!plan->runs || plan->limit != NO_LIMIT || plan->partial || plan->merges)
+    return WRITES_AT_END;
+  return collection_count(cells) ? WRITES_IN_PAUSES : WRITES_IN_LANES;
 }
 
 void run_reduce(const Plan *plan) {
   output_open(plan);
   static Reduce reduce;
   const Cells *cells = cells_plan(plan, plan->command == COMMAND_REDUCE);
+  reduce = (Reduce){.plan = plan, .cells = cells, .writing = choose_writing(plan, cells)};
   uint32_t collections = collection_count(cells);
-  reduce = (Reduce){.plan = plan,
-                    .cells = cells,
-                    .shares_table = plan->runs || cells->ordered,
-                    .streams = plan->runs && !collections && !plan->ordering &&
-                               plan->limit == NO_LIMIT && !plan->partial,
-                    .collections = allocate(collections, sizeof(Piles))};
   double cost = cells->ordered || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
-  use_team(&reduce, team_for_stream(plan, cost, 1));
-  for (uint32_t i = 0; i < collections; i++)
-    piles_open(&reduce.collections[i], reduce.team);
-  store_open(&reduce.store, cells);
+  holding_open(&reduce.holding, cells, team_for_stream(plan, cost, 1),
+               plan->runs || cells->ordered);
+  Stream *stream = &reduce.stream;
+  stream_open(stream, plan, reduce_batch, &reduce);
+  stream->skips_bare = true, stream->eager = reduce.writing != WRITES_AT_END;
+  stream->cost = collections ? 0 : cost;
+  if (stream->eager)
+    reduce.writer = output_writer(), reduce.first_number = writer_next(reduce.writer);
   if (plan->merges)
-    reduce.stream.rows = store_state_files(&reduce.store);
+    stream->rows = store_state_files(&reduce.holding.store);
+  else if (reduce.writing == WRITES_IN_PAUSES)
+    read_and_write_runs(&reduce);
   else
-    read_records(&reduce, cost);
-  if (reduce.has_stored || plan->partial || plan->merges) {
-    if (reduce.stream.rows || !plan->partial)
-      store_groups(&reduce, true);
-    write_store(&reduce.store, reduce.stream.rows);
-  } else {
-    finish_in_memory(&reduce);
-  }
+    read_records(&reduce);
+  holding_write(&reduce.holding, stream->rows);
   output_finish();
 }

@@ -1,0 +1,208 @@
+#include "engine/holding.h"
+
+#include "engine/groups_output.h"
+#include "engine/meter.h"
+#include "engine/store_output.h"
+#include "io/fatal.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+enum {
+  MAX_HELD = 1 << 30, /* groups, and values of one collection */
+  FINISHING_SIZE = 16 /* for each value, besides what sorting it takes */
+};
+
+void holding_open(Holding *holding, const Cells *cells, Team *team, bool shares_table) {
+  uint32_t count = collection_count(cells);
+  *holding = (Holding){.cells = cells,
+                       .team = team,
+                       .shares_table = shares_table,
+                       .tables = allocate(team->lane_count, sizeof(Table)),
+                       .collections = allocate(count, sizeof(Piles)),
+                       .spare = allocate(count, sizeof(Piles))};
+  for (uint32_t i = 0; i < count; i++)
+    piles_open(&holding->collections[i], team), piles_open(&holding->spare[i], team);
+  store_open(&holding->store, cells);
+}
+
+Table *holding_table(Holding *holding, Lane *lane) {
+  Table *table = &holding->tables[holding->shares_table ? 0 : lane->index];
+  if (!table->cells)
+    table_open(table, holding->cells, lane, !holding->cells->plan->group_count);
+  return table;
+}
+
+/* Half of a device's memory is left for ordering the groups, or for the store. Tables pass through
+ * the host's on their way there. */
+bool holding_is_full(const Holding *holding) {
+  const Team *team = holding->team;
+  size_t size = holding->table_bytes, most = holding->groups;
+  size_t overhead = team->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
+  for (uint32_t i = 0; i < collection_count(holding->cells); i++) {
+    const Piles *piles = &holding->collections[i];
+    size += piles->size + piles->count * (FINISHING_SIZE + overhead);
+    most = GREATER(most, piles->count);
+  }
+  return size > team->memory / 2 || holding->table_bytes > holding->store.team->memory / 2 ||
+         most > MAX_HELD;
+}
+
+/* A lane's collected items after its table has been absorbed. */
+typedef struct {
+  Holding *holding;
+  uint32_t **moves; /* for each lane, where its groups went, or NULL */
+} Renumbering;
+
+static void renumber_lane(Lane *lane, size_t index, void *context) {
+  const Renumbering *job = context;
+  for (uint32_t i = 0; job->moves[index] && i < collection_count(job->holding->cells); i++) {
+    const Pile *pile = &job->holding->collections[i].piles[index];
+    for (const Block *block = pile->blocks; block < pile->blocks + pile->block_count; block++)
+      EACH(lane, Renumber, block->count, block->items, job->moves[index], 0);
+  }
+}
+
+/* Leaves all the groups in the first table. */
+static Table *merge_tables(Holding *holding) {
+  Team *team = holding->team;
+  Lane *lane = &team->wide;
+  bool collects = collection_count(holding->cells);
+  lane_clear(lane);
+  Table *table = holding_table(holding, lane);
+  uint32_t **moves = allocate(team->lane_count, sizeof *moves);
+  for (unsigned i = 1; i < team->lane_count; i++) {
+    if (holding->tables[i].cells)
+      moves[i] = table_absorb(table, lane, &holding->tables[i]);
+    if (!collects)
+      lane_clear(lane);
+  }
+  if (collects && holding->cells->plan->group_count && !holding->shares_table)
+    team_share(team, team->lane_count, renumber_lane, &(Renumbering){holding, moves});
+  free(moves);
+  return table;
+}
+
+void holding_move(Holding *holding, Team *team) {
+  Table *tables = allocate(team->lane_count, sizeof *tables);
+  tables[0] = *merge_tables(holding);
+  table_move(&tables[0], &holding->team->wide, &team->wide);
+  free(holding->tables);
+  holding->team = team, holding->tables = tables;
+}
+
+/* The items of one collection, in the order of their records. */
+typedef struct {
+  Item *items;
+  size_t count;
+} Gathered;
+
+/* Leaves out those of the last `kept` records, which are of the last group, and copies them to the
+ * spare piles as the first group's. */
+static Gathered gather_values(Holding *holding, uint32_t collection, uint64_t kept) {
+  Lane *lane = &holding->team->wide;
+  Piles *piles = &holding->collections[collection];
+  Gathered values = {piles_join(piles), piles->count - kept};
+  if (kept) {
+    size_t groups = table_groups(holding->tables);
+    uint32_t *moves = TAKE(lane, uint32_t, groups);
+    lane->backend->copy(lane, &moves[groups - 1], &(uint32_t){FIRST_GROUP}, sizeof *moves);
+    EACH(lane, Renumber, kept, values.items + values.count, moves, 0);
+    piles_add_copies(&holding->spare[collection], lane, values.items + values.count, kept, 0);
+  }
+  return values;
+}
+
+/* Once the first table and the spare piles hold all that is to stay. */
+static void start_afresh(Holding *holding) {
+  Piles *emptied = holding->collections;
+  for (uint32_t i = 0; i < collection_count(holding->cells); i++)
+    piles_clear(&emptied[i]);
+  holding->collections = holding->spare, holding->spare = emptied;
+  holding->table_bytes = holding->tables->cells ? table_size(holding->tables) : 0;
+  holding->groups = 0;
+}
+
+static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values) {
+  GroupStore *store = &holding->store;
+  Lane *lane = &holding->team->wide, *host = &store->team->wide;
+  meter_phase("spill", 0);
+  Table *table = merge_tables(holding);
+  if (lane != host)
+    table_move(table, lane, host);
+  keeps_last &= table_groups(table) > 0;
+  store_states(store, table, table_groups(table) - keeps_last);
+  for (uint32_t i = 0; i < collection_count(holding->cells); i++) {
+    Gathered values = gather_values(holding, i, kept_values);
+    store_values(store, table, i, lane, values.items, values.count);
+  }
+  lane_clear(host);
+  Item last = keeps_last ? entry_of_state(table, table->rows - 1, &host->scratch) : NULL;
+  table_close(table);
+  if (last) {
+    table_open(table, holding->cells, host, !holding->cells->plan->group_count);
+    table_import(table, host, &last, 1, true);
+    if (lane != host)
+      table_move(table, host, lane);
+  }
+  start_afresh(holding);
+  malloc_trim(0);
+}
+
+void holding_store(Holding *holding) {
+  const Plan *plan = holding->cells->plan;
+  store_groups(holding, plan->runs || !plan->group_count, 0);
+  holding->has_stored = true;
+}
+
+static void write_from_memory(Holding *holding, const Table *table, uint64_t kept_values) {
+  const Cells *cells = holding->cells;
+  Lane *lane = &holding->team->wide;
+  Collected *collected = allocate(collection_count(cells), sizeof *collected);
+  for (uint32_t i = 0; i < collection_count(cells); i++) {
+    meter_phase("sort", 0);
+    Gathered values = gather_values(holding, i, kept_values);
+    if (values.count)
+      lane->backend->sort(lane, values.items, values.count);
+    collected[i] = collected_prepare(lane, table, cells->folded + i, values.items, values.count);
+  }
+  write_groups(holding->team, &(Groups){table, collected});
+  free(collected);
+}
+
+bool holding_write_runs(Holding *holding, uint64_t rows) {
+  Lane *lane = &holding->team->wide;
+  Table *table = merge_tables(holding), finished = *table;
+  if (table_groups(table) < 2)
+    return false;
+  finished.rows--;
+  uint64_t first_row;
+  lane_download(lane, &first_row,
+                table->states.words + finished.rows * table->states.stride +
+                    table->placings[holding->cells->first_row].offset,
+                sizeof first_row);
+  uint64_t kept = rows - ~first_row;
+  if (holding->has_stored) {
+    store_groups(holding, true, kept);
+    write_store(&holding->store, rows);
+    holding->has_stored = false;
+  } else {
+    write_from_memory(holding, &finished, kept);
+    table_take_finished(table, lane);
+    start_afresh(holding);
+  }
+  return true;
+}
+
+void holding_write(Holding *holding, uint64_t rows) {
+  const Plan *plan = holding->cells->plan;
+  if (!holding->has_stored && !plan->partial && !plan->merges) {
+    meter_phase("merge", 0);
+    write_from_memory(holding, merge_tables(holding), 0);
+    return;
+  }
+  /* Without -G there is a group even if there are no rows, but a state need not say so. */
+  if (rows || !plan->partial)
+    store_groups(holding, false, 0);
+  write_store(&holding->store, rows);
+}

@@ -1,0 +1,41 @@
+/* What a reduction holds in memory, and the two ways out of there: to the output, or to a store. */
+#ifndef GFILTERS_ENGINE_HOLDING_H
+#define GFILTERS_ENGINE_HOLDING_H
+
+#include "engine/group_store.h"
+
+typedef struct {
+  const Cells *cells;
+  Team *team;
+  bool shares_table;
+  Table *tables;                      /* for each lane; those not yet opened are zeros */
+  Piles *collections, *spare;         /* for each collecting cell */
+  _Atomic size_t table_bytes, groups; /* in all tables; kept up by those who add to them */
+  GroupStore store;
+  bool has_stored;
+} Holding;
+
+static inline uint32_t collection_count(const Cells *cells) { return cells->count - cells->folded; }
+
+void holding_open(Holding *holding, const Cells *cells, Team *team, bool shares_table);
+
+/* The table that a lane adds to. */
+Table *holding_table(Holding *holding, Lane *lane);
+
+/* Any lane may ask. The functions below need all lanes at rest. */
+bool holding_is_full(const Holding *holding);
+
+/* Only where there are no collections. */
+void holding_move(Holding *holding, Team *team);
+
+/* Empties memory into the store, but for a group that the next record may go on with in order. */
+void holding_store(Holding *holding);
+
+/* Under --runs, writes all groups but the last, and says whether there were any. `rows` is how many
+ * records have been added. */
+bool holding_write_runs(Holding *holding, uint64_t rows);
+
+/* Writes all groups, once the last of the `rows` has been added. */
+void holding_write(Holding *holding, uint64_t rows);
+
+#endif
