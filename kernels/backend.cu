@@ -35,17 +35,20 @@ void pin(void *host, size_t size) {
     cudaGetLastError();
 }
 
+__global__ void hand_over_tally(Tally *d_tally, Tally *answer) {
+  if (threadIdx.x == 0)
+    *answer = *d_tally, *d_tally = Tally{};
+}
+
 Tally take_tally(Lane *lane) {
   DeviceLane *device = static_cast<DeviceLane *>(lane->device);
-  if (!device->has_run) {
-    gpu_wait(lane);
-    return Tally{};
-  }
+  Tally *answer = static_cast<Tally *>(device->answer);
+  *answer = Tally{};
+  if (device->has_run)
+    launch(lane, hand_over_tally, 1, device->d_tally, answer);
   device->has_run = false;
-  Tally tally = fetch(lane, device->d_tally);
-  if (tally.fault || tally.flags || tally.above)
-    gpu_clear(lane, device->d_tally, sizeof(Tally));
-  return tally;
+  gpu_wait(lane);
+  return *answer;
 }
 
 /* Less than this, and a job would spend its time in the host's memory. */
@@ -55,9 +58,8 @@ const char *start(Backend *backend) {
   static cudaDeviceProp card;
   size_t total;
   cudaFuncAttributes attributes;
-  cudaError_t status = cudaInitDevice(
-      request.index, getenv("X_SCHED") ? atoi(getenv("X_SCHED")) : cudaDeviceScheduleYield,
-      cudaInitDeviceFlagsAreValid);
+  cudaError_t status =
+      cudaInitDevice(request.index, cudaDeviceScheduleYield, cudaInitDeviceFlagsAreValid);
   if (status == cudaSuccess)
     status = cudaSetDevice(request.index);
   if (status == cudaSuccess)
@@ -89,16 +91,6 @@ void use_device() {
   if (!chosen)
     check(cudaSetDevice(request.index), "choosing the device");
   chosen = true;
-}
-
-void gpu_copy(Lane *lane, void *to, const void *from, size_t size) {
-  if (size)
-    check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream_of(lane)), "copying");
-}
-
-void gpu_clear(Lane *lane, void *d_memory, size_t size) {
-  if (size)
-    check(cudaMemsetAsync(d_memory, 0, size, stream_of(lane)), "clearing memory");
 }
 
 void gpu_wait(Lane *lane) {

@@ -62,6 +62,12 @@ uint32_t gpu_count_up(Lane *lane, uint32_t *d_values, size_t count);
 void gpu_sort(Lane *lane, Item *d_items, size_t count);
 void *gpu_sort_words(Lane *lane, void *d_words, void *d_spare, size_t count, unsigned size);
 
+/* Whether memory came from gpu_reserve. */
+bool gpu_owns(const void *memory);
+
+/* Copies between places that kernels reach. */
+void move_by_kernel(Lane *lane, void *to, const void *from, size_t size);
+
 /* Inclusive sums in place, without waiting. */
 void sum_in_place(Lane *lane, uint32_t *d_values, size_t count);
 void sum_in_place(Lane *lane, uint64_t *d_values, size_t count);
@@ -70,7 +76,7 @@ void sum_in_place(Lane *lane, uint64_t *d_values, size_t count);
 template <typename T> T fetch(Lane *lane, const T *d_value) {
   static_assert(sizeof(T) <= ANSWER_SIZE);
   T *answer = static_cast<T *>(static_cast<DeviceLane *>(lane->device)->answer);
-  gpu_copy(lane, answer, d_value, sizeof(T));
+  move_by_kernel(lane, answer, d_value, sizeof(T));
   gpu_wait(lane);
   return *answer;
 }

@@ -95,3 +95,10 @@ void gpu_release(void *d_memory, size_t size) {
   if (gap != gaps.begin())
     join_next(std::prev(gap));
 }
+
+bool gpu_owns(const void *memory) {
+  char *address = static_cast<char *>(const_cast<void *>(memory));
+  std::lock_guard<std::mutex> lock(guard);
+  auto slab = slabs.upper_bound(address);
+  return slab != slabs.begin() && address < std::prev(slab)->first + std::prev(slab)->second.size;
+}

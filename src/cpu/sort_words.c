@@ -7,7 +7,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { BUCKET = 1 << 15, FEW = 32, MAX_DIGIT_BITS = 11 };
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { BUCKET = 1 << 15, FEW = 32, MAX_DIGIT_BITS = 11, LINE = 64 };
 
 RECORD_HOT uint64_t get(const void *words, size_t i, unsigned size) {
   return size == 8 ? ((const uint64_t *)words)[i] : ((const uint32_t *)words)[i];
@@ -110,17 +114,52 @@ static void classify_share(void *context, unsigned part) {
   }
 }
 
-static void scatter_share(void *context, unsigned part) {
-  Split *split = context;
-  size_t *places = split->places + part * split->splitters.bucket_count;
+/* Writes a whole line of the cache without first reading it. */
+RECORD_HOT void stream_line(uint8_t *to, const uint8_t *from) {
+#ifdef __SSE2__
+  for (int at = 0; at < LINE; at += 16)
+    _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+#else
+  memcpy(to, from, LINE);
+#endif
+}
+
+/* Words gather in a line for each bucket, since thousands of places are more than the processor can
+ * write to at once. `spare` is aligned to a line. */
+RECORD_HOT void scatter_words(Split *split, unsigned part, unsigned size) {
+  size_t bucket_count = split->splitters.bucket_count, per_line = LINE / size;
+  size_t *places = split->places + part * bucket_count;
+  size_t *starts =
+      memcpy(allocate(bucket_count, sizeof *starts), places, bucket_count * sizeof *starts);
+  uint8_t *words = split->words, *spare = split->spare, *lines = allocate(bucket_count, LINE);
+  const uint16_t *buckets = split->buckets;
   size_t end = share_start(split->count, split->parts, part + 1);
-  uint8_t *words = split->words, *spare = split->spare;
-  unsigned size = split->size;
   for (size_t i = share_start(split->count, split->parts, part); i < end; i++) {
-    size_t place = places[split->buckets[i]]++;
-    __builtin_prefetch(spare + place * size + 64, 1);
-    set(spare, place, get(words, i, size), size);
+    size_t bucket = buckets[i], place = places[bucket]++, first = place + 1 - per_line;
+    uint8_t *line = lines + bucket * LINE;
+    set(line, place % per_line, get(words, i, size), size);
+    if ((place + 1) % per_line)
+      continue;
+    if (LIKELY(first >= starts[bucket]))
+      stream_line(spare + first * size, line);
+    else
+      memcpy(spare + starts[bucket] * size, line + (starts[bucket] - first) * size,
+             (place + 1 - starts[bucket]) * size);
   }
+  for (size_t bucket = 0; bucket < bucket_count; bucket++) {
+    size_t first = GREATER(places[bucket] / per_line * per_line, starts[bucket]);
+    memcpy(spare + first * size, lines + bucket * LINE + first % per_line * size,
+           (places[bucket] - first) * size);
+  }
+  atomic_thread_fence(memory_order_seq_cst);
+  free(starts), free(lines);
+}
+
+static void scatter_share(void *context, unsigned part) {
+  if (((Split *)context)->size == 8)
+    scatter_words(context, part, 8);
+  else
+    scatter_words(context, part, 4);
 }
 
 static void sort_buckets(void *context, unsigned part) {

@@ -18,19 +18,23 @@ static int compare_words(const void *a, const void *b) {
 
 void splitters_choose(Splitters *splitters, uint64_t *sample, size_t sample_size) {
   qsort(sample, sample_size, sizeof *sample, compare_words);
-  size_t distinct = 0, count = 2;
+  uint64_t *sorted = splitters->sorted;
+  size_t count = 0, fullest = 0;
   for (size_t k = OVERSAMPLING - 1; k + 1 < sample_size; k += OVERSAMPLING)
-    if (!distinct || sample[k] != splitters->sorted[distinct - 1])
-      splitters->sorted[distinct++] = sample[k];
-  while (count <= distinct)
-    count *= 2;
-  while (distinct < count)
-    splitters->sorted[distinct++] = UINT64_MAX;
-  for (size_t width = 1; width < count; width *= 2)
-    for (size_t k = 0; k < width; k++)
-      splitters->tree[width + k] = splitters->sorted[(2 * k + 1) * (count / width / 2) - 1];
-  splitters->count = count;
-  splitters->bucket_count = 2 * count;
+    if (!count || sample[k] != sorted[count - 1])
+      sorted[count++] = sample[k];
+  splitters->bucket_count = 2 * (count + 1);
+  splitters->shift =
+      GREATER(64 - leading_zeros((sorted[count - 1] - sorted[0]) | 1) - CELL_BITS, 0);
+  for (size_t cell = 0, passed = 0; cell < 1 << CELL_BITS; cell++) {
+    splitters->before[cell] = (uint16_t)passed;
+    while (passed < count && (sorted[passed] - sorted[0]) >> splitters->shift == cell)
+      passed++;
+    fullest = GREATER(fullest, passed - splitters->before[cell]);
+  }
+  splitters->stride = (size_t)1 << (63 - leading_zeros(fullest));
+  for (size_t k = count; k <= 2 * count; k++)
+    sorted[k] = UINT64_MAX;
 }
 
 void counts_to_places(size_t *counts, unsigned parts, size_t bucket_count) {

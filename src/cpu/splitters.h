@@ -5,13 +5,15 @@
 
 #include "record/base.h"
 
-enum { MAX_SPLITTERS = 4096, ABREAST = 8 };
+enum { MAX_SPLITTERS = 4096, CELL_BITS = 14, ABREAST = 8 };
 
+/* The range of the splitters is cut into equal cells, so that a search need only cover one. */
 typedef struct {
-  size_t count; /* a power of two; the last splitter is the greatest word */
   size_t bucket_count;
-  uint64_t sorted[MAX_SPLITTERS];
-  uint64_t tree[MAX_SPLITTERS]; /* from 1, with the children of k at 2k and 2k + 1 */
+  uint64_t sorted[2 * MAX_SPLITTERS]; /* ends with the greatest word, repeated */
+  int shift;                          /* from a word's distance above the first, to its cell */
+  uint16_t before[1 << CELL_BITS];    /* how many splitters precede each cell */
+  size_t stride;                      /* of a search's first step */
 } Splitters;
 
 /* For dividing `count` words into buckets of about `bucket_size`. */
@@ -30,17 +32,21 @@ static inline bool bucket_is_one_word(size_t bucket) { return bucket & 1; }
 /* Several searches go side by side, as each waits for its own loads. */
 RECORD_HOT void splitters_classify(const Splitters *splitters, const uint64_t words[ABREAST],
                                    uint16_t buckets[ABREAST]) {
-  size_t nodes[ABREAST] = {1, 1, 1, 1, 1, 1, 1, 1};
-  for (size_t width = 1; width < splitters->count; width *= 2) {
-#pragma GCC unroll 8
-    for (int k = 0; k < ABREAST; k++)
-      nodes[k] = 2 * nodes[k] + (words[k] > splitters->tree[nodes[k]]);
-  }
+  const uint64_t *sorted = splitters->sorted;
+  size_t less[ABREAST];
 #pragma GCC unroll 8
   for (int k = 0; k < ABREAST; k++) {
-    size_t less = nodes[k] - splitters->count;
-    buckets[k] = (uint16_t)(2 * less + (words[k] == splitters->sorted[less]));
+    uint64_t cell = (GREATER(words[k], sorted[0]) - sorted[0]) >> splitters->shift;
+    less[k] = splitters->before[LESSER(cell, (1 << CELL_BITS) - 1)];
   }
+  for (size_t stride = splitters->stride; stride; stride /= 2) {
+#pragma GCC unroll 8
+    for (int k = 0; k < ABREAST; k++)
+      less[k] += stride & -(size_t)(words[k] > sorted[less[k] + stride - 1]);
+  }
+#pragma GCC unroll 8
+  for (int k = 0; k < ABREAST; k++)
+    buckets[k] = (uint16_t)(2 * less[k] + (words[k] == sorted[less[k]]));
 }
 
 /* Turns each part's count for each bucket into the place of its first word there. */

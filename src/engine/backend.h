@@ -35,7 +35,7 @@ typedef struct Backend {
   /* Makes host memory quick to copy from and to. */
   void (*pin)(void *host, size_t size);
 
-  /* Either side may be host memory. A source there that is not pinned may change on return. */
+  /* Either side may be host memory. A source there may change on return. */
   void (*copy)(Lane *lane, void *to, const void *from, size_t size);
   void (*clear)(Lane *lane, void *memory, size_t size);
   /* Waits, and gives and empties the tally of the steps run so far. */

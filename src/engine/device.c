@@ -19,7 +19,8 @@
 #define BACKEND_FILE "gfilters-cuda.so"
 
 /* Measured as docs/performance.md says. */
-static const double GPU_START_SECONDS = 0.40;
+static const double GPU_START_SECONDS = 0.34,
+                    GPU_EXIT_SECONDS = 0.10; /* the first includes the second */
 static const double BUS_BYTES_PER_SECOND = 25e9, CORE_READ_BYTES_PER_SECOND = 4e9;
 
 enum { SMALL_INPUT = 1 << 20, SMALL_INPUT_MEMORY = 1 << 30, LEAST_MEMORY = 64 << 10 };
@@ -130,14 +131,14 @@ static bool pays(const Plan *plan, double seconds, uint64_t bytes, double start_
   return seconds / cores > start_seconds + (double)bytes / rate;
 }
 
-bool gpu_would_pay(const Plan *plan, double seconds, uint64_t bytes) {
+bool gpu_would_pay(const Plan *plan, double seconds, uint64_t bytes, bool start_is_hidden) {
   return plan->resources.device == DEVICE_AUTO && gpu.state == GPU_UNTRIED &&
-         pays(plan, seconds, bytes, GPU_START_SECONDS);
+         pays(plan, seconds, bytes, start_is_hidden ? GPU_EXIT_SECONDS : GPU_START_SECONDS);
 }
 
 Team *team_for(const Plan *plan, double seconds, uint64_t bytes) {
   bool demanded = plan->resources.device == DEVICE_GPU;
-  if (gpu.state == GPU_UNTRIED && (demanded || gpu_would_pay(plan, seconds, bytes))) {
+  if (gpu.state == GPU_UNTRIED && (demanded || gpu_would_pay(plan, seconds, bytes, false))) {
     meter_phase("start", 0);
     prepare_gpu(plan);
     start_gpu(NULL);

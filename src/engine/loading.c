@@ -3,6 +3,8 @@
 #include "engine/device.h"
 #include "engine/printing.h"
 
+enum { USUAL_RECORD = 50 };
+
 static bool is_held(const Plan *plan, const OutputColumn *column) {
   return column->kind == COLUMN_FIELD ||
          plan->tasks[column->index].operation->finish == FINISH_INDEX;
@@ -90,4 +92,19 @@ void load_batch(Batch *batch, void *context) {
     piles_add(piles, lane, block, bytes.size);
   if (sorter_is_full(&loading->sorter) || piles->count >= loading->pause_count)
     stream_pause(&loading->stream);
+}
+
+bool loading_run(Loading *loading) {
+  Sorter *sorter = &loading->sorter;
+  Stream *stream = &loading->stream;
+  bool may_move = !sorter->stays && !loading->plan->ordering->needs_host && !sorter->runs.count &&
+                  inputs_size(loading->plan->inputs) == UNKNOWN_SIZE;
+  stream->cost = may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0, stream->works_later = true;
+  while (stream_run(stream, sorter->piles.team)) {
+    if (stream->pausing)
+      return true;
+    if (may_move)
+      sorter_move(sorter, gpu_if_ready());
+  }
+  return false;
 }

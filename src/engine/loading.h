@@ -28,6 +28,10 @@ void loading_open(Loading *loading, const Plan *plan, Team *team, double cost, u
 Bytes make_items(const Loading *loading, Lane *lane, const Rows *rows, uint64_t first_row,
                  Arena *arena, Item *items, bool joined);
 
+/* Loads until the input ends, and gives false; or until the sorter should be emptied. A long pipe
+ * may move the sorter to the GPU on the way. */
+bool loading_run(Loading *loading);
+
 /* The work of the stream. */
 void load_batch(Batch *batch, void *loading);
 

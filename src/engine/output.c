@@ -11,7 +11,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { WRITTEN_PIECE = 512 << 10 };
+enum {
+  WRITTEN_PIECE = 512 << 10,
+  /* Filling a mapping costs more than writing, so it takes this much to gain from it. */
+  MAPPING_THREADS = 6,
+  MAPPING_SIZE = 16 << 20
+};
 
 static struct {
   const Plan *plan;
@@ -85,13 +90,16 @@ static void write_range(Lane *lane, size_t part, void *context) {
 }
 
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
+  if (team->wide.threads >= MAPPING_THREADS && ranges->count * ranges->row_size >= MAPPING_SIZE)
+    writer_allow_mapping(writer);
   /* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
   size_t size = team->batch_size, roomy = team->memory / 64 / team->lane_count;
-  size =
-      GREATER(size, LESSER(LESSER(size * 16, roomy), writer->is_pipe ? LENT_PIECE : WRITTEN_PIECE));
+  size = GREATER(size, LESSER(LESSER(size * 16, roomy),
+                              writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE));
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
   team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
+  writer_end_mapping(writer);
 }
 
 void complain_of_result(Lane *lane, size_t start, void *context) {

@@ -23,6 +23,13 @@ void piles_clear(Piles *piles) {
   piles->count = piles->size = 0;
 }
 
+void piles_close(Piles *piles) {
+  piles_clear(piles);
+  for (unsigned i = 0; i < piles->team->lane_count; i++)
+    free(piles->piles[i].blocks);
+  free(piles->piles);
+}
+
 Item *piles_take_list(Piles *piles, const Lane *lane, size_t count) {
   return arena_take(&piles->piles[lane->index].lists, count * sizeof(Item));
 }

@@ -29,6 +29,8 @@ void piles_open(Piles *piles, Team *team);
 /* Frees the items; more may then be added. */
 void piles_clear(Piles *piles);
 
+void piles_close(Piles *piles);
+
 /* Where a lane puts the bytes of its items, and their list. */
 static inline Arena *piles_arena(Piles *piles, const Lane *lane) {
   return &piles->piles[lane->index].bytes;

@@ -25,10 +25,7 @@ static bool prune(Loading *loading, Sorted sorted) {
   Piles kept;
   piles_open(&kept, sorted.team);
   piles_add_copies(&kept, lane, sorted.items, limit, 0);
-  sorter_clear(sorter);
-  for (unsigned i = 0; i < sorted.team->lane_count; i++)
-    free(sorter->piles.piles[i].blocks);
-  free(sorter->piles.piles);
+  piles_close(&sorter->piles);
   sorter->piles = kept;
   if (limit)
     lane_download(lane, (void *)&loading->bound, kept.piles->blocks->items + limit - 1,
@@ -44,7 +41,7 @@ static void load(Loading *loading) {
     loading->pause_count = 2 * plan->limit + PRUNE_AT;
     sorter->stays = true, sorter->destined = NULL;
   }
-  while (stream_run(&loading->stream, sorter->piles.team)) {
+  while (loading_run(loading)) {
     Sorted sorted = sorter_sort(sorter);
     if (!prunes || !prune(loading, sorted)) {
       loading->bound = NULL;

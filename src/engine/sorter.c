@@ -6,14 +6,16 @@
 /* A back end sorts fewer than 2^31; the rest is for batches already under way. */
 enum { MAX_ITEMS = 3 << 29 };
 
+static void share_memory(Sorter *sorter) {
+  size_t memory = cpu_team(sorter->runs.plan)->memory / sorter->share;
+  sorter->runs.memory = sorter->piles.team->backend->is_gpu ? memory / 4 : memory;
+  sorter->runs.memory_for_runs = memory - sorter->runs.memory;
+}
+
 void sorter_open(Sorter *sorter, Team *team, unsigned share) {
-  size_t host_memory = cpu_team(team->plan)->memory / share;
-  *sorter = (Sorter){.runs = {.plan = team->plan, .memory = host_memory}, .share = share};
+  *sorter = (Sorter){.runs.plan = team->plan, .share = share};
   piles_open(&sorter->piles, team);
-  if (team->backend->is_gpu) {
-    sorter->runs.memory = host_memory / 4;
-    sorter->runs.memory_for_runs = host_memory - sorter->runs.memory;
-  }
+  share_memory(sorter);
 }
 
 static bool fits(const Sorter *sorter, const Team *team) {
@@ -56,6 +58,20 @@ Sorted sorter_sort(Sorter *sorter) {
   if (sorted.count)
     team->backend->sort(lane, sorted.items, sorted.count);
   return sorted;
+}
+
+void sorter_move(Sorter *sorter, Team *team) {
+  if (!fits(sorter, team))
+    return;
+  Piles moved;
+  piles_open(&moved, team);
+  Block block = {piles_upload(&sorter->piles, piles_join(&sorter->piles), &moved),
+                 sorter->piles.count, 0};
+  moved.count = 0;
+  piles_add(&moved, &team->wide, block, 0);
+  piles_close(&sorter->piles);
+  sorter->piles = moved;
+  share_memory(sorter);
 }
 
 void sorter_clear(Sorter *sorter) {

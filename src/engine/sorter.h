@@ -26,6 +26,10 @@ bool sorter_is_full(const Sorter *sorter);
 Sorted sorter_sort(Sorter *sorter);
 void sorter_clear(Sorter *sorter);
 
+/* Takes the items from the CPU to a GPU, where the rest will be made, if they fit there. They come
+ * before any block whose sequence is not 0. */
+void sorter_move(Sorter *sorter, Team *team);
+
 /* Writes what sorter_sort gave as a run, and clears. */
 void sorter_spill(Sorter *sorter, Sorted sorted);
 

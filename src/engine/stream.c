@@ -202,8 +202,9 @@ bool stream_step(Stream *stream, Lane *lane) {
 
 /* As much again is likely still to come as has come. */
 static void consider_gpu(Stream *stream) {
-  if ((!stream->reader.source->seekable && !reader_lags(&stream->reader)) ||
-      !gpu_would_pay(stream->plan, (double)stream->bytes * stream->cost, stream->bytes))
+  bool waits = !stream->reader.source->seekable && !reader_lags(&stream->reader);
+  if ((waits && !stream->works_later) ||
+      !gpu_would_pay(stream->plan, (double)stream->bytes * stream->cost, stream->bytes, waits))
     return;
   gpu_start_ahead(stream->plan);
   stream->awaits_gpu = true;

@@ -26,6 +26,7 @@ typedef struct Stream {
    * started once the lanes, not the input, have held things up for long enough, and stream_run
    * pauses when it is ready. */
   double cost;
+  bool works_later; /* that cost falls after the reading, so a slow input does not hide it */
 
   size_t next_input, end_input;
   Reader reader;

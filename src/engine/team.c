@@ -10,7 +10,7 @@
 enum {
   CPU_BATCH = 256 << 10, /* so that a batch's columns stay in the cache */
   CPU_BINARY_ROWS = 8192,
-  GPU_BATCH = 12 << 20, /* so that launches cost little beside the work */
+  GPU_BATCH = 8 << 20, /* so that launches cost little beside the work */
   GPU_LANES = 16,
   GPU_LEAST_LANES = 4, /* so that copies and kernels overlap on few cores */
   LEAST_BATCH = 1 << 10,

@@ -10,7 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { PIPE_SIZE = 1 << 20, SLICE = 512 << 10, PAUSE_NANOSECONDS = 200000 };
+enum { PIPE_SIZE = 1 << 20, RELAY_AFTER = 4 << 20, SLICE = 512 << 10, PAUSE_NANOSECONDS = 200000 };
 
 void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span last_line_end,
                  bool eager) {
@@ -20,11 +20,13 @@ void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span l
                      .claiming = PTHREAD_MUTEX_INITIALIZER,
                      .sequence = first_sequence};
   if (!source->seekable && !source->at_end)
-    fcntl(source->fd, F_SETPIPE_SZ, PIPE_SIZE);
+    reader->may_relay = fcntl(source->fd, F_SETPIPE_SZ, PIPE_SIZE) > 0;
 }
 
 void reader_close(Reader *reader) {
   free(reader->tail);
+  if (reader->relay[1])
+    close(reader->relay[0]), close(reader->relay[1]);
   source_close(reader->source);
   reader->source = NULL;
 }
@@ -39,6 +41,23 @@ static bool has_paused(const Source *source) {
   return ppoll(&input, 1, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL) == 0;
 }
 
+/* A pipe is locked while it is read, which holds up its writer. So once much has come, its pages
+ * are first moved to a pipe of our own, and copied from there. */
+static size_t read_some(Reader *reader, uint8_t *bytes, size_t room) {
+  int *relay = reader->relay;
+  if (reader->may_relay && !relay[1] && reader->bytes_read >= RELAY_AFTER)
+    reader->may_relay = !pipe2(relay, O_CLOEXEC) && fcntl(relay[1], F_SETPIPE_SZ, PIPE_SIZE) > 0;
+  ssize_t moved = reader->may_relay && relay[1]
+                      ? splice(reader->source->fd, NULL, relay[1], NULL, room, 0)
+                      : -1;
+  if (moved < 0)
+    return source_read(reader->source, bytes, room);
+  for (ssize_t done = 0, got; done < moved; done += GREATER(got, 0))
+    if ((got = read(relay[0], bytes + done, (size_t)(moved - done))) < 0 && errno != EINTR)
+      source_fail(reader->source);
+  return (size_t)moved;
+}
+
 static size_t read_on(Reader *reader, uint8_t *bytes, size_t room) {
   Source *source = reader->source;
   size_t size = LESSER(source->ahead.size, room);
@@ -47,7 +66,7 @@ static size_t read_on(Reader *reader, uint8_t *bytes, size_t room) {
     source->ahead = span_of(source->ahead.bytes + size, source->ahead.size - size);
   }
   while (size < room && !source->at_end && !(size && reader->eager && has_paused(source))) {
-    size_t got = source_read(source, bytes + size, room - size);
+    size_t got = read_some(reader, bytes + size, room - size);
     source->at_end = !got;
     size += got;
   }

@@ -38,6 +38,8 @@ typedef struct {
   pthread_mutex_t claiming;
   uint64_t claims, claimed_bytes;
   bool drained;
+  bool may_relay;
+  int relay[2]; /* zeros until it is made */
 
   Turn cutting;
   _Atomic bool ended;

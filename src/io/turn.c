@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,20 +18,22 @@ static int64_t nanoseconds(void) {
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-void turn_wait(Turn *turn, uint64_t number) {
-  if (turn->next == number)
-    return;
+static bool comes_soon(Turn *turn, uint64_t number) {
   for (int64_t end = nanoseconds() + PATIENCE_NANOSECONDS; nanoseconds() < end; sched_yield()) {
     for (int spins = 0; spins < SPINS; spins++) {
       if (turn->next == number)
-        return;
+        return true;
 #ifdef __x86_64__
       __builtin_ia32_pause();
 #endif
     }
   }
+  return false;
+}
+
+void turn_wait(Turn *turn, uint64_t number) {
   _Atomic uint32_t *bell = &turn->bells[number % TURN_BELLS];
-  while (turn->next != number) {
+  while (turn->next != number && !comes_soon(turn, number)) {
     turn->sleepers++;
     uint32_t rung = *bell;
     if (turn->next != number)
@@ -40,8 +43,9 @@ void turn_wait(Turn *turn, uint64_t number) {
 }
 
 void turn_pass(Turn *turn) {
-  _Atomic uint32_t *bell = &turn->bells[++turn->next % TURN_BELLS];
-  if (turn->sleepers) {
+  /* The next but one is woken too, to be ready when its turn comes. */
+  for (uint64_t number = ++turn->next, end = number + 2; number < end && turn->sleepers; number++) {
+    _Atomic uint32_t *bell = &turn->bells[number % TURN_BELLS];
     ++*bell;
     syscall(SYS_futex, bell, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
   }

@@ -10,7 +10,7 @@ enum { TURN_BELLS = 64 };
 /* All zeros lets number 0 through first. */
 typedef struct {
   _Alignas(64) _Atomic uint64_t next;
-  /* A waiter sleeps on the bell of its number, so that a pass wakes only the one whose turn it is.
+  /* A waiter sleeps on the bell of its number, so that a pass need not wake them all.
    */
   _Alignas(64) _Atomic uint32_t bells[TURN_BELLS];
   _Atomic uint32_t sleepers;

@@ -2,16 +2,66 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
-enum { PIPE_SIZE = 1 << 20, LEAST_SPLICE = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum { PIPE_SIZE = 1 << 20, LEAST_LARGE_PIECE = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 void writer_open(Writer *writer, File file) {
-  *writer = (Writer){.file = file, .is_pipe = fcntl(file.fd, F_GETPIPE_SZ) > 0};
+  *writer = (Writer){.file = file, .is_pipe = fcntl(file.fd, F_GETPIPE_SZ) > 0, .mappable = -1};
   if (writer->is_pipe)
     fcntl(file.fd, F_SETPIPE_SZ, PIPE_SIZE);
+}
+
+/* These file systems keep the promise of fallocate, and lose no error of a mapped page. */
+void writer_allow_mapping(Writer *writer) {
+  int fd = writer->file.fd;
+  struct stat status;
+  struct statfs system;
+  if (writer->mappable >= 0 || fstat(fd, &status) || !S_ISREG(status.st_mode) ||
+      fcntl(fd, F_GETFL) & (O_APPEND | O_DIRECT | O_DSYNC) || fstatfs(fd, &system) ||
+      (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC &&
+       system.f_type != TMPFS_MAGIC))
+    return;
+  char self[64];
+  sprintf(self, "/proc/self/fd/%d", fd);
+  writer->mappable = open(self, O_RDWR | O_CLOEXEC);
+}
+
+void writer_end_mapping(Writer *writer) {
+  if (writer->mappable >= 0)
+    close(writer->mappable);
+  writer->mappable = -1;
+}
+
+/* Secures the place of the next `size` bytes and moves past it. Gives its offset, or -1. */
+static off_t claim_place(const Writer *writer, size_t size) {
+  int fd = writer->file.fd;
+  off_t end = lseek(fd, (off_t)size, SEEK_CUR), start = end - (off_t)size;
+  if (end >= 0 && !fallocate(fd, 0, start, (off_t)size))
+    return start;
+  if (end >= 0)
+    lseek(fd, -(off_t)size, SEEK_CUR);
+  return -1;
+}
+
+static void fill_place(const Writer *writer, off_t offset, const void *bytes, size_t size) {
+  size_t lead = (size_t)(offset % sysconf(_SC_PAGESIZE));
+  char *mapped =
+      mmap(NULL, lead + size, PROT_WRITE, MAP_SHARED, writer->mappable, offset - (off_t)lead);
+  /* Faulting the pages in first turns what would be SIGBUS into an error. */
+  if (mapped != MAP_FAILED && !madvise(mapped, lead + size, MADV_POPULATE_WRITE))
+    memcpy(mapped + lead, bytes, size);
+  else
+    file_write_at(writer->file, bytes, size, (uint64_t)offset);
+  if (mapped != MAP_FAILED)
+    munmap(mapped, lead + size);
 }
 
 /* Lends pages to a pipe, which spares the copy that its reader would have to wait for. */
@@ -29,26 +79,45 @@ static void splice_pages(File file, const char *pages, size_t size) {
   }
 }
 
-void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size, bool last) {
-  /* A reader may splice the pages onward and hold them for ever, so they are new ones, filled
-   * before our turn and never written again. */
+/* The pipe's reader may splice the pages onward and hold them for ever, so they are new ones,
+ * filled before our turn and never written again. */
+static bool lend_to_pipe(Writer *writer, uint64_t number, const void *bytes, size_t size,
+                         bool last) {
   size_t mapped_size = size + (size_t)2 * HUGE_PAGE;
-  char *mapped = MAP_FAILED, *pages = NULL;
-  if (writer->is_pipe && size >= LEAST_SPLICE)
-    mapped = mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped != MAP_FAILED) {
-    pages = mapped + (-(uintptr_t)mapped & (HUGE_PAGE - 1));
-    madvise(mapped, mapped_size, MADV_HUGEPAGE);
-    memcpy(pages, bytes, size);
-  }
+  char *mapped =
+      mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    return false;
+  madvise(mapped, mapped_size, MADV_HUGEPAGE);
+  char *pages = memcpy(mapped + (-(uintptr_t)mapped & (HUGE_PAGE - 1)), bytes, size);
   turn_wait(&writer->turn, number);
-  if (pages)
-    splice_pages(writer->file, pages, size);
-  else
-    file_write(writer->file, bytes, size);
+  splice_pages(writer->file, pages, size);
   writer->size += size;
   if (last)
     turn_pass(&writer->turn);
-  if (pages)
-    munmap(mapped, mapped_size);
+  munmap(mapped, mapped_size);
+  return true;
+}
+
+void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size, bool last) {
+  bool is_large = size >= LEAST_LARGE_PIECE;
+  if (is_large && writer->is_pipe && lend_to_pipe(writer, number, bytes, size, last))
+    return;
+  turn_wait(&writer->turn, number);
+  writer->size += size;
+  off_t place = is_large && writer->mappable >= 0 ? claim_place(writer, size) : -1;
+  uint64_t ticket = writer->places_claimed;
+  writer->places_claimed += place >= 0;
+  if (place < 0) {
+    /* Should this write fail, or be the last before an error, nothing before it may be missing. */
+    turn_wait(&writer->filled, ticket);
+    file_write(writer->file, bytes, size);
+  }
+  if (last)
+    turn_pass(&writer->turn);
+  if (place >= 0) {
+    fill_place(writer, place, bytes, size);
+    turn_wait(&writer->filled, ticket);
+    turn_pass(&writer->filled);
+  }
 }

@@ -5,17 +5,31 @@
 #include "io/file.h"
 #include "io/turn.h"
 
-/* A good size for pieces that go to a pipe. */
-enum { LENT_PIECE = (4 << 20) - (128 << 10) };
+/* Just within two huge pages. */
+enum { LARGE_PIECE = (4 << 20) - (128 << 10) };
 
 typedef struct {
   File file;
   Turn turn;
   uint64_t size; /* so far */
   bool is_pipe;
+  int mappable;            /* the file open for mapping, or -1 */
+  uint64_t places_claimed; /* by pieces that are mapped */
+  Turn filled;
 } Writer;
 
 void writer_open(Writer *writer, File file);
+
+/* Lets several threads fill a regular file at once, through mappings, where that is safe. For a
+ * moment the end of the file then holds zeros, so it is not for output that may be followed live.
+ */
+void writer_allow_mapping(Writer *writer);
+void writer_end_mapping(Writer *writer);
+
+/* Whether pieces of LARGE_PIECE are written more quickly than small ones. */
+static inline bool writer_likes_large_pieces(const Writer *writer) {
+  return writer->is_pipe || writer->mappable >= 0;
+}
 
 /* The number of the next piece, when no thread is writing. */
 static inline uint64_t writer_next(const Writer *writer) { return writer->turn.next; }
