@@ -1,6 +1,7 @@
 #include "cpu/cpu.h"
 #include "io/fatal.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -91,6 +92,10 @@ static Backend backend = {
 const Backend *cpu_backend(void) { return &backend; }
 
 void cpu_fit_chunks(size_t greatest_chunk) {
+  /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */
+  mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
+  mallopt(M_TOP_PAD, (int)LESSER(greatest_chunk, HUGE_PAGE / 8));
+  mallopt(M_TRIM_THRESHOLD, (int)LESSER(32 * greatest_chunk, (size_t)32 * HUGE_PAGE));
   Memory *memory = &backend.memory;
   memory->greatest_chunk = LESSER(memory->greatest_chunk, greatest_chunk);
   memory->least_chunk = LESSER(memory->least_chunk, greatest_chunk);

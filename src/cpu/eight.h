@@ -66,6 +66,16 @@ EIGHT_FN void store_halves(uint32_t *values, Eight words) {
   _mm256_storeu_si256((__m256i *)values, _mm512_cvtepi64_epi32((__m512i)words));
 }
 
+/* Eight binary numbers, with anything above them in their words. */
+EIGHT_FN Eight load_fields(const Strings *strings, size_t i) {
+  const uint8_t *first = strings->first + i * strings->stride;
+  if (strings->stride == sizeof(uint64_t))
+    return (Eight)_mm512_loadu_si512(first);
+  if (strings->stride == sizeof(uint32_t))
+    return load_halves((const uint32_t *)first);
+  return eight_at((uintptr_t)first + eight_places() * strings->stride);
+}
+
 typedef struct {
   Eight bytes, sizes;
 } EightSpans;

@@ -93,8 +93,42 @@ EIGHT_FN void read_word(EightNumbers *numbers, Eight *marked, Eight word, Eight 
   *marked |= has_mark;
 }
 
+EIGHT_FN void tally_eight(Worker *worker, Eight below, Eight above) {
+  if (any_set(above))
+    tally_places(worker, WINDOW_BIAS - (int)_mm512_reduce_max_epu64((__m512i)below),
+                 (int)_mm512_reduce_max_epu64((__m512i)above) - WINDOW_BIAS);
+}
+
+/* Floats of 4 or 8 bytes that are normal or zero. */
+EIGHT_FN size_t read_eight_floats(const ReadNumbers *job, size_t i, size_t end, Worker *worker) {
+  FloatFormat format = float_format(job->type.kind);
+  uint64_t one = (uint64_t)1 << format.fraction_bits;
+  int bias = (1 << (format.exponent_bits - 1)) - 1;
+  Eight below = eight_of(0), above = below;
+  FOR_EIGHTS(i, end) {
+    Eight bits = load_fields(&job->values, i), magnitude = bits & (float_sign(format) - 1);
+    Eight counts = WHERE(magnitude != 0), digits = ((magnitude & (one - 1)) | one) & counts;
+    if (any_set(WHERE(magnitude - one >= float_infinity(format) - one) & counts))
+      break;
+    Eight leading = (magnitude >> format.fraction_bits) - (uint64_t)bias;
+    Eight zeros = (63 - eight_leading_zeros(digits & -digits)) & counts;
+    Eight exponent = (leading - (uint64_t)format.fraction_bits + zeros) & counts;
+    store_rows(job->numbers + i,
+               (Eight[4]){digits >> zeros,
+                          (exponent & UINT32_MAX) | -WHERE((bits & float_sign(format)) != 0)
+                                                        << NEGATIVE_SHIFT},
+               2);
+    below = eight_greatest(below, (WINDOW_BIAS - exponent) & counts);
+    above = eight_greatest(above, (WINDOW_BIAS + leading) & counts);
+  }
+  tally_eight(worker, below, above);
+  return i;
+}
+
 FOR_AVX512 static size_t read_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
   const ReadNumbers job = *(const ReadNumbers *)arguments;
+  if (!job.values.spans && job.type.kind >= TYPE_F32 && job.use != USE_COMPARING)
+    return read_eight_floats(&job, i, end, worker);
   if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
     return i;
   Eight below = eight_of(0), above = below;
@@ -121,27 +155,54 @@ FOR_AVX512 static size_t read_eight(const void *arguments, size_t i, size_t end,
     above = eight_greatest(
         above, (WINDOW_BIAS - 1 + eight_digit_counts(numbers.digits) - numbers.decimals) & counts);
   }
-  if (job.use != USE_COMPARING && any_set(above))
-    tally_places(worker, WINDOW_BIAS - (int)_mm512_reduce_max_epu64((__m512i)below),
-                 (int)_mm512_reduce_max_epu64((__m512i)above) - WINDOW_BIAS);
+  if (job.use != USE_COMPARING)
+    tally_eight(worker, below, above);
   return i;
 }
 
 EIGHT_FN EightNumbers load_integers(const Spread *job, size_t i) {
-  Eight at = (uintptr_t)job->values.first + (eight_places() + i) * job->values.stride;
   unsigned spare = 64 - 8 * job->type.size;
-  Eight bits = (job->values.stride == 4 ? load_halves((const uint32_t *)job->values.first + i)
-                                        : eight_at(at))
-               << spare;
+  Eight bits = load_fields(&job->values, i) << spare;
   Eight negative = type_is_signed(job->type) ? -(bits >> 63) : eight_of(0);
   return (EightNumbers){.digits = ((bits ^ negative) >> spare) - negative, .negative = negative};
+}
+
+EIGHT_FN size_t spread_eight_floats(const Spread *job, size_t i, size_t end) {
+  Column column = job->column;
+  __m512i rows = (__m512i)(eight_places() * column.stride);
+  FOR_EIGHTS(i, end) {
+    Eight digits = load_of_pairs(job->numbers + i, 0), rest = load_of_pairs(job->numbers + i, 1);
+    if (any_set(rest >> KIND_SHIFT & 0xff))
+      break;
+    Eight negative = -(rest >> NEGATIVE_SHIFT), exponent = (Eight)((SignedEight)(rest << 32) >> 32);
+    uint64_t *words = column_traits(&column, i);
+    Eight limbs[4] = {eight_of(TRAIT_PRESENT)};
+    for (int k = 0; k < column.window.count; k++) {
+      /* A shift by what is really a negative count gives 0. */
+      Eight up = exponent - (uint64_t)((int64_t)(column.window.low + k) * BINARY_LIMB_BITS);
+      Eight limb = (Eight)(_mm512_sllv_epi64((__m512i)digits, (__m512i)up) |
+                           _mm512_srlv_epi64((__m512i)digits, (__m512i)-up));
+      limb = ((limb & ((1 << BINARY_LIMB_BITS) - 1)) ^ negative) - negative;
+      if (column.stride == 4)
+        limbs[1 + k] = limb;
+      else
+        _mm512_i64scatter_epi64(words + 1 + k, rows, (__m512i)limb, sizeof *words);
+    }
+    if (column.stride == 4)
+      store_rows(words, limbs, 4);
+    else
+      _mm512_i64scatter_epi64(words, rows, (__m512i)limbs[0], sizeof *words);
+  }
+  return i;
 }
 
 FOR_AVX512 static size_t spread_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
   (void)worker;
   const Spread job = *(const Spread *)arguments;
   Window window = job.column.window;
-  if (window.binary || window.count < 1 || window.count > 2 || window.low < -1 || window.low > 0)
+  if (window.binary)
+    return spread_eight_floats(&job, i, end);
+  if (window.count < 1 || window.count > 2 || window.low < -1 || window.low > 0)
     return i;
   FOR_EIGHTS(i, end) {
     EightNumbers numbers = job.numbers ? load_numbers(job.numbers + i) : load_integers(&job, i);

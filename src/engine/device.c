@@ -23,7 +23,12 @@ static const double GPU_START_SECONDS = 0.34,
                     GPU_EXIT_SECONDS = 0.10; /* the first includes the second */
 static const double BUS_BYTES_PER_SECOND = 25e9, CORE_READ_BYTES_PER_SECOND = 4e9;
 
-enum { SMALL_INPUT = 1 << 20, SMALL_INPUT_MEMORY = 1 << 30, LEAST_MEMORY = 64 << 10 };
+enum {
+  SMALL_INPUT = 1 << 20,
+  SMALL_INPUT_MEMORY = 1 << 30,
+  LEAST_MEMORY = 64 << 10,
+  OWN_MEMORY = 6 << 20 /* code, stacks and what malloc holds back */
+};
 
 static size_t host_memory(const Plan *plan) {
   static size_t memory;
@@ -32,7 +37,8 @@ static size_t host_memory(const Plan *plan) {
     bool small = inputs_size(plan->inputs) < SMALL_INPUT;
     memory = small ? SMALL_INPUT_MEMORY : usable_memory();
     if (plan->resources.memory)
-      memory = LESSER(memory, plan->resources.memory);
+      memory =
+          LESSER(memory, plan->resources.memory - LESSER(plan->resources.memory / 4, OWN_MEMORY));
     memory = GREATER(memory, LEAST_MEMORY);
   }
   return memory;

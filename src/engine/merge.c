@@ -1,5 +1,5 @@
-/* Each round takes from every sequence the items that nothing still unread can precede, and sorts
- * them together on all threads. */
+/* Each round takes from every sequence the items that nothing still unread can precede. Sampled
+ * keys cut those into slices, which threads sort in the cache. */
 #include "engine/merge.h"
 
 #include "io/fatal.h"
@@ -9,6 +9,7 @@
 enum {
   WINDOW = 16 << 20, /* bytes for each thread */
   LEAST_BLOCK = 1 << 10,
+  SLICE = 4096, /* items */
   EXPANSION = 6 /* of items' bytes while they are listed, sorted and consumed */
 };
 
@@ -43,6 +44,7 @@ typedef struct {
   size_t taken; /* of the bytes */
   Item *items;  /* those not yet taken */
   size_t count;
+  size_t due; /* how many of them this round takes */
   bool ended;
 } Cursor;
 
@@ -50,6 +52,9 @@ typedef struct {
   Cursor *cursors;
   size_t count, block;
   _Atomic bool disordered;
+  /* Of one round. */
+  Item *window, *splitters;
+  size_t splitter_count;
 } Merge;
 
 static void refill(Lane *lane, size_t index, void *context) {
@@ -71,22 +76,21 @@ static void refill(Lane *lane, size_t index, void *context) {
       merge->disordered = true;
 }
 
-static void take(Cursor *cursor, size_t count, Sorted *window) {
+static void pass_over(Cursor *cursor, size_t count, Sorted *window) {
   if (!count)
     return;
   Item last = cursor->items[count - 1];
   size_t size = (size_t)(last - cursor->items[0]) + item_size(last);
-  memcpy(window->items + window->count, cursor->items, count * sizeof(Item));
   window->count += count, window->size += size;
   cursor->items += count, cursor->count -= count, cursor->taken += size;
 }
 
-/* How many of a cursor's items are less than `bound`, or if `or_equal` no greater. */
-static size_t count_before(const Cursor *cursor, Item bound, bool or_equal) {
-  size_t low = 0, high = cursor->count;
+/* How many of some sorted items are less than `bound`, or if `or_equal` no greater. */
+static size_t count_before(const Item *items, size_t count, Item bound, bool or_equal) {
+  size_t low = 0, high = count;
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (item_compare(cursor->items[middle], bound) < or_equal)
+    if (item_compare(items[middle], bound) < or_equal)
       low = middle + 1;
     else
       high = middle;
@@ -94,25 +98,53 @@ static size_t count_before(const Cursor *cursor, Item bound, bool or_equal) {
   return low;
 }
 
+static size_t slice_start(const Merge *merge, const Cursor *cursor, size_t slice) {
+  if (slice == 0 || slice > merge->splitter_count)
+    return slice ? cursor->due : 0;
+  return count_before(cursor->items, cursor->due, merge->splitters[slice - 1], false);
+}
+
+static void merge_slice(Lane *lane, size_t slice, void *context) {
+  const Merge *merge = context;
+  size_t *starts = TAKE(lane, size_t, merge->count), count = 0, givers = 0;
+  Item *items = merge->window;
+  for (size_t i = 0; i < merge->count; i++)
+    items += starts[i] = slice_start(merge, &merge->cursors[i], slice);
+  for (size_t i = 0; i < merge->count; i++) {
+    size_t given = slice_start(merge, &merge->cursors[i], slice + 1) - starts[i];
+    memcpy(items + count, merge->cursors[i].items + starts[i], given * sizeof(Item));
+    count += given, givers += given > 0;
+  }
+  if (givers > 1)
+    lane->backend->sort(lane, items, count);
+}
+
 static void take_in_order(Merge *merge, Sorted *window) {
   Cursor *cursors = merge->cursors, *end = cursors + merge->count, *shortest = NULL;
   Item bound = NULL;
-  for (Cursor *cursor = cursors; cursor < end; cursor++)
+  size_t held = 0;
+  for (Cursor *cursor = cursors; cursor < end; held += cursor++->count)
     if (!cursor->ended && (!bound || item_compare(cursor->items[cursor->count - 1], bound) < 0))
       shortest = cursor, bound = cursor->items[cursor->count - 1];
-  size_t givers = 0;
-  for (Cursor *cursor = cursors; cursor < end; cursor++) {
-    size_t count = bound ? count_before(cursor, bound, cursor <= shortest) : cursor->count;
-    take(cursor, count, window);
-    givers += count > 0;
+  Lane *lane = &window->team->wide;
+  merge->window = window->items;
+  merge->splitters = TAKE(lane, Item, held / SLICE), merge->splitter_count = 0;
+  size_t next = SLICE;
+  for (Cursor *cursor = cursors; cursor < end; next -= cursor++->due) {
+    cursor->due = bound ? count_before(cursor->items, cursor->count, bound, cursor <= shortest)
+                        : cursor->count;
+    for (; next < cursor->due; next += SLICE)
+      merge->splitters[merge->splitter_count++] = cursor->items[next];
   }
-  if (givers > 1)
-    window->team->backend->sort(&window->team->wide, window->items, window->count);
+  lane->backend->sort(lane, merge->splitters, merge->splitter_count);
+  team_share(window->team, merge->splitter_count + 1, merge_slice, merge);
+  for (Cursor *cursor = cursors; cursor < end; cursor++)
+    pass_over(cursor, cursor->due, window);
 }
 
 /* Once a sequence is out of order, only taking the least item each time gives a merge's result. */
 static void take_one_by_one(Merge *merge, Sorted *window) {
-  for (Cursor *least;; take(least, 1, window)) {
+  for (Cursor *least;; pass_over(least, 1, window)) {
     least = NULL;
     for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
       if (!cursor->count && !cursor->ended)
@@ -122,14 +154,16 @@ static void take_one_by_one(Merge *merge, Sorted *window) {
     }
     if (!least)
       return;
+    window->items[window->count] = *least->items;
   }
 }
 
 void merge_sequences(Team *team, size_t memory, const Sequence *sequences, size_t count,
                      Consumer *consume, void *context) {
   size_t total = LESSER(memory / EXPANSION, (size_t)WINDOW * team->wide.threads);
-  Merge merge = {allocate(count, sizeof(Cursor)), count, GREATER(total / count, LEAST_BLOCK),
-                 false};
+  Merge merge = {.cursors = allocate(count, sizeof(Cursor)),
+                 .count = count,
+                 .block = GREATER(total / count, LEAST_BLOCK)};
   for (size_t i = 0; i < count; i++)
     merge.cursors[i].sequence = sequences[i];
   Buffer list = {0};

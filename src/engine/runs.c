@@ -6,6 +6,7 @@
 #include "io/allowance.h"
 #include "io/fatal.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -54,6 +55,7 @@ static bool read_run(void *source, Lane *lane, Buffer *buffer, size_t size) {
 static void merge_last(Runs *runs, size_t count, Consumer *consume, void *context) {
   Sequence *sequences = allocate(count, sizeof *sequences);
   runs->count -= count;
+  malloc_trim(0);
   for (size_t i = 0; i < count; i++)
     sequences[i] = (Sequence){read_run, &runs->runs[runs->count + i].spill, runs->plan->merges};
   merge_sequences(cpu_team(runs->plan), runs->memory, sequences, count, consume, context);

@@ -5,16 +5,17 @@
 #include "engine/output.h"
 #include "engine/printing.h"
 #include "engine/results.h"
+#include "engine/resume.h"
 #include "io/fatal.h"
 
 /* A core's seconds for a byte of input. With keys, much of the work falls to one core. */
 static const double TEXT_COST = 1.3e-9, BINARY_COST = 3e-9, KEYED_COST = 3e-9;
 
-/* Where the records' states are wanted and there is one group, the turn need only take in the
- * batch's total; its records are then folded again from a copy of the state before. */
-static bool folds_twice(const Scan *scan, const Lane *lane, const Fold *fold) {
-  return !lane->backend->is_gpu && lane->team->lane_count > 2 && !fold->groups && !fold->resets &&
-         !scan->cells->ordered;
+/* With one group, the turn need only take in the batch's total. Its records are then folded again,
+ * beside other lanes, from a copy of the state before. */
+static bool folds_twice(const Scan *scan, const Lane *lane) {
+  return !lane->backend->is_gpu && lane->team->lane_count > 2 && !scan->plan->group_count &&
+         scan->plan->reset_field == NONE && !scan->cells->ordered;
 }
 
 static Snapshot fold_in_turn(Scan *scan, Batch *batch, uint64_t number, const Feed *feeds,
@@ -24,6 +25,8 @@ static Snapshot fold_in_turn(Scan *scan, Batch *batch, uint64_t number, const Fe
   Table *table = &scan->table;
   size_t count = batch->rows.count;
   uint32_t *groups = NULL, *resets = NULL;
+  const Feed *totals =
+      folds_twice(scan, lane) ? feeds_total(scan->cells, lane, feeds, count) : NULL;
   turn_wait(&scan->folding, number);
   if (plan->runs)
     resets = table_find_changes(table, lane, keys, batch->rows.bare, count, plan->backward);
@@ -38,18 +41,17 @@ static Snapshot fold_in_turn(Scan *scan, Batch *batch, uint64_t number, const Fe
   fold.groups = groups, fold.resets = resets, fold.backward = plan->backward;
   fold.results = TAKE(lane, uint64_t, count * fold.stride);
   Snapshot snapshot = table_snapshot(table, lane, fold.results, count);
-  Fold later = fold;
-  bool twice = folds_twice(scan, lane, &fold);
-  if (twice) {
-    later.states = lane_upload(lane, fold.states, table->rows * fold.stride * sizeof(uint64_t));
-    fold.results = NULL;
+  if (totals) {
+    fold.states = lane_upload(lane, fold.states, table->rows * fold.stride * sizeof(uint64_t));
+    table_fold_total(table, lane, totals);
+  } else {
+    table_fold(table, lane, feeds, &fold);
   }
-  table_fold(table, lane, feeds, &fold);
   table_tidy(table, lane);
   lane->backend->wait(lane);
   turn_pass(&scan->folding);
-  if (twice)
-    lane->backend->fold(lane, &later);
+  if (totals)
+    lane->backend->fold(lane, &fold);
   return snapshot;
 }
 
@@ -126,6 +128,8 @@ void run_scan(const Plan *plan) {
   table_open(&scan.table, scan.cells, &cpu->wide, !keyed);
   if (plan->initial)
     table_start_from_initial(&scan.table, &cpu->wide);
+  if (plan->resume_count)
+    table_resume(&scan.table, &cpu->wide);
   if (team != cpu)
     move_table(&scan, team);
 

@@ -104,6 +104,12 @@ RECORD_HOT uint64_t load_prefix(const uint8_t *bytes, size_t size) {
   return load_word(bytes) & first_word_mask(size);
 }
 
+/* The high bit of the first byte that is `byte`, and perhaps of some after it. */
+RECORD_HOT uint64_t first_equal_byte(uint64_t word, uint8_t byte) {
+  word ^= EACH_BYTE(byte);
+  return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+}
+
 /* How many leading bytes agree, up to `limit`. */
 RECORD_HOT size_t common_prefix(const uint8_t *a, const uint8_t *b, size_t limit) {
   for (size_t at = 0; at < limit; at += 8) {

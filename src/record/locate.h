@@ -43,10 +43,8 @@ RECORD_HOT Span unquote(const Locate *job, Span raw) {
   for (at++; end > at && *--end != '"';)
     continue;
   bool escapes = false;
-  for (const uint8_t *word = at; word < end; word += 8) {
-    uint64_t others = load_prefix(word, (size_t)(end - word)) ^ 0x2222222222222222U;
-    escapes |= ((others - 0x0101010101010101U) & ~others & 0x8080808080808080U) != 0;
-  }
+  for (const uint8_t *word = at; word < end; word += 8)
+    escapes |= first_equal_byte(load_prefix(word, (size_t)(end - word)), '"') != 0;
   if (LIKELY(!escapes))
     return span_of(at, (size_t)(end - at));
   uint8_t *copy = job->unescaped + (at - job->bytes);

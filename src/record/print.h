@@ -66,16 +66,21 @@ typedef struct {
   Span *spans; /* gets where each row went; may be NULL */
 } Print;
 
+/* Without quoting, whether the text would break its row. Lines that are split on blanks can bear a
+ * space. */
 RECORD_HOT bool needs_quotes(const PrintStyle *style, Span text) {
-  bool needs =
-      style->quoting && text.size && (text.bytes[0] == ' ' || text.bytes[text.size - 1] == ' ');
   uint8_t terminator = style->line_end ? '\n' : '\0';
-  for (uint32_t at = 0; at < text.size; at++) {
-    uint8_t byte = text.bytes[at];
-    needs |= (byte == style->separator && byte != ' ') | (byte == terminator) |
-             (style->quoting & ((byte == '"') | (byte == '\r') | (byte == style->separator)));
+  uint8_t separator = style->quoting || style->separator != ' ' ? style->separator : terminator;
+  uint64_t found = 0;
+  for (uint32_t at = 0; at < text.size; at += 8) {
+    uint64_t word = load_word(text.bytes + at),
+             here = first_equal_byte(word, separator) | first_equal_byte(word, terminator);
+    if (style->quoting)
+      here |= first_equal_byte(word, '"') | first_equal_byte(word, '\r');
+    found |= here & first_word_mask(text.size - at);
   }
-  return needs;
+  return found || (style->quoting && text.size &&
+                   (text.bytes[0] == ' ' || text.bytes[text.size - 1] == ' '));
 }
 
 RECORD_HOT FaultKind put_text(Sink *sink, const PrintStyle *style, Span text) {
