@@ -105,6 +105,14 @@ succeeds_and_spills() {
     [[ $(wc -l <tight) -gt 1000 ]]
 }
 
+@test "a key that --order key would sort wrongly is refused" {
+    echo 0,31/01/2024,0,r,1,w >>table.csv
+    spills greduce-by-key -G few,key --order key table.csv
+    assert_equal $status 2
+    assert_contains "$(<tight.err)" '"31/01/2024" looks like a date'
+    succeeds_and_spills greduce-by-key -G few,key:s --order key table.csv
+}
+
 @test "grank and gscan -r" {
     succeeds_and_spills grank -G few -k amount:r -a min,dense,ordinal table.csv
     succeeds_and_spills grank -k word:s -a max,average,percent,cume,ntile7 table.csv

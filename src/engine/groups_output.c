@@ -59,6 +59,22 @@ static void note_complaint(Lane *lane, const Span *keys, Type key_type, Complain
   }
 }
 
+/* The groups' keys as the rows that an Ordering reads. */
+static Rows key_rows(const Finishing *finishing) {
+  Lane *lane = finishing->lane;
+  const Plan *plan = finishing->cells->plan;
+  size_t count = finishing->snapshot.count;
+  Span *values = TAKE(lane, Span, count * plan->field_count);
+  for (uint32_t i = 0; i < plan->group_count; i++)
+    group_spellings(finishing, i, values + plan->group_fields[i] * count);
+  return (Rows){.dialect.form = plan->record_size ? FORM_BINARY : FORM_SPLIT,
+                .style = lane->team->style,
+                .fields = lane->team->fields,
+                .values = values,
+                .count = count,
+                .stride = count};
+}
+
 static RowParts group_parts(const Finishing *finishing, const Span **first_keys) {
   Lane *lane = finishing->lane;
   const Plan *plan = finishing->cells->plan;
@@ -71,6 +87,10 @@ static RowParts group_parts(const Finishing *finishing, const Span **first_keys)
     results[i] = result_of_operand(&keys, plan->output.columns[i].type, -1);
     results[i].subject = i;
   }
+  /* A key that cannot be ordered is told of where its row would be written. */
+  if (plan->ordering)
+    PRODUCE(lane, MakeKeys, count, &lane->scratch, lane->team->ordering, key_rows(finishing),
+            TAKE(lane, Span, count));
   task_results(finishing, plan->group_count, results);
   return (RowParts){.results = results, .result_count = plan->output.column_count};
 }
@@ -83,7 +103,12 @@ Bytes print_groups(const Finishing *finishing, Complaint *complaint) {
   const Span *keys = NULL;
   RowParts parts = group_parts(finishing, &keys);
   Bytes bytes = print_rows(finishing->lane, finishing->snapshot.count, &parts);
-  if (finishing->lane->fault != NO_FAULT)
+  uint64_t fault = finishing->lane->fault;
+  if (fault != NO_FAULT && fault_kind(fault) == FAULT_AMBIGUOUS_KEY)
+    note_complaint(finishing->lane,
+                   key_rows(finishing).values + fault_subject(fault) * finishing->snapshot.count,
+                   (Type){TYPE_TEXT, 0}, complaint);
+  else if (fault != NO_FAULT)
     note_complaint(finishing->lane, keys, first_key_type(finishing->cells->plan), complaint);
   return bytes;
 }
@@ -114,22 +139,6 @@ static Finishing finishing_of(const Groups *groups, const Item *order, Lane *lan
 
 Finishing groups_finishing(const Groups *groups, Lane *lane, size_t start, size_t count) {
   return finishing_of(groups, NULL, lane, start, count);
-}
-
-/* The groups' keys as the rows that an Ordering reads. */
-static Rows key_rows(const Finishing *finishing) {
-  Lane *lane = finishing->lane;
-  const Plan *plan = finishing->cells->plan;
-  size_t count = finishing->snapshot.count;
-  Span *values = TAKE(lane, Span, count * plan->field_count);
-  for (uint32_t i = 0; i < plan->group_count; i++)
-    group_spellings(finishing, i, values + plan->group_fields[i] * count);
-  return (Rows){.dialect.form = plan->record_size ? FORM_BINARY : FORM_SPLIT,
-                .style = lane->team->style,
-                .fields = lane->team->fields,
-                .values = values,
-                .count = count,
-                .stride = count};
 }
 
 static OrderGroups order_keys(const Finishing *finishing) {
