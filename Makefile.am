@@ -16,6 +16,7 @@ gscan_SOURCES = src/cmd/gscan.c
 greduce_by_key_SOURCES = src/cmd/greduce-by-key.c
 gsort_SOURCES = src/cmd/gsort.c
 grank_SOURCES = src/cmd/grank.c
+dist_bin_SCRIPTS = src/cmd/gfilters-cluster
 
 command_libs = libgfilters.a $(CSV_LIBS) -lm -ldl
 gscan_LDADD = $(command_libs)
@@ -42,6 +43,8 @@ cli = \
   src/cli/job_keys.c \
   src/cli/job_keys.h \
   src/cli/job_output.c \
+  src/cli/job_shards.c \
+  src/cli/job_shards.h \
   src/cli/job_tasks.c \
   src/cli/job_tasks.h \
   src/cli/keys.c \
@@ -67,14 +70,22 @@ engine = \
   src/engine/complaint.h \
   src/engine/device.c \
   src/engine/device.h \
+  src/engine/entries.c \
+  src/engine/entries.h \
+  src/engine/group_store.c \
+  src/engine/group_store.h \
   src/engine/groups_output.c \
   src/engine/groups_output.h \
+  src/engine/holding.c \
+  src/engine/holding.h \
   src/engine/initial.c \
   src/engine/initial.h \
   src/engine/lane.c \
   src/engine/lane.h \
   src/engine/loading.c \
   src/engine/loading.h \
+  src/engine/long_group.c \
+  src/engine/long_group.h \
   src/engine/merge.c \
   src/engine/merge.h \
   src/engine/meter.c \
@@ -96,11 +107,15 @@ engine = \
   src/engine/reduce.c \
   src/engine/results.c \
   src/engine/results.h \
+  src/engine/resume.c \
+  src/engine/resume.h \
   src/engine/runs.c \
   src/engine/runs.h \
   src/engine/scan.c \
   src/engine/scan.h \
   src/engine/scan_backward.c \
+  src/engine/shard_items.c \
+  src/engine/shard_items.h \
   src/engine/sort.c \
   src/engine/sort_check.c \
   src/engine/sort_check.h \
@@ -110,6 +125,8 @@ engine = \
   src/engine/sort_words.h \
   src/engine/sorter.c \
   src/engine/sorter.h \
+  src/engine/store_output.c \
+  src/engine/store_output.h \
   src/engine/stream.c \
   src/engine/stream.h \
   src/engine/table.c \
@@ -131,6 +148,8 @@ io = \
   src/io/file.h \
   src/io/first_row.c \
   src/io/first_row.h \
+  src/io/frames.c \
+  src/io/frames.h \
   src/io/head.c \
   src/io/head.h \
   src/io/layout.c \
@@ -149,6 +168,8 @@ io = \
   src/io/source.h \
   src/io/spill.c \
   src/io/spill.h \
+  src/io/state.c \
+  src/io/state.h \
   src/io/turn.c \
   src/io/turn.h \
   src/io/type_names.c \
@@ -271,6 +292,7 @@ CLEANFILES = gfilters-cuda.so nvcc-*.stamp $(kernel_objects) $(kernel_objects:.o
 # Documents
 
 dist_man1_MANS = \
+  man/gfilters-cluster.1 \
   man/grank.1 \
   man/greduce-by-key.1 \
   man/gscan.1 \
@@ -294,7 +316,8 @@ nobase_dist_doc_DATA = \
   docs/examples/orders.csv \
   docs/examples/peaks.bed \
   docs/examples/scores.csv \
-  docs/idioms.md
+  docs/idioms.md \
+  docs/state-format.md
 
 # Completion: one script, installed for both shells under the name of each command.
 
@@ -344,6 +367,7 @@ fake_gpu_so_LDADD = -lm
 bats_tests = \
   tests/bench.bats \
   tests/binary.bats \
+  tests/cluster.bats \
   tests/devices.bats \
   tests/docs.bats \
   tests/faults.bats \
@@ -358,8 +382,10 @@ bats_tests = \
   tests/input.bats \
   tests/install.bats \
   tests/large.bats \
+  tests/memory.bats \
   tests/messages.bats \
   tests/options.bats \
+  tests/partial.bats \
   tests/progress.bats \
   tests/real_data.bats \
   tests/streaming.bats
@@ -398,10 +424,16 @@ test_support = \
   tests/oracle/pitfalls.py \
   tests/oracle/properties.py \
   tests/oracle/real_data.py \
+  tests/oracle/shards.py \
   tests/oracle/text_tables.py \
   tests/oracle/values.py \
   tests/ruff.toml \
   tests/run \
+  tests/state-v1/grank.state \
+  tests/state-v1/greduce-by-key.state \
+  tests/state-v1/gscan.state \
+  tests/state-v1/mutate.py \
+  tests/state-v1/shard.csv \
   tests/support/hold_card.py \
   tests/support/inject.c \
   tests/support/terminal.py \

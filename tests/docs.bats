@@ -29,6 +29,7 @@ idioms() {
 @test "the examples of greduce-by-key(1)" { examples man/greduce-by-key.1; }
 @test "the examples of gsort(1)" { examples man/gsort.1; }
 @test "the examples of grank(1)" { examples man/grank.1; }
+@test "the examples of gfilters-cluster(1)" { need parallel && PATH=$PATH:$SOURCE_DIR/src/cmd examples man/gfilters-cluster.1; }
 @test "the examples among the idioms" { examples docs/idioms.md; }
 
 @test "the idioms agree with sort" { idioms "sort and uniq"; }

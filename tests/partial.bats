@@ -120,6 +120,15 @@ EVERY=(-a count -a offset -a 'sum,mean,sd,min,max,first,last,argmin,argmax,media
     refuses --random-source gsort -R --partial 1.csv
 }
 
+@test "random jobs in shards match the model" {
+    for family in reduce scan sort; do oracle shards $family 40; done
+}
+
+@test "random ranks in shards match SciPy" {
+    need_scipy
+    oracle shards rank 30
+}
+
 @test "binary shards" {
     for n in 1 3 4; do gscan -a last:id,run,amount --only --out-type u16,i8,f32 $n.csv >$n.bin; done
     shards=(0.csv {1,3,4}.bin)
@@ -132,8 +141,8 @@ EVERY=(-a count -a offset -a 'sum,mean,sd,min,max,first,last,argmin,argmax,media
 
 @test "the first shard's BOM, separator, line ends and decimal mark are the result's" {
     printf 'city;amount;qty\nOslo;4;1\nRome;1,5;1\n' >later.csv
-    shards=("$SAMPLES/shard.csv" later.csv)
-    like=(--like "$SAMPLES/shard.csv")
+    cp "$SAMPLES/shard.csv" first.csv
+    shards=(first.csv later.csv) like=(--like first.csv)
     merges greduce-by-key -G city -a mean:amount "${like[@]}"
     resumes gscan -a mean:amount "${like[@]}"
     merges gsort -k amount "${like[@]}"

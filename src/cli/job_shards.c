@@ -14,7 +14,7 @@ static const char *misfit(const InputOptions *input, const Layout *layout) {
   const Dialect *dialect = &layout->dialect;
   if (input->types && input->type_count != layout->column_count)
     return "-B";
-  for (uint32_t k = 0; k < input->type_count; k++)
+  for (uint32_t k = 0; input->types && k < input->type_count; k++)
     if (!layout->binary_fields || !type_equal(input->types[k], layout->binary_fields[k].type))
       return "-B";
   if (input->style.decimal && !layout->binary_fields && input->style.decimal != layout->decimal)

@@ -87,7 +87,7 @@ static size_t name_room(const Table *table, size_t group) {
 /* Equal sums give equal bytes, whatever their windows and however they were added up. */
 static uint8_t *put_sum(uint8_t *at, const uint64_t *words, Window window) {
   int64_t limbs[2 * MAX_PLACE + SPARE_LIMBS];
-  int first = 0, end = window.count;
+  int first = 0, end = GREATER(window.count, 0);
   bool is_normal = true;
   for (int k = 0; k < end; k++) {
     limbs[k] = (int64_t)words[1 + k];
@@ -98,7 +98,7 @@ static uint8_t *put_sum(uint8_t *at, const uint64_t *words, Window window) {
       limbs[end++] = 0;
     limbs_normalise(limbs, (Window){window.low, end, window.binary});
   }
-  while (end && !limbs[end - 1])
+  while (end > 0 && !limbs[end - 1])
     end--;
   while (first < end && !limbs[first])
     first++;

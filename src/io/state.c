@@ -82,10 +82,15 @@ static void transfer_text(Transfer way, Layout *layout) {
   transfer(way, &dialect->terminator, 1);
   transfer(way, &layout->decimal, 1);
   transfer(way, &layout->header_line, sizeof layout->header_line);
-  Span *spans[] = {&layout->line_end,      &layout->bom,    &layout->separator_line,
-                   &layout->leading_lines, &layout->header, &layout->header_end};
-  for (size_t i = 0; i < sizeof spans / sizeof *spans; i++)
-    transfer_span(way, spans[i]);
+  Span *spans[] = {&layout->line_end,
+                   &layout->bom,
+                   &layout->separator_line,
+                   &layout->leading_lines,
+                   &layout->header,
+                   &layout->header_end,
+                   NULL};
+  for (Span **span = spans; *span; span++)
+    transfer_span(way, *span);
 }
 
 static void transfer_head(Transfer way, StateHead *head) {
