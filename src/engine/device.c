@@ -108,6 +108,8 @@ static void *start_gpu(void *unused) {
     team_start(gpu.prepared, gpu.backend, memory);
     meter_device(gpu.backend->name);
     gpu.ready = gpu.prepared;
+  } else {
+    team_abandon(gpu.prepared);
   }
   return unused;
 }

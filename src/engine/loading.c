@@ -63,8 +63,8 @@ Bytes make_items(const Loading *loading, Lane *lane, const Rows *rows, uint64_t 
 
 static void add_leaders(Loading *loading, Lane *lane, Block block) {
   uint32_t *flags = TAKE(lane, uint32_t, block.count);
-  EACH(lane, FlagLeaders, block.count, .items = block.items, .bound = loading->bound,
-       .flags = flags);
+  EACH(lane, FlagLeaders, block.count, .rule = loading->rule, .items = block.items,
+       .drops_keyless = loading->form.drops_missing, .bound = loading->bound, .flags = flags);
   size_t count;
   const uint32_t *places = lane_list_flagged(lane, flags, block.count, &count);
   piles_add_copies(&loading->sorter.piles, lane, lane_select(lane, block.items, 1, places, count),

@@ -12,8 +12,9 @@ typedef struct {
   MakeItems form;        /* the flags and sizes that every item shares */
   uint32_t held_columns; /* the output's leading columns, which a payload holds ready to write */
   Dialect dialect;       /* of the records in payloads */
-  /* For the first records only: items from `bound` on are dropped, and the stream pauses at
+  /* For leaders.h: items that cannot lead beside `bound` are dropped, and the stream pauses at
    * `pause_count` items. */
+  LeaderRule rule;
   Item bound;
   size_t pause_count;
 } Loading;

@@ -99,6 +99,13 @@ Item *piles_join(Piles *piles) {
   return joining.items;
 }
 
+void piles_put_back(Piles *piles, Item *items) {
+  size_t count = piles->count;
+  piles->count = 0;
+  piles_add(piles, &piles->team->wide, (Block){items, count, 0}, 0);
+  arena_adopt(&piles->piles->lists, &piles->joined);
+}
+
 typedef struct {
   Item *items, *uploaded;
   size_t count, share;

@@ -46,6 +46,9 @@ void piles_add_copies(Piles *piles, Lane *lane, const Item *items, size_t count,
 /* All the items, in the order of their blocks' sequence. There is room for one more in front. */
 Item *piles_join(Piles *piles);
 
+/* Takes back joined items as one block that precedes all others. */
+void piles_put_back(Piles *piles, Item *items);
+
 /* Moves joined items from the CPU to `to`, which is empty, and gives their list there. */
 Item *piles_upload(Piles *piles, Item *items, Piles *to);
 

@@ -1,5 +1,6 @@
 /* gsort. */
 #include "engine/device.h"
+#include "engine/leaders.h"
 #include "engine/meter.h"
 #include "engine/output.h"
 #include "engine/sort_check.h"
@@ -12,42 +13,15 @@
 /* A core's seconds for a byte of input. */
 static const double SORT_COST = 3.2e-9, CHECK_COST = 0.8e-9;
 
-enum { PRUNE_AT = 1 << 16 };
-
-/* Keeps only the first `limit` items, and from then on takes only what precedes the last of them.
- * Gives false, and leaves things as they are, if they are too many to be worth it. */
-static bool prune(Loading *loading, Sorted sorted) {
-  size_t limit = loading->plan->limit;
-  if (sorted.count / 2 < limit)
-    return false;
-  Sorter *sorter = &loading->sorter;
-  Lane *lane = &sorted.team->wide;
-  Piles kept;
-  piles_open(&kept, sorted.team);
-  piles_add_copies(&kept, lane, sorted.items, limit, 0);
-  piles_close(&sorter->piles);
-  sorter->piles = kept;
-  if (limit)
-    lane_download(lane, (void *)&loading->bound, kept.piles->blocks->items + limit - 1,
-                  sizeof(Item));
-  return true;
-}
+enum { FEW_RECORDS = 1 << 16 };
 
 static void load(Loading *loading) {
   const Plan *plan = loading->plan;
-  Sorter *sorter = &loading->sorter;
-  bool prunes = plan->limit < SIZE_MAX / 4 && !plan->unique && !plan->ordering->group_count;
-  if (prunes) {
-    loading->pause_count = 2 * plan->limit + PRUNE_AT;
-    sorter->stays = true, sorter->destined = NULL;
-  }
-  while (loading_run(loading)) {
-    Sorted sorted = sorter_sort(sorter);
-    if (!prunes || !prune(loading, sorted)) {
-      loading->bound = NULL;
-      sorter_spill(sorter, sorted);
-    }
-  }
+  if (plan->limit != NO_LIMIT)
+    load_leaders(loading, plan->unique ? LEAD_BY_DISTINCT : LEAD_BY_PLACE);
+  else
+    while (loading_run(loading))
+      sorter_spill(&loading->sorter, sorter_sort(&loading->sorter));
 }
 
 /* One input of -m. */
@@ -128,8 +102,7 @@ void run_sort(const Plan *plan) {
   if (on_cpu)
     team_for(plan, 0, 0);
   static Loading loading;
-  bool filters =
-      plan->check || (plan->limit < PRUNE_AT && !plan->unique && !plan->ordering->group_count);
+  bool filters = plan->check || (plan->limit < FEW_RECORDS && !plan->ordering->group_count);
   loading_open(&loading, plan, on_cpu ? cpu_team(plan) : NULL, filters ? CHECK_COST : SORT_COST, 1);
   loading.form.marks_group = plan->limit != NO_LIMIT && plan->ordering->group_count;
   SortOutput output = {.loading = &loading};

@@ -65,10 +65,7 @@ void sorter_move(Sorter *sorter, Team *team) {
     return;
   Piles moved;
   piles_open(&moved, team);
-  Block block = {piles_upload(&sorter->piles, piles_join(&sorter->piles), &moved),
-                 sorter->piles.count, 0};
-  moved.count = 0;
-  piles_add(&moved, &team->wide, block, 0);
+  piles_put_back(&moved, piles_upload(&sorter->piles, piles_join(&sorter->piles), &moved));
   piles_close(&sorter->piles);
   sorter->piles = moved;
   share_memory(sorter);

@@ -73,6 +73,11 @@ Team *team_prepare(const Plan *plan, bool for_gpu, size_t host_memory) {
 
 void team_touch(Team *team) { run_threads(team->lane_count, touch_buffer, team); }
 
+void team_abandon(Team *team) {
+  cpu_release(team->buffers[0].bytes, team->lane_count * buffer_stride(team));
+  free(team->buffers), free(team->lanes), free(team);
+}
+
 static const Memory NOTES = {cpu_reserve, cpu_release, 8 << 10, 1 << 20};
 
 static void open_lane(Team *team, Lane *lane, unsigned index, unsigned threads) {

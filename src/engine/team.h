@@ -33,6 +33,9 @@ Team *team_prepare(const Plan *plan, bool for_gpu, size_t host_memory);
 /* Makes a GPU team's buffers resident, which is most of the cost of pinning them. */
 void team_touch(Team *team);
 
+/* Frees a GPU team that was never started. */
+void team_abandon(Team *team);
+
 /* Puts a prepared team on its device. */
 void team_start(Team *team, const Backend *backend, size_t memory);
 

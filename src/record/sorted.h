@@ -80,22 +80,40 @@ RECORD_HOT void choose_unique(const ChooseUnique *job, size_t stretch, Worker *w
   job->lengths[stretch] = (uint64_t)(stretch_end(ties, stretch) - stretch_start(ties, stretch));
 }
 
-/* Marks the first `limit` items of each group; or with a `bound`, the items less than it. */
+/* What --limit counts. */
+typedef enum {
+  LEAD_BY_PLACE,   /* items */
+  LEAD_WITH_TIES,  /* items, and any that tie with the last of them */
+  LEAD_BY_DISTINCT /* keys */
+} LeaderRule;
+
+/* Marks the leading items of each group. With a `bound`, which is the last leader so far, the items
+ * need not be sorted. */
 typedef struct {
-  Stretches groups;
+  LeaderRule rule;
   uint64_t limit;
+  Stretches ties, groups;
   const Item *items;
+  bool drops_keyless;
   Item bound;
   uint32_t *flags;
 } FlagLeaders;
 
+RECORD_HOT bool is_leader(const FlagLeaders *job, size_t i) {
+  if (job->bound)
+    return item_compare(job->items[i], job->bound) < (job->rule != LEAD_BY_PLACE);
+  int64_t origin = stretch_start(&job->groups, stretch_of(&job->groups, i));
+  if (job->rule == LEAD_BY_PLACE)
+    return (uint64_t)((int64_t)i - origin) < job->limit;
+  size_t tie = stretch_of(&job->ties, i);
+  if (job->rule == LEAD_WITH_TIES)
+    return (uint64_t)(stretch_start(&job->ties, tie) - origin) < job->limit;
+  return tie - stretch_of(&job->ties, (size_t)origin) < job->limit;
+}
+
 RECORD_HOT void flag_leader(const FlagLeaders *job, size_t i, Worker *worker) {
   (void)worker;
-  job->flags[i] =
-      job->bound
-          ? item_compare(job->items[i], job->bound) < 0
-          : (uint64_t)((int64_t)i - stretch_start(&job->groups, stretch_of(&job->groups, i))) <
-                job->limit;
+  job->flags[i] = is_leader(job, i) && (!job->drops_keyless || item_key(job->items[i]).size);
 }
 
 /* Copies the rows of words that `places` names. */
