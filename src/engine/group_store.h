@@ -13,7 +13,7 @@ typedef struct {
   uint64_t blocks; /* added so far */
 } GroupStore;
 
-enum { STORE_SHARE = 3 }; /* it takes one part in this of the memory */
+enum { STORE_SHARE = 4 }; /* it takes one part in this of the memory */
 
 void store_open(GroupStore *store, const Cells *cells);
 

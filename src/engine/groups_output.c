@@ -212,7 +212,7 @@ enum { HOLDS_ROW, HOLDS_FAULT };
 
 void group_rows_open(GroupRows *rows, Team *team) {
   *rows = (GroupRows){0};
-  sorter_open(&rows->sorter, team, 2);
+  sorter_open(&rows->sorter, team, 3);
   rows->sorter.stays = true;
 }
 

@@ -25,7 +25,7 @@ void write_groups(Team *team, const Groups *groups);
 Finishing groups_finishing(const Groups *groups, Lane *lane, size_t start, size_t count);
 
 /* The rows of groups that are finished a few at a time on the CPU, until they can be written as
- * write_groups would write them. It takes half the memory. */
+ * write_groups would write them. It takes a third of the memory. */
 typedef struct {
   Sorter sorter;
   _Atomic bool has_faults;
