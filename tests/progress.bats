@@ -11,6 +11,8 @@ SIZE='[0-9.]+ [kMG]?B'
 setup() {
     common_setup
     seq $ROWS >numbers
+    # A GPU's batch would hold all the numbers, and so show none done.
+    export GFILTERS_DEVICE=cpu
     export -f until_seen held held_for
 }
 
@@ -77,11 +79,12 @@ was_shown() {
     [[ ! -s seen ]]
 }
 
-@test "auto is silent in the background, on a dumb terminal, into a file and before a pager; so is never" {
-    in_terminal 'held_for 2.6 | TERM=dumb gsort --progress=auto >dumb &
+@test "never is silent; so is auto on a dumb terminal, into a file, before a pager, amid typing and in the background" {
+    in_terminal 'held_for 2.6 | gsort --progress=never >never &
+        held_for 2.6 | TERM=dumb gsort --progress=auto >dumb &
         held_for 2.6 | gsort --progress=auto >filed 2>errors &
         held_for 2.6 | gscan --progress=auto | cat >paged &
-        held_for 2.6 | gsort --progress=never >never &
+        gsort --progress=auto <(seq 3; sleep 2.6) </dev/tty >typed &
         set -m
         held_for 2.6 | gsort --progress=auto >background &
         set +m

@@ -171,7 +171,7 @@ static void wipe_on_signals(void) {
 static void show_if_due(void) {
   pthread_mutex_lock(&progress.guard);
   double now = seconds_now();
-  progress.may_be_typed &= !progress.total && *progress.done < MORE_THAN_TYPED;
+  progress.may_be_typed &= progress.total + *progress.done < MORE_THAN_TYPED;
   if (progress.running && progress.phase && !progress.may_be_typed && now >= progress.due) {
     if (progress.in_place)
       draw(now);
