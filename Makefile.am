@@ -82,6 +82,8 @@ engine = \
   src/engine/initial.h \
   src/engine/lane.c \
   src/engine/lane.h \
+  src/engine/leaders.c \
+  src/engine/leaders.h \
   src/engine/loading.c \
   src/engine/loading.h \
   src/engine/long_group.c \
@@ -187,6 +189,9 @@ cpu = \
   src/cpu/cpu.h \
   src/cpu/debug_marks.c \
   src/cpu/debug_marks.h \
+  src/cpu/eight.h \
+  src/cpu/express.c \
+  src/cpu/express.h \
   src/cpu/fold.c \
   src/cpu/key_collated.c \
   src/cpu/key_collated.h \
@@ -249,6 +254,7 @@ record = \
 kernels = \
   kernels/backend.cu \
   kernels/boundaries.cu \
+  kernels/copy.cu \
   kernels/device.cuh \
   kernels/fold.cu \
   kernels/memory.cu \
@@ -307,6 +313,7 @@ dist_doc_DATA = \
   README.md
 
 nobase_dist_doc_DATA = \
+  docs/design.md \
   docs/examples/access.log \
   docs/examples/bank.csv \
   docs/examples/calls.vcf \
@@ -410,6 +417,7 @@ test_support = \
   tests/fuzz/requests.c \
   tests/fuzz/requests.dict \
   tests/fuzz/run \
+  tests/fuzz/tokenizer.c \
   tests/fuzz/tokenizer.dict \
   tests/fuzz/tokenizer.h \
   tests/lint \

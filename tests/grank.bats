@@ -38,3 +38,13 @@ load common
     oracle properties rank 1 --rows 100000 --keys 300
     oracle properties rank 1 --rows 100000 --keys 100000
 }
+
+@test "--limit drops records as they are read, and gives what filtering every rank gives" {
+    awk 'BEGIN { print "g,v"; for (i = 1; i < 2400000; i++) print i % 7 "," (i % 50 ? i * 7919 % 100003 : "") }' >in.csv
+    for options in '-a min,max,average' '-a dense,ordinal' '-G g -a ordinal,dense' '-r -G g -a max'; do
+        # shellcheck disable=SC2086 # the options are words
+        grank -k v $options in.csv | awk -F, 'NR == 1 || ($3 != "" && $3 <= 30)' >expected
+        # shellcheck disable=SC2086
+        grank -k v $options --limit 30 in.csv | cmp - expected
+    done
+}

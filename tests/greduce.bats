@@ -86,3 +86,9 @@ Oslo,2,0.30,0.15,0.199\nLima,2,7,7,7\nRome,1,,,\n' \
     oracle properties reduce 1 --rows 100000 --keys 300
     oracle properties reduce 1 --rows 100000 --keys 100000
 }
+
+@test "keys order as times, which only the CPU reads, on either device" {
+    printf 'day,v\n01/02/2024,2\n31/01/2024,1\n01/02/2024,3\n' >in.csv
+    prints 'day,v_sum\n31/01/2024,1\n01/02/2024,5\n' \
+        greduce-by-key -G day:t --time-format %d/%m/%Y --order key -a sum:v in.csv
+}

@@ -75,3 +75,14 @@ load common
     oracle properties sort 1 --rows 100000 --keys 300
     oracle properties sort 1 --rows 100000 --keys 100000
 }
+
+@test "--limit drops records as they are read, in groups and under -u too" {
+    awk 'BEGIN { print "g,v,i"; for (i = 1; i < 2400000; i++) print i % 7 "," i * 7919 % 100003 "," i }' >in.csv
+    for options in '' '-u --count --keep last'; do
+        # shellcheck disable=SC2086 # the options are words
+        gsort -k v $options --limit 40 in.csv | cmp - <(gsort -k v $options in.csv | head -n 41)
+        # shellcheck disable=SC2086
+        gsort -G g -k v $options --limit 40 in.csv |
+            cmp - <(gsort -G g -k v $options in.csv | awk -F, 'seen[$1]++ < 40')
+    done
+}

@@ -238,3 +238,8 @@ for path in paths:
     assert ranked == [row | {"rank": str(ordered.index(row) + 1)} for row in rows], path
 PYTHON
 }
+
+@test "a value in the place of a trailing separator is refused, however late" {
+    { echo k,v && seq -f 'a,%g,' 300 && echo b,1,2; } >in.csv
+    refuses "in.csv:302: the row has a value after the header's last column" greduce-by-key -a sum:v in.csv
+}

@@ -69,6 +69,10 @@ last_words() {
     prints "$(pair 9 0 2; pair 7 2 $((N / 4)); pair 5 4 $((N / 4)); pair 3 6 $((N / 4)); pair 1 8 $((N / 4)))\n" runs
 }
 
+@test "grank finds the leaders among more than 2^32 records" {
+    packs Q 1 grank -B u16 --limit 1 "$DIGITS"
+}
+
 @test "grank ranks past 2^32" {
     (($(df -B1 --output=avail . | tail -n 1) >= 64 * N)) || skip "needs 64 bytes of \$TMPDIR a record"
     prints "$((N * 5 / 8 + 2)) $((N + 2)) 1\n" last_words grank -B u16 "$DIGITS"

@@ -134,7 +134,7 @@ all_say() {
 }
 
 @test "results that the output cannot hold" {
-    says '256\n' 'in:1: column "sum": the value does not fit u8; use --out-type' gscan --out-type u8
+    says '256\n' 'in:1: column "sum": the value does not fit u8; give --out-type a type that holds it' gscan --out-type u8
     says 'k,v\na,1\n' 'in:2: column "k": "a" is not a number; binary output holds text only as --out-type bN' \
         gsort -k v --to raw
     says 'k,v\na,1e308\na,1e308\n' 'group "a": column "v_sum": the result is too large for a double' \

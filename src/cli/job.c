@@ -23,10 +23,13 @@ static void hold_standard_descriptors(void) {
 
 void job_start(Job *job, Command command, const char *help) {
   hold_standard_descriptors();
-  *job = (Job){
-      .plan = {.command = command, .limit = NO_LIMIT, .reset_field = NONE, .output.precision = -1},
-      .help = help,
-      .input = {.separator = NO_SEPARATOR, .terminator = '\n'}};
+  *job = (Job){.plan = {.command = command,
+                        .resources.progress = PROGRESS_AUTO,
+                        .limit = NO_LIMIT,
+                        .reset_field = NONE,
+                        .output.precision = -1},
+               .help = help,
+               .input = {.separator = NO_SEPARATOR, .terminator = '\n'}};
 }
 
 /* Whether the item's spelling might be a name other than the one it was read as. */

@@ -31,7 +31,7 @@ static const char SHARED_HELP[] =
     "  -o, --output=FILE       replace FILE on success; it may be an input\n"
     "  -p, --precision=N       round numeric results to N decimals\n"
     "      --to=csv|tsv|raw|npy  write another form than was read\n"
-    "      --out-type=TYPES    binary types: for every column, or one for all\n"
+    "      --out-type=TYPES    one binary type, or one a column, or one a result\n"
     "\nResources:\n"
     "      --device=auto|cpu|gpu[:N]  the default is $GFILTERS_DEVICE, else auto\n"
     "      --parallel=N        use up to N threads\n"

@@ -22,40 +22,46 @@ static const char HELP[] =
     "                          is a column, or an expression in parentheses.\n"
     "  -f, --ignore-case       keys are equal whatever their ASCII case\n"
     "      --order=first|key   groups as they first appear (the default), or sorted\n"
+    "      --time-format=FORMAT  how keys marked :t are spelt, as for strptime\n"
     "      --runs              only neighbouring equal keys form a group\n"
     "      --top=N             the N groups whose first result is largest\n"
     "      --partial           write a shard's exact state; see gfilters-cluster(1)\n"
     "  -m, --merge             each FILE is such state, in the order of the shards\n";
 
-enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TOP };
+enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TIME_FORMAT, OPTION_TOP };
 
-static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
-                                        {"ignore-case", no_argument, NULL, 'f'},
-                                        {"merge", no_argument, NULL, 'm'},
-                                        {"order", required_argument, NULL, OPTION_ORDER},
-                                        {"runs", no_argument, NULL, OPTION_RUNS},
-                                        {"top", required_argument, NULL, OPTION_TOP},
-                                        SHARED_LONG_OPTIONS,
-                                        {0}};
+static const struct option OPTIONS[] = {
+    {"apply", required_argument, NULL, 'a'},
+    {"ignore-case", no_argument, NULL, 'f'},
+    {"merge", no_argument, NULL, 'm'},
+    {"order", required_argument, NULL, OPTION_ORDER},
+    {"runs", no_argument, NULL, OPTION_RUNS},
+    {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},
+    {"top", required_argument, NULL, OPTION_TOP},
+    SHARED_LONG_OPTIONS,
+    {0}};
 
 int main(int argc, char **argv) {
   static const char *const ORDERS[] = {"first", "key", NULL};
   Job job;
   job_start(&job, COMMAND_REDUCE, HELP);
   Plan *plan = &job.plan;
-  bool folds = false, by_key = false;
+  KeyOptions keys = {0};
+  bool by_key = false;
   for (int option;
        (option = getopt_long(argc, argv, "a:fm" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
     if (option == 'a')
       job_add_request(&job, optarg);
     else if (option == 'f')
-      folds = true;
+      keys.modifiers = "f";
     else if (option == 'm')
       plan->merges = true;
     else if (option == OPTION_ORDER)
       by_key = option_choice("--order", optarg, ORDERS) == 1;
     else if (option == OPTION_RUNS)
       plan->runs = true;
+    else if (option == OPTION_TIME_FORMAT)
+      keys.time_format = optarg;
     else if (option == OPTION_TOP)
       plan->limit = option_count("--top", optarg);
     else
@@ -66,13 +72,15 @@ int main(int argc, char **argv) {
   options_exclude(plan->runs && by_key, "--runs", "--order key");
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
-  job_set_grouping(&job, folds);
-  KeyOptions keys = {.modifiers = folds ? "f" : NULL};
+  job_set_grouping(&job, keys.modifiers != NULL);
   if (by_key && job.group_count)
     plan->ordering = job_ordering(&job, &keys);
   job_set_tasks(&job, "count");
   if (plan->limit != NO_LIMIT && plan->tasks[0].operation->gives == GIVES_TEXT)
     fatal("--top compares the first result, which cannot be a %s", plan->tasks[0].operation->name);
+  if (plan->limit != NO_LIMIT && plan->tasks[0].as_text &&
+      plan->tasks[0].operation->gives == GIVES_OPERAND)
+    fatal("--top compares the first result as a number, so its operand cannot be marked :s");
   /* An empty file has no header for the one row to stand under. */
   if (job.layout->is_empty && input_expects_header(&job.input))
     plan->limit = 0;

@@ -5,31 +5,29 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
-
-static size_t whole_huge_pages(size_t size) { return (size + HUGE_PAGE - 1) & -(size_t)HUGE_PAGE; }
+static size_t whole_pages(size_t size) { return (size + LARGE_PAGE - 1) & -(size_t)LARGE_PAGE; }
 
 void *cpu_reserve(size_t size) {
-  if (size < HUGE_PAGE)
+  if (size < LARGE_PAGE)
     return reallocate(NULL, size, 1);
-  size = whole_huge_pages(size);
+  size = whole_pages(size);
   uint8_t *mapped =
-      mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      mmap(NULL, size + LARGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED)
     fatal("memory exhausted");
-  size_t lead = -(uintptr_t)mapped & (HUGE_PAGE - 1);
+  size_t lead = -(uintptr_t)mapped & (LARGE_PAGE - 1);
   if (lead)
     munmap(mapped, lead);
-  munmap(mapped + lead + size, HUGE_PAGE - lead);
+  munmap(mapped + lead + size, LARGE_PAGE - lead);
   madvise(mapped + lead, size, MADV_HUGEPAGE);
   return mapped + lead;
 }
 
 void cpu_release(void *memory, size_t size) {
-  if (size < HUGE_PAGE)
+  if (size < LARGE_PAGE)
     free(memory);
   else
-    munmap(memory, whole_huge_pages(size));
+    munmap(memory, whole_pages(size));
 }
 
 Simd cpu_simd(void) {
@@ -93,9 +91,9 @@ const Backend *cpu_backend(void) { return &backend; }
 
 void cpu_fit_chunks(size_t greatest_chunk) {
   /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */
-  mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
-  mallopt(M_TOP_PAD, (int)LESSER(greatest_chunk, HUGE_PAGE / 8));
-  mallopt(M_TRIM_THRESHOLD, (int)LESSER(32 * greatest_chunk, (size_t)32 * HUGE_PAGE));
+  mallopt(M_MMAP_THRESHOLD, LARGE_PAGE);
+  mallopt(M_TOP_PAD, (int)LESSER(greatest_chunk, LARGE_PAGE / 8));
+  mallopt(M_TRIM_THRESHOLD, (int)LESSER(32 * greatest_chunk, (size_t)32 * LARGE_PAGE));
   Memory *memory = &backend.memory;
   memory->greatest_chunk = LESSER(memory->greatest_chunk, greatest_chunk);
   memory->least_chunk = LESSER(memory->least_chunk, greatest_chunk);

@@ -34,6 +34,8 @@ FOR_AVX512 static size_t locate_eight(const void *arguments, size_t i, size_t en
                 WHERE(opening == 0xef) | WHERE(size > MAX_TABLE_RECORD) |
                 (WHERE(opening == (uint64_t)job.header_opening) &
                  WHERE(content_end - start == job.header.size));
+    if (job.dialect.ends_empty)
+      odd |= origin + marks_at(offsets + width - 2, records) + 1 - content_end;
     for (uint32_t field = 0; field < job.field_count; field++) {
       uint32_t column = job.fields[field].column;
       Eight first = column ? origin + marks_at(offsets + column - 1, records) + 1 : start;

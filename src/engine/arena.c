@@ -17,6 +17,8 @@ void arena_make_room(Arena *arena, size_t size) {
   if (!chunk)
     abort();
   chunk->size = GREATER(size + PADDING, usual);
+  if (chunk->size > LARGE_PAGE)
+    chunk->size = GREATER(usual, size + PADDING + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
   chunk->bytes = memory->reserve(chunk->size);
   chunk->next = arena->chunks;
   arena->chunks = chunk;

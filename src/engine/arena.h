@@ -11,6 +11,9 @@ typedef struct {
   size_t least_chunk, greatest_chunk; /* between which an arena's chunks grow */
 } Memory;
 
+/* Both devices give large pieces of memory in pages of this size. */
+enum { LARGE_PAGE = 2 << 20 };
+
 enum { ARENA_ALIGNMENT = 256, ARENA_SLACK = ARENA_ALIGNMENT + PADDING /* that a piece may add */ };
 
 typedef struct Chunk Chunk;

@@ -29,7 +29,8 @@ static uint32_t add_cell(Cells *cells, Cell cell) {
     if (cells->cells[i].kind == cell.kind && cells->cells[i].operand == cell.operand &&
         cells->cells[i].numeric == cell.numeric)
       return i;
-  cells->ordered |= cell.kind == CELL_PRODUCT;
+  if (cell.kind == CELL_PRODUCT)
+    cells->ordered = cells->needs_host = true;
   cells->cells[cells->count] = cell;
   return cells->count++;
 }
@@ -72,6 +73,8 @@ Cells *cells_plan(const Plan *plan, bool reduces) {
               .cells = allocate(3 * (size_t)plan->task_count + plan->group_count + 1, sizeof(Cell)),
               .of_task = allocate(plan->task_count, sizeof *cells->of_task),
               .first_row = NONE};
+  cells->needs_host = (plan->grouping && plan->grouping->needs_host) ||
+                      (plan->ordering && plan->ordering->needs_host);
   if (reduces && plan->group_count)
     cells->first_row = add_cell(cells, (Cell){CELL_FIRST_ROW, NONE, false});
   if (reduces && plan->group_count && !key_is_spelling(plan)) {

@@ -22,6 +22,7 @@ typedef struct {
   uint32_t first_row;  /* or NONE */
   uint32_t *spellings; /* of each -G column; NULL if a group's key is its spelling */
   bool ordered;        /* some cell must absorb records one after another */
+  bool needs_host;     /* for such a cell, or for the keys */
 } Cells;
 
 /* For a reduction, also what is needed to write keys and to order groups. */

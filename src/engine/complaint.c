@@ -224,6 +224,8 @@ static const char *record_trouble(const Plan *plan, const Complaint *complaint) 
                      complaint->record.size, dialect->width);
   case FAULT_WRONG_WIDTH: {
     Values values = values_split(dialect, content_of(complaint));
+    if (values.width == dialect->width && dialect->ends_empty)
+      return "the row has a value after the header's last column";
     return with_advice(formatted("the row has %" PRIu32 " field%s, but the %s has %" PRIu32,
                                  values.width, plural(values.width),
                                  layout->names.count == dialect->width ? "header" : "first row",
@@ -254,7 +256,8 @@ static const char *output_trouble(const OutputColumn *column, FaultKind kind) {
   case FAULT_DOES_NOT_FIT:
     if (column->type.kind == TYPE_TEXT)
       return "the list is longer than 4 GiB";
-    return formatted("the value does not fit %s; use --out-type", type_name(column->type));
+    return formatted("the value does not fit %s; give --out-type a type that holds it",
+                     type_name(column->type));
   case FAULT_MISSING_INTEGER:
     return formatted("%s cannot hold a missing value; use --out-type f64", type_name(column->type));
   default:

@@ -2,7 +2,7 @@
  * are printed in the order of the input. A payload is the record's index, a slot for each rank, and
  * the start of its row. The keys of other shards are sorted along, and have no row. */
 #include "engine/device.h"
-#include "engine/loading.h"
+#include "engine/leaders.h"
 #include "engine/output.h"
 #include "engine/printing.h"
 #include "engine/shard_items.h"
@@ -230,6 +230,10 @@ static void replay_windows(Ranking *ranking, Team *team) {
 static void rank_in_windows(Ranking *ranking) {
   Sorter *sorter = &ranking->loading.sorter;
   Team *team = cpu_team(ranking->loading.plan);
+  /* The windows are ranked on the CPU, so what a GPU holds comes to it as a run. */
+  if (sorter->piles.team != team && !sorter->runs.count)
+    sorter_spill(sorter, sorter_sort(sorter));
+  sorter->stays = true;
   sorter_open(&ranking->by_index, team, 3);
   ranking->by_index.stays = true;
   sorter->runs.memory = team->memory / 2;
@@ -295,6 +299,15 @@ static void write_partial(Loading *loading) {
   frames_end(frames);
 }
 
+static bool needs_every_record(const Ranking *ranking) {
+  bool needs = false;
+  for (uint32_t task = 0; task < ranking->loading.plan->task_count; task++) {
+    RankMethod method = ranking->slots[task].method;
+    needs |= method == RANK_NTILE || method == RANK_PERCENT || method == RANK_CUME;
+  }
+  return needs;
+}
+
 void run_rank(const Plan *plan) {
   output_open(plan);
   static Ranking ranking;
@@ -308,7 +321,11 @@ void run_rank(const Plan *plan) {
   sorter->keeps_order = !is_shard;
   if (plan->earlier)
     load_shards(loading, plan->earlier, 0);
-  while (stream_run(&loading->stream, sorter->piles.team)) {
+  bool prunes = plan->limit != NO_LIMIT && !is_shard && !needs_every_record(&ranking);
+  bool pruned =
+      prunes && load_leaders(loading, ranking.slots->method == RANK_DENSE ? LEAD_BY_DISTINCT
+                                                                          : LEAD_WITH_TIES);
+  while (!prunes && loading_run(loading)) {
     sorter->keeps_order = false, sorter->share = 2;
     sorter_spill(sorter, sorter_sort(sorter));
   }
@@ -316,7 +333,7 @@ void run_rank(const Plan *plan) {
     load_shards(loading, plan->later, 2 * FIRST_BATCH_BLOCK);
   if (plan->partial)
     write_partial(loading);
-  else if (sorter->runs.count || has_others)
+  else if (sorter->runs.count || has_others || pruned)
     rank_in_windows(&ranking);
   else
     sorter_finish(sorter, rank_whole, &ranking);

@@ -266,7 +266,7 @@ void run_reduce(const Plan *plan) {
   const Cells *cells = cells_plan(plan, plan->command == COMMAND_REDUCE);
   reduce = (Reduce){.plan = plan, .cells = cells, .writing = choose_writing(plan, cells)};
   uint32_t collections = collection_count(cells);
-  double cost = cells->ordered || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
+  double cost = cells->needs_host || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
   holding_open(&reduce.holding, cells, team_for_stream(plan, cost, 1),
                plan->runs || cells->ordered);
   Stream *stream = &reduce.stream;

@@ -123,7 +123,7 @@ void run_scan(const Plan *plan) {
   scan = (Scan){.plan = plan, .cells = cells_plan(plan, false)};
   bool keyed = plan->group_count && !plan->runs;
   double cost = keyed ? KEYED_COST : plan->record_size ? BINARY_COST : TEXT_COST;
-  cost = scan.cells->ordered ? 0 : cost * (1 + 0.4 * (plan->task_count - 1));
+  cost = scan.cells->needs_host ? 0 : cost * (1 + 0.4 * (plan->task_count - 1));
   Team *team = team_for_stream(plan, cost, 2), *cpu = cpu_team(plan);
   table_open(&scan.table, scan.cells, &cpu->wide, !keyed);
   if (plan->initial)

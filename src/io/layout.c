@@ -249,6 +249,7 @@ static Place read_table(Layout *layout, const Layout *first, const InputOptions 
       layout->column_count = width_of_rows(head, start, dialect, &row.values);
     dialect->width = layout->column_count;
     dialect->keeps_blank = dialect->width == 1;
+    dialect->ends_empty = dialect->width > row.values.width;
     if (!options->style.decimal && dialect->separator == ';' &&
         has_decimal_comma(&options->style, head, start, dialect))
       layout->decimal = ',';

@@ -19,6 +19,7 @@ typedef struct {
   uint8_t terminator; /* LF, or NUL under -z */
   bool ends_at_cr;    /* a CR ends a record too, unless LF follows */
   bool quoting;       /* FORM_SPLIT */
+  bool ends_empty;    /* the header lacks the rows' last field, which must then be empty */
   bool keeps_blank;   /* a blank line is a record with a missing value, and is not skipped */
   /* Binary: bytes in a record. Else fields in every record, or 0 if a record needs only those that
    * are used. */

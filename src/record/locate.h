@@ -121,7 +121,8 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, Worker *worker) {
     fault = FAULT_RECORD_TOO_LONG;
   else if (UNLIKELY(marks->damage >= start && marks->damage < end))
     fault = FAULT_TEXT_AFTER_QUOTE;
-  else if (UNLIKELY(!blank && has_wrong_width(job, content, width)))
+  else if (UNLIKELY(!blank && (has_wrong_width(job, content, width) ||
+                               (job->dialect.ends_empty && split_value(job, content, last).size))))
     fault = FAULT_WRONG_WIDTH;
   else if (UNLIKELY(repeats_header(job->header, content)))
     fault = FAULT_REPEATED_HEADER;
@@ -163,6 +164,7 @@ RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
   if (UNLIKELY((width != job->dialect.width) | (opening <= ' ') |
                (opening == job->dialect.separator) | (opening == 0xef) |
                (record.size > MAX_TABLE_RECORD)) ||
+      UNLIKELY(job->dialect.ends_empty && offsets[(ptrdiff_t)width - 2] + 1 != content_end) ||
       UNLIKELY(opening == job->header_opening &&
                repeats_header(job->header, span_of(record.bytes, content_end - start))))
     return false;
