@@ -3,12 +3,13 @@
 #include "io/fatal.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_ARGUMENTS = 8, MAX_BLOCKS = 1 << 20 };
+enum { MAX_ARGUMENTS = 8, MAX_BLOCKS = 1 << 20, LONG_LIST = 4096 };
 
 static const struct {
   const char *option, *text;
@@ -40,10 +41,15 @@ void free_listed(void *memory) {
   free(memory);
 }
 
+/* A long list gets room to grow in, since ASan's realloc always copies. */
 void *reallocate(void *memory, size_t count, size_t size) {
+  size_t bytes = count * size + PADDING;
+  bool grows = memory && bytes > LONG_LIST;
+  if (grows && malloc_usable_size(memory) >= bytes)
+    return memory;
   forget(memory);
   CHECK(block_count < MAX_BLOCKS);
-  return blocks[block_count++] = realloc(memory, count * size + PADDING);
+  return blocks[block_count++] = realloc(memory, grows ? 2 * bytes : bytes);
 }
 
 void *allocate(size_t count, size_t size) {
