@@ -389,6 +389,7 @@ bats_tests = \
   tests/input.bats \
   tests/install.bats \
   tests/large.bats \
+  tests/large_writes.bats \
   tests/memory.bats \
   tests/messages.bats \
   tests/options.bats \

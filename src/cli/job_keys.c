@@ -45,7 +45,7 @@ const Ordering *job_ordering(Job *job, const KeyOptions *options) {
   return ordering_of_keys(keys, count, job->group_count, options);
 }
 
-void job_set_grouping(Job *job, bool folds) {
+void job_set_grouping(Job *job, const KeyOptions *options) {
   if (job->group_count)
-    job->plan.grouping = ordering_of_groups(group_keys(job, 0), job->group_count, folds);
+    job->plan.grouping = ordering_of_groups(group_keys(job, 0), job->group_count, options);
 }

@@ -12,6 +12,6 @@ void job_add_key(Job *job, const char *spelling);
 const Ordering *job_ordering(Job *job, const KeyOptions *options);
 
 /* Sets the plan's grouping from -G, if it was given. `folds` is -f. */
-void job_set_grouping(Job *job, bool folds);
+void job_set_grouping(Job *job, const KeyOptions *options);
 
 #endif

@@ -83,9 +83,22 @@ static bool table_locale_enter(const char *name) {
   return collated_keys_prepare();
 }
 
+static void set_time_format(Ordering *ordering, const char *format) {
+  if (!format)
+    return;
+  bool any_time = false;
+  for (uint32_t i = 0; i < ordering->key_count; i++)
+    any_time |= ordering->keys[i].kind == KEY_TIME;
+  if (!any_time)
+    fatal("--time-format needs a key that is marked as a time, as in COLUMN:t");
+  if (strlen(format) >= TIME_FORMAT_ROOM)
+    fatal("--time-format is longer than %d bytes", TIME_FORMAT_ROOM - 1);
+  strcpy(ordering->time_format, format);
+}
+
 const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t group_count,
                                  const KeyOptions *options) {
-  bool collates = options->locale && table_locale_enter(options->locale), any_time = false;
+  bool collates = options->locale && table_locale_enter(options->locale);
   Modifiers shared = modifiers_of(options->modifiers ? options->modifiers : "");
   Ordering *ordering = ordering_start(count);
   ordering->key_count = count;
@@ -108,27 +121,23 @@ const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t
         (options->unique || i < group_count) && (key.kind == KEY_UNTYPED || key.collates);
     if (options->bits && i >= first_ordered)
       limit_to_bits(&key, &keys[i], options->bits);
-    any_time |= key.kind == KEY_TIME;
     ordering->keys[i] = key;
   }
-  if (options->time_format) {
-    if (!any_time)
-      fatal("--time-format needs a key that is marked as a time, as in -k COLUMN:t");
-    if (strlen(options->time_format) >= TIME_FORMAT_ROOM)
-      fatal("--time-format is longer than %d bytes", TIME_FORMAT_ROOM - 1);
-    strcpy(ordering->time_format, options->time_format);
-  }
+  set_time_format(ordering, options->time_format);
   ordering_finish(ordering, options->random_source);
   return ordering;
 }
 
-const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count, bool folds) {
+const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
+                                   const KeyOptions *options) {
   Ordering *ordering = ordering_start(count);
   ordering->key_count = ordering->group_count = count;
   for (uint32_t i = 0; i < count; i++) {
-    Modifiers set = modifiers_of(keys[i].modifiers) | modifiers_of(folds ? "f" : "");
+    Modifiers set = modifiers_of(keys[i].modifiers) |
+                    modifiers_of(options->modifiers ? options->modifiers : "");
     ordering->keys[i] = column_key(&keys[i], set & ~modifiers_of("r"), KEY_TEXT);
   }
+  set_time_format(ordering, options->time_format);
   ordering_finish(ordering, NULL);
   return ordering;
 }

@@ -38,7 +38,8 @@ typedef struct {
 const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t group_count,
                                  const KeyOptions *options);
 
-/* Plan.grouping: keys that are equal exactly within a group, in no useful order. `folds` is -f. */
-const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count, bool folds);
+/* Plan.grouping: keys that are equal exactly within a group, in no useful order.  */
+const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
+                                   const KeyOptions *options);
 
 #endif

@@ -72,7 +72,7 @@ int main(int argc, char **argv) {
   options_exclude(plan->runs && by_key, "--runs", "--order key");
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
-  job_set_grouping(&job, keys.modifiers != NULL);
+  job_set_grouping(&job, &keys);
   if (by_key && job.group_count)
     plan->ordering = job_ordering(&job, &keys);
   job_set_tasks(&job, "count");

@@ -103,7 +103,7 @@ int main(int argc, char **argv) {
   check_options(&job, reset.spelling);
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
-  job_set_grouping(&job, false);
+  job_set_grouping(&job, &(KeyOptions){0});
   job_set_tasks(&job, "sum");
   check_operations(plan);
   if (initial)

@@ -372,9 +372,9 @@ bool collated_keys_prepare(void) {
     level->has_position = element_rule(&tables.collation, 0, index) & RULE_POSITION;
     level->is_coded = index == 0 || level->has_position;
   }
-  for (uint8_t byte = '\t'; byte <= '~'; byte++)
-    if ((byte <= '\r' || byte >= ' ') && stands_alone(&tables.collation, byte))
-      common_character_add(byte);
+  for (int byte = '\t'; byte <= '~'; byte++)
+    if ((byte <= '\r' || byte >= ' ') && stands_alone(&tables.collation, (uint8_t)byte))
+      common_character_add((uint8_t)byte);
   for (uint32_t index = 0; index < level_count; index++)
     level_prepare(&tables.levels[index], index);
   if (has_usual_levels())

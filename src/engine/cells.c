@@ -77,7 +77,7 @@ Cells *cells_plan(const Plan *plan, bool reduces) {
                       (plan->ordering && plan->ordering->needs_host);
   if (reduces && plan->group_count)
     cells->first_row = add_cell(cells, (Cell){CELL_FIRST_ROW, NONE, false});
-  if (reduces && plan->group_count && !key_is_spelling(plan)) {
+  if (reduces && plan->grouping && !key_is_spelling(plan)) {
     cells->spellings = allocate(plan->group_count, sizeof *cells->spellings);
     for (uint32_t i = 0; i < plan->group_count; i++)
       cells->spellings[i] = add_cell(

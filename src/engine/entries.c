@@ -292,7 +292,8 @@ static Feed read_words(Lane *lane, const uint8_t **at, size_t count, CellKind ki
   uint32_t stride = cell_shape(kind).words;
   bool picks = cell_is_pick(kind);
   uint32_t plain = picks ? offsetof(Pick, text) / WORD : stride;
-  Feed feed = {.column = {TAKE(lane, uint64_t, count * stride), stride}, .mask = UINT64_MAX};
+  Feed feed = {.column = {.words = TAKE(lane, uint64_t, count * stride), .stride = stride},
+               .mask = UINT64_MAX};
   for (size_t i = 0; i < count; i++) {
     uint64_t *words = feed.column.words + i * stride;
     for (uint32_t word = 0; word < plain; word++, at[i] += WORD)

@@ -44,7 +44,9 @@ void writer_end_mapping(Writer *writer) {
 static off_t claim_place(const Writer *writer, size_t size) {
   int fd = writer->file.fd;
   off_t end = lseek(fd, (off_t)size, SEEK_CUR), start = end - (off_t)size;
-  if (end >= 0 && !fallocate(fd, 0, start, (off_t)size))
+  /* The file grows only once all the room is certain. */
+  if (end >= 0 && !fallocate(fd, FALLOC_FL_KEEP_SIZE, start, (off_t)size) &&
+      !fallocate(fd, 0, start, (off_t)size))
     return start;
   if (end >= 0)
     lseek(fd, -(off_t)size, SEEK_CUR);

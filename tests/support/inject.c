@@ -23,20 +23,25 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
-static bool injecting(const char *fault) { return strcmp(getenv("INJECT"), fault) == 0; }
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value ? value : "";
+}
 
-static long setting(const char *name) { return atol(getenv(name)); }
+static bool injecting(const char *fault) { return strcmp(variable("INJECT"), fault) == 0; }
 
-static void leave_proof(void) { mknod(getenv("INJECT_PROOF"), S_IFREG | 0600, 0); }
+static long setting(const char *name) { return atol(variable(name)); }
+
+static void leave_proof(void) { mknod(variable("INJECT_PROOF"), S_IFREG | 0600, 0); }
 
 static bool is_target(int fd, char path[PATH_MAX]) {
   char link[32];
   snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
   ssize_t size = readlink(link, path, PATH_MAX - 1);
   path[size < 0 ? 0 : size] = '\0';
-  const char *folder = getenv("INJECT_DIR");
+  const char *folder = variable("INJECT_DIR");
   return fd == STDIN_FILENO || fd == STDOUT_FILENO ||
          (fd != STDERR_FILENO && strncmp(path, folder, strlen(folder)) == 0);
 }
@@ -68,7 +73,7 @@ static void change_file_once(const char *path) {
   static atomic_flag changed = ATOMIC_FLAG_INIT;
   if (atomic_flag_test_and_set(&changed))
     return;
-  const char *text = getenv("INJECT_VALUE");
+  const char *text = variable("INJECT_VALUE");
   int fd = open(path, O_WRONLY | O_APPEND);
   if (injecting("shrink") ? ftruncate(fd, atol(text)) < 0 : REAL(write)(fd, text, strlen(text)) < 0)
     abort();
