@@ -380,6 +380,7 @@ bats_tests = \
   tests/faults.bats \
   tests/fuzz.bats \
   tests/gpu_pitfalls.bats \
+  tests/gpu_sanitizer.bats \
   tests/grank.bats \
   tests/greduce.bats \
   tests/gscan.bats \

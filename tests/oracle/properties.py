@@ -251,10 +251,13 @@ def random_case(rng, arguments, turn):
             continue
 
 
+def in_all_rounds(count):
+    return math.ceil(count * float(os.environ.get("GFILTERS_TEST_ROUNDS") or 1))
+
+
 def cases(arguments):
-    rounds = float(os.environ.get("GFILTERS_TEST_ROUNDS") or 1)
     form = "binary" if arguments.binary else "text"
-    for turn in range(math.ceil(arguments.count * rounds)):
+    for turn in range(in_all_rounds(arguments.count)):
         seed = f"{SEED}/{arguments.family}/{form}/{arguments.rows}/{arguments.keys}/{turn}"
         rng = random.Random(seed)
         yield rng, random_case(rng, arguments, turn), f"seed {seed}"

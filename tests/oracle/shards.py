@@ -1,4 +1,4 @@
-"""shards.py FAMILY COUNT: the seeded jobs of properties.py that have several inputs, as shards."""
+"""shards.py FAMILY COUNT: seeded jobs of properties.py that have several inputs, as shards."""
 
 import argparse
 import subprocess
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from driver import first_difference, random_tuning, write_inputs
-from properties import cases
+from properties import cases, in_all_rounds
 
 
 def can_be_sharded(case):
@@ -40,17 +40,14 @@ def sharded_output(rng, case):
 
 def main():
     family, count = sys.argv[1], int(sys.argv[2])
-    checked = 0
     for binary in (False, True):
-        wanted = argparse.Namespace(family=family, count=count, binary=binary, rows=0, keys=0)
-        for rng, case, label in cases(wanted):
-            if can_be_sharded(case):
-                actual = sharded_output(rng, case)
-                if actual != case.expected:
-                    sys.exit(f"{label}: {case.command}: {first_difference(case, actual)}")
-                checked += 1
-    if not checked:
-        sys.exit("no case could be sharded")
+        pool = argparse.Namespace(family=family, count=1000 * count, binary=binary, rows=0, keys=0)
+        fitting = (each for each in cases(pool) if can_be_sharded(each[1]))
+        for _ in range(in_all_rounds(count)):
+            rng, case, label = next(fitting)
+            actual = sharded_output(rng, case)
+            if actual != case.expected:
+                sys.exit(f"{label}: {case.command}: {first_difference(case, actual)}")
 
 
 main()

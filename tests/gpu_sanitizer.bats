@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# Every kernel under NVIDIA's compute-sanitizer. Memory comes from large slabs, so memcheck sees an
+# access that leaves its slab; ASan sees smaller overruns of the shared steps on the CPU.
+
+load common
+
+JOBS=(
+    'gscan -G key -a sum,mean,min,last,delta:amount -a xor:day -a max:note:s -a sum:(amount*day-1) table'
+    'gscan -r -G day --runs --reset flag -a sum:(sqrt(day)/3) -a first:note table'
+    'gscan -a sum:amount table'
+    'greduce-by-key -G key,flag -a sd,median,argmax:amount -a nunique,mode,list:note --order key table'
+    'greduce-by-key -G day --runs -a sum:amount -a first:note --top 9 table'
+    'gsort -k note:f -k amount:r -u --count table'
+    'gsort -G key -k amount --limit 2 table'
+    'gsort -t, -k4V table'
+    'grank -G flag -k amount -a dense,average,cume table'
+    'grank -k amount table'
+    'gsort -B f64 records'
+    'gscan -B u32 records'
+    'greduce-by-key -B u8,u8,f16,i32 -G1 -a sum,max:4 -a count:3 records'
+)
+
+# The rows are enough for a radix sort of ties, and one number is far wider than the rest.
+setup() {
+    common_setup
+    need_gpu
+    command -v compute-sanitizer >/dev/null || skip "needs compute-sanitizer"
+    awk 'BEGIN {
+        print "key,day,amount,note,flag\n"
+        for (i = 1; i <= 20000; i++)
+            printf "k%d,%d,%s,\"a \"\"note\"\", of some length: %d\",%d\n", i * i % 1009, i / 70,
+                (i == 15000 ? "1e-30" : i * 7919 % 2003 - 900 "." i % 100), i % 313, i % 97 == 0
+    }' >table
+    head -c 400000 table >records
+    export GFILTERS_BATCH=400000
+}
+
+is_clean() {
+    local n job running=()
+    for n in "${!JOBS[@]}"; do
+        read -ra job <<<"${JOBS[n]}"
+        "${job[@]}" --device cpu >"$n.expected"
+        compute-sanitizer --tool "$1" --error-exitcode 9 --log-file "$n.log" \
+            "${job[@]}" --device gpu >"$n.actual" 3>&- &
+        running+=($!)
+    done
+    for n in "${!JOBS[@]}"; do
+        wait "${running[n]}" || fail "${JOBS[n]}" "$(head -n 30 "$n.log")"
+        assert_contains "$(<"$n.log")" ' SUMMARY: 0 '
+        cmp "$n.expected" "$n.actual"
+    done
+}
+
+@test "GPU: memcheck finds nothing" {
+    is_clean memcheck
+}
+
+@test "GPU: racecheck finds nothing" {
+    is_clean racecheck
+}
