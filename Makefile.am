@@ -131,6 +131,8 @@ engine = \
   src/engine/store_output.h \
   src/engine/stream.c \
   src/engine/stream.h \
+  src/engine/stripes.c \
+  src/engine/stripes.h \
   src/engine/table.c \
   src/engine/table.h \
   src/engine/table_keys.c \

@@ -1,4 +1,5 @@
 #include "cpu/cpu.h"
+#include "cpu/threads.h"
 #include "io/fatal.h"
 
 #include <malloc.h>
@@ -52,16 +53,32 @@ static void open_lane(Lane *lane) { lane->device = allocate(1, sizeof(Tally)); }
 static void pin(void *host, size_t size) { (void)host, (void)size; }
 static void wait_for_nothing(Lane *lane) { (void)lane; }
 
-static void copy(Lane *lane, void *to, const void *from, size_t size) {
-  (void)lane;
-  if (size)
-    memcpy(to, from, size);
+/* Without `from`, zeros are written. */
+typedef struct {
+  uint8_t *to;
+  const uint8_t *from;
+  size_t size;
+  unsigned parts;
+} Filling;
+
+static void fill_share(void *context, unsigned part) {
+  const Filling *job = context;
+  size_t start = share_start(job->size, job->parts, part);
+  size_t size = share_start(job->size, job->parts, part + 1) - start;
+  if (job->from)
+    memcpy(job->to + start, job->from + start, size);
+  else
+    memset(job->to + start, 0, size);
 }
 
-static void clear(Lane *lane, void *memory, size_t size) {
-  (void)lane;
-  memset(memory, 0, size);
+/* Threads help most with new memory, as each clears the pages that it touches. */
+static void copy(Lane *lane, void *to, const void *from, size_t size) {
+  Filling job = {to, from, size, (unsigned)LESSER(lane->threads, size / LARGE_PAGE / 2 + 1)};
+  if (size)
+    run_threads(job.parts, fill_share, &job);
 }
+
+static void clear(Lane *lane, void *memory, size_t size) { copy(lane, memory, NULL, size); }
 
 static Tally take_tally(Lane *lane) {
   Tally *kept = lane->device, tally = *kept;

@@ -14,7 +14,8 @@ typedef size_t ExpressLoop(const void *arguments, size_t begin, size_t end, Work
 /* NULL if the step has none, or the processor cannot run it. */
 ExpressLoop *express_loop(Step step);
 
-/* The same for PrintWords, while the sink has room. */
-size_t express_print_words(const Print *job, size_t begin, size_t end, Sink *sink);
+/* The same for a producer, while the sink has room. */
+size_t express_produce(Producer producer, const void *arguments, size_t begin, size_t end,
+                       Sink *sink);
 
 #endif

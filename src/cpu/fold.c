@@ -4,11 +4,15 @@
 /* The loops below are each built for constant flags, so that only the work remains in them. */
 typedef struct {
   bool grouped, results;
-  bool general; /* perhaps with resets, or backward */
+  bool general; /* perhaps with resets, backward, or of some rows only */
 } Shape;
 
+RECORD_HOT size_t place_at(const Fold *fold, Shape shape, size_t turn) {
+  return shape.general && fold->backward ? fold->count - 1 - turn : turn;
+}
+
 RECORD_HOT size_t row_at(const Fold *fold, Shape shape, size_t place) {
-  return shape.general && fold->backward ? fold->count - 1 - place : place;
+  return shape.general && shape.grouped && fold->rows ? fold->rows[place] : place;
 }
 
 /* Where one word's values come from, in a form that needs no branch. */
@@ -32,9 +36,9 @@ RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t wo
   uint64_t *states = fold.states + part->offset + word, fresh = states[FRESH_ROW];
   uint64_t *results = shape.results ? fold.results + part->offset + word : NULL;
   uint64_t only = states[fold.stride], exclusive = -(uint64_t)part->exclusive;
-  for (size_t place = 0; place < fold.count; place++) {
-    size_t row = row_at(&fold, shape, place);
-    uint64_t *state = shape.grouped ? states + (size_t)fold.groups[row] * fold.stride : &only;
+  for (size_t turn = 0; turn < fold.count; turn++) {
+    size_t place = place_at(&fold, shape, turn), row = row_at(&fold, shape, place);
+    uint64_t *state = shape.grouped ? states + (size_t)fold.groups[place] * fold.stride : &only;
     uint64_t before = shape.general && fold.resets && fold.resets[row] ? fresh : *state;
     uint64_t value =
         (supply.values[row * supply.stride] & supply.mask) + supply.first + row * supply.step;
@@ -53,10 +57,10 @@ RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op,
   const FoldPart source = *part;
   size_t size = op == FOLD_PRODUCT ? sizeof(Product) : sizeof(Pick);
   uint64_t *states = fold.states + part->offset;
-  for (size_t place = 0; place < fold.count; place++) {
-    size_t row = row_at(&fold, shape, place);
+  for (size_t turn = 0; turn < fold.count; turn++) {
+    size_t place = place_at(&fold, shape, turn), row = row_at(&fold, shape, place);
     uint64_t *state =
-        states + (size_t)(shape.grouped ? fold.groups[row] : FIRST_GROUP) * fold.stride;
+        states + (size_t)(shape.grouped ? fold.groups[place] : FIRST_GROUP) * fold.stride;
     uint64_t *result = shape.results ? fold.results + row * fold.stride + source.offset : NULL;
     const Pick *value = part_pick(&source, row);
     if (shape.general && fold.resets && fold.resets[row])

@@ -59,8 +59,7 @@ static void produce_share(void *context, unsigned part) {
     if (carried)
       memcpy(arena->at, done.bytes, carried);
     Sink sink = {arena->at, carried, (size_t)(arena->end - arena->at)};
-    if (job->producer == STEP_PrintWords)
-      next = express_print_words(job->arguments, next, end, &sink);
+    next = express_produce(job->producer, job->arguments, next, end, &sink);
     next = job->loop(job->arguments, next, end, &sink, &job->workers[part], &wanted);
     arena->at += sink.size;
     done = (Bytes){sink.bytes, done.size - carried + sink.size};

@@ -29,7 +29,7 @@ static States find_modes(Lane *lane, const Collected *collected, size_t rows) {
                    .words = PICK_WORDS,
                    .stride = PICK_WORDS,
                    .values = (const uint64_t *)picks};
-  Fold fold = {count, groups, rows, NULL, false, modes.words, NULL, PICK_WORDS, &part, 1};
+  Fold fold = {count, groups, rows, NULL, false, modes.words, NULL, PICK_WORDS, &part, 1, NULL};
   if (count)
     lane->backend->fold(lane, &fold);
   return modes;

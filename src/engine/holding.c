@@ -71,9 +71,18 @@ static Table *merge_tables(Holding *holding) {
   lane_clear(lane);
   Table *table = holding_table(holding, lane);
   uint32_t **moves = allocate(team->lane_count, sizeof *moves);
+  size_t coming = 0;
+  for (unsigned i = 1; i < team->lane_count; i++)
+    coming += holding->tables[i].cells ? table_groups(&holding->tables[i]) : 0;
   for (unsigned i = 1; i < team->lane_count; i++) {
-    if (holding->tables[i].cells)
-      moves[i] = table_absorb(table, lane, &holding->tables[i]);
+    if (!holding->tables[i].cells)
+      continue;
+    size_t given = table_groups(&holding->tables[i]), before = table->rows;
+    moves[i] = table_absorb(table, lane, &holding->tables[i]);
+    coming -= given;
+    /* Where lanes hardly share a key, one growth of the table serves for all. */
+    if (table->rows - before > given / 16 * 15 + 1)
+      table_expect(table, lane, coming);
     if (!collects)
       lane_clear(lane);
   }

@@ -90,8 +90,9 @@ static void write_range(Lane *lane, size_t part, void *context) {
 }
 
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
-  if (team->wide.threads >= MAPPING_THREADS && ranges->count * ranges->row_size >= MAPPING_SIZE)
-    writer_allow_mapping(writer);
+  uint64_t estimate = ranges->count * ranges->row_size;
+  if (team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE)
+    writer_begin_mapping(writer, 4 * estimate);
   /* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
   size_t size = team->batch_size, roomy = team->memory / 64 / team->lane_count;
   size = GREATER(size, LESSER(LESSER(size * 16, roomy),

@@ -99,6 +99,7 @@ static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
 static const uint32_t *fold_into(const Reduce *reduce, Table *table, Lane *lane, const Feed *feeds,
                                  Keys keys, size_t count) {
   const uint32_t *groups = NULL;
+  size_t rows = table->rows;
   if (reduce->plan->runs)
     groups = table_find_runs(table, lane, keys, count);
   else if (reduce->plan->group_count && reduce->cells->ordered && reduce->holding.has_stored)
@@ -107,15 +108,25 @@ static const uint32_t *fold_into(const Reduce *reduce, Table *table, Lane *lane,
     groups = table_find(table, lane, keys, count);
   Fold fold = table_plan_fold(table, lane, feeds, count);
   fold.groups = groups;
+  /* A table meets batches in order, so only a new group can have its first record in this one. */
+  if (reduce->cells->first_row == 0 && table->rows == rows)
+    fold.parts++, fold.part_count--;
   table_fold(table, lane, feeds, &fold);
   return groups;
 }
 
+/* So that the turn at the shared table takes a step for each run, and not for each record. */
+static bool folds_runs_ahead(const Reduce *reduce, const Lane *lane) {
+  return reduce->writing == WRITES_IN_LANES && !reduce->cells->ordered && lane_has_many_peers(lane);
+}
+
+/* `ahead` is open if the batch has been folded into it already. */
 static const uint32_t *fold_batch(Reduce *reduce, Lane *lane, const Feed *feeds, Keys keys,
-                                  size_t count) {
+                                  size_t count, Table *ahead) {
   Table *table = holding_table(&reduce->holding, lane);
   size_t size = table_size(table), rows = table->rows;
-  const uint32_t *groups = fold_into(reduce, table, lane, feeds, keys, count);
+  const uint32_t *groups = ahead->cells ? table_absorb(table, lane, ahead)
+                                        : fold_into(reduce, table, lane, feeds, keys, count);
   table_tidy(table, lane);
   reduce->holding.table_bytes += table_size(table) - size;
   reduce->holding.groups += table->rows - rows;
@@ -189,11 +200,16 @@ static void reduce_batch(Batch *batch, void *context) {
   }
 
   Holding *holding = &reduce->holding;
+  Table ahead = {0};
+  if (folds_runs_ahead(reduce, lane)) {
+    table_open(&ahead, reduce->cells, lane, false);
+    fold_into(reduce, &ahead, lane, feeds, keys, rows->count);
+  }
   if (holding->shares_table)
     turn_wait(&reduce->folding, batch->piece.sequence);
   if (reduce->writing == WRITES_IN_PAUSES)
     stop_at_bad_record(reduce, batch, &complaint);
-  const uint32_t *groups = fold_batch(reduce, lane, feeds, keys, rows->count);
+  const uint32_t *groups = fold_batch(reduce, lane, feeds, keys, rows->count, &ahead);
   Snapshot finished = {0};
   if (reduce->writing == WRITES_IN_LANES)
     finished = table_take_finished(holding_table(holding, lane), lane);

@@ -3,13 +3,12 @@
 #define GFILTERS_ENGINE_SCAN_H
 
 #include "engine/stream.h"
-#include "engine/table.h"
+#include "engine/stripes.h"
 
 typedef struct {
   const Plan *plan;
   const Cells *cells;
-  Table table;
-  Turn folding;
+  Stripes stripes;
 } Scan;
 
 /* Folds a batch in the turn of `number` and gives its output. The first record in the direction of

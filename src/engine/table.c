@@ -246,11 +246,15 @@ void table_fold(Table *table, Lane *lane, const Feed *feeds, const Fold *fold) {
   if (!fold->count || !fold->part_count)
     return;
   lane->backend->fold(lane, fold);
-  for (uint32_t cell = 0; cell < table->cells->folded; cell++)
-    if (feeds[cell].has_long_texts)
-      PRODUCE(lane, KeepTexts, fold->count, &table->texts, table->states,
-              pick_text_offset(table->placings[cell]), (const Pick *)feeds[cell].column.words,
-              fold->groups);
+  for (uint32_t cell = 0; cell < table->cells->folded; cell++) {
+    if (!feeds[cell].has_long_texts)
+      continue;
+    const void *picks = feeds[cell].column.words;
+    if (fold->rows)
+      picks = lane_select(lane, picks, PICK_WORDS, fold->rows, fold->count);
+    PRODUCE(lane, KeepTexts, fold->count, &table->texts, table->states,
+            pick_text_offset(table->placings[cell]), picks, fold->groups);
+  }
 }
 
 void table_fold_total(Table *table, Lane *lane, const Feed *total) {
@@ -263,9 +267,11 @@ uint32_t *table_absorb(Table *table, Lane *lane, Table *other) {
     table_carry(other, lane);
   size_t count = table_groups(other);
   Snapshot given = table_snapshot(other, lane, other->states.words + other->states.stride, count);
+  const Plan *plan = table->cells->plan;
   uint32_t *groups = NULL;
-  if (table->cells->plan->group_count)
-    groups = table_find(table, lane, keys_of_states(lane, given.states, count), count);
+  if (plan->group_count)
+    groups = (plan->runs ? table_find_runs : table_find)(
+        table, lane, keys_of_states(lane, given.states, count), count);
   Fold fold =
       plan_fold(table, lane, feeds_of_states(table->cells, lane, &given), count, other->terms);
   EACH(lane, MergeStates, count, groups, fold.states, fold.stride,

@@ -55,7 +55,10 @@ Keys keys_of_rows(Lane *lane, const Rows *rows);
 /* Gives each key's group, adding those that are new. */
 uint32_t *table_find(Table *table, Lane *lane, Keys keys, size_t count);
 
-/* The same where only neighbours share a group: the first may go on with the table's last. */
+/* Makes room at once for so many new groups. */
+void table_expect(Table *table, Lane *lane, size_t coming);
+
+/* As table_find, where only neighbours share a group: the first may go on with the table's last. */
 uint32_t *table_find_runs(Table *table, Lane *lane, Keys keys, size_t count);
 
 /* Marks where the key changes, for a table whose one group serves each run in turn. */
@@ -74,7 +77,8 @@ void table_fold(Table *table, Lane *lane, const Feed *feeds, const Fold *fold);
 /* Folds in what feeds_total gave, in place of the fold that was planned for its feeds. */
 void table_fold_total(Table *table, Lane *lane, const Feed *total);
 
-/* Absorbs another table of the same device and closes it. Gives where each of its groups went. */
+/* Absorbs another table of the same device and closes it; under --runs, one of later records. Gives
+ * where each of its groups went. */
 uint32_t *table_absorb(Table *table, Lane *lane, Table *other);
 
 /* The states as they are now; `words` are laid out as they are. */

@@ -63,6 +63,11 @@ static void make_slots(Table *table, Lane *lane, size_t coming) {
   EACH(lane, Rehash, table_groups(table), *slots, table->states, table_groups(table));
 }
 
+void table_expect(Table *table, Lane *lane, size_t coming) {
+  table_make_room(table, lane, table->rows + coming);
+  make_slots(table, lane, coming);
+}
+
 static void keep_keys(Table *table, Lane *lane, size_t first, size_t count) {
   States states = {table->states.words + first * table->states.stride, table->states.stride};
   PRODUCE(lane, KeepTexts, count, &table->texts, .states = states);

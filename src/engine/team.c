@@ -134,6 +134,7 @@ void team_start(Team *team, const Backend *backend, size_t memory) {
     size_t share = memory / LANES_SHARE / GPU_EXPANSION / team->lane_count;
     team->batch_size = LESSER(team->batch_size, GREATER(share, LEAST_BATCH));
   }
+  team->piece_size = team->batch_size;
   open_lane(team, &team->wide, 0, team->wide.threads);
   keep_plan(team);
 }
@@ -143,9 +144,16 @@ ReadBuffer *lane_buffer(Lane *lane) {
   ReadBuffer *buffer = &team->buffers[lane->index];
   if (!buffer->bytes)
     buffer->bytes = cpu_reserve(buffer_stride(team));
-  buffer->size = HEADROOM + team->batch_size, buffer->headroom = HEADROOM;
+  buffer->size = HEADROOM + team->piece_size, buffer->headroom = HEADROOM;
   buffer->capacity = buffer_size(team);
   return buffer;
+}
+
+void team_note_output(Team *team, size_t piece_size, size_t output_size) {
+  if (!team->backend->is_gpu || output_size <= buffer_size(team))
+    return;
+  size_t fitting = piece_size * (buffer_size(team) / 16 * 15) / output_size;
+  team->piece_size = LESSER(team->piece_size, GREATER(fitting, team->batch_size / 16 + 1));
 }
 
 typedef struct {

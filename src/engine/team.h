@@ -14,7 +14,8 @@ typedef struct Team {
   Lane wide;           /* for work on all the data at once, while no other lane is busy */
   ReadBuffer *buffers; /* a lane's host memory, for input and output */
   size_t batch_size;
-  size_t memory; /* that a job may fill on this device */
+  _Atomic size_t piece_size; /* read at a time; at most the batch size */
+  size_t memory;             /* that a job may fill on this device */
 
   /* In the device's memory. */
   Arena lasting;
@@ -49,8 +50,17 @@ void team_share(Team *team, size_t count, void (*work)(Lane *lane, size_t part, 
 /* The lane's host memory. */
 ReadBuffer *lane_buffer(Lane *lane);
 
+/* Notes how much output a piece gave. A GPU's lanes then read no more than their buffers can take
+ * back, since what does not fit is fetched while all other lanes wait to write. */
+void team_note_output(Team *team, size_t piece_size, size_t output_size);
+
 /* Gives back the scratch of all lanes but the wide one. */
 void team_rest(Team *team);
+
+/* Whether so many CPU lanes share a job that extra work is worth it, to keep their turns short. */
+static inline bool lane_has_many_peers(const Lane *lane) {
+  return !lane->backend->is_gpu && lane->team->lane_count > 2;
+}
 
 /* A size from the environment, or `otherwise`. */
 size_t size_setting(const char *variable, size_t otherwise);

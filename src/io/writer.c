@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
@@ -14,30 +15,43 @@
 enum { PIPE_SIZE = 1 << 20, LEAST_LARGE_PIECE = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 void writer_open(Writer *writer, File file) {
-  *writer = (Writer){.file = file, .is_pipe = fcntl(file.fd, F_GETPIPE_SZ) > 0, .mappable = -1};
+  *writer = (Writer){.file = file, .is_pipe = fcntl(file.fd, F_GETPIPE_SZ) > 0};
   if (writer->is_pipe)
     fcntl(file.fd, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
 /* These file systems keep the promise of fallocate, and lose no error of a mapped page. */
-void writer_allow_mapping(Writer *writer) {
-  int fd = writer->file.fd;
+static bool is_safe_to_map(int fd) {
   struct stat status;
   struct statfs system;
-  if (writer->mappable >= 0 || fstat(fd, &status) || !S_ISREG(status.st_mode) ||
-      fcntl(fd, F_GETFL) & (O_APPEND | O_DIRECT | O_DSYNC) || fstatfs(fd, &system) ||
-      (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC &&
-       system.f_type != TMPFS_MAGIC))
+  return !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+         !(fcntl(fd, F_GETFL) & (O_APPEND | O_DIRECT | O_DSYNC)) && !fstatfs(fd, &system) &&
+         (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+          system.f_type == TMPFS_MAGIC);
+}
+
+/* One mapping serves all pieces, since making one waits for every thread that is filling another.
+ */
+void writer_begin_mapping(Writer *writer, uint64_t most) {
+  struct rlimit addresses;
+  if (getrlimit(RLIMIT_AS, &addresses) || addresses.rlim_cur != RLIM_INFINITY ||
+      !is_safe_to_map(writer->file.fd))
     return;
   char self[64];
-  sprintf(self, "/proc/self/fd/%d", fd);
-  writer->mappable = open(self, O_RDWR | O_CLOEXEC);
+  sprintf(self, "/proc/self/fd/%d", writer->file.fd);
+  int fd = open(self, O_RDWR | O_CLOEXEC);
+  if (fd < 0)
+    return;
+  writer->mapped_size = (uint64_t)lseek(writer->file.fd, 0, SEEK_CUR) + most;
+  void *mapped = mmap(NULL, writer->mapped_size, PROT_WRITE, MAP_SHARED, fd, 0);
+  writer->mapped = mapped == MAP_FAILED ? NULL : mapped;
+  close(fd);
 }
 
 void writer_end_mapping(Writer *writer) {
-  if (writer->mappable >= 0)
-    close(writer->mappable);
-  writer->mappable = -1;
+  if (writer->mapped)
+    munmap(writer->mapped, writer->mapped_size);
+  writer->mapped = NULL;
 }
 
 /* Secures the place of the next `size` bytes and moves past it. Gives its offset, or -1. */
@@ -45,7 +59,8 @@ static off_t claim_place(const Writer *writer, size_t size) {
   int fd = writer->file.fd;
   off_t end = lseek(fd, (off_t)size, SEEK_CUR), start = end - (off_t)size;
   /* The file grows only once all the room is certain. */
-  if (end >= 0 && !fallocate(fd, FALLOC_FL_KEEP_SIZE, start, (off_t)size) &&
+  if (end >= 0 && (uint64_t)end <= writer->mapped_size &&
+      !fallocate(fd, FALLOC_FL_KEEP_SIZE, start, (off_t)size) &&
       !fallocate(fd, 0, start, (off_t)size))
     return start;
   if (end >= 0)
@@ -54,16 +69,15 @@ static off_t claim_place(const Writer *writer, size_t size) {
 }
 
 static void fill_place(const Writer *writer, off_t offset, const void *bytes, size_t size) {
-  size_t lead = (size_t)(offset % sysconf(_SC_PAGESIZE));
-  char *mapped =
-      mmap(NULL, lead + size, PROT_WRITE, MAP_SHARED, writer->mappable, offset - (off_t)lead);
+  size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = (size_t)offset % page;
+  char *pages = writer->mapped + offset - lead;
   /* Faulting the pages in first turns what would be SIGBUS into an error. */
-  if (mapped != MAP_FAILED && !madvise(mapped, lead + size, MADV_POPULATE_WRITE))
-    memcpy(mapped + lead, bytes, size);
+  if (!madvise(pages, lead + size, MADV_POPULATE_WRITE))
+    memcpy(pages + lead, bytes, size);
   else
     file_write_at(writer->file, bytes, size, (uint64_t)offset);
-  if (mapped != MAP_FAILED)
-    munmap(mapped, lead + size);
+  /* The file keeps the pages. The first and last may still be in use for other pieces. */
+  madvise(pages + page, (lead + size) / page * page - page, MADV_DONTNEED);
 }
 
 /* Lends pages to a pipe, which spares the copy that its reader would have to wait for. */
@@ -107,7 +121,7 @@ void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size,
     return;
   turn_wait(&writer->turn, number);
   writer->size += size;
-  off_t place = is_large && writer->mappable >= 0 ? claim_place(writer, size) : -1;
+  off_t place = is_large && writer->mapped ? claim_place(writer, size) : -1;
   uint64_t ticket = writer->places_claimed;
   writer->places_claimed += place >= 0;
   if (place < 0) {

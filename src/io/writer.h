@@ -13,22 +13,23 @@ typedef struct {
   Turn turn;
   uint64_t size; /* so far */
   bool is_pipe;
-  int mappable;            /* the file open for mapping, or -1 */
+  char *mapped; /* the file from its start, or NULL */
+  uint64_t mapped_size;
   uint64_t places_claimed; /* by pieces that are mapped */
   Turn filled;
 } Writer;
 
 void writer_open(Writer *writer, File file);
 
-/* Lets several threads fill a regular file at once, through mappings, where that is safe. For a
- * moment the end of the file then holds zeros, so it is not for output that may be followed live.
+/* Lets several threads at once write the next `most` bytes of a regular file, where that is safe.
+ * For a moment the end of the file then holds zeros, so it is not for output that is followed live.
  */
-void writer_allow_mapping(Writer *writer);
+void writer_begin_mapping(Writer *writer, uint64_t most);
 void writer_end_mapping(Writer *writer);
 
 /* Whether pieces of LARGE_PIECE are written more quickly than small ones. */
 static inline bool writer_likes_large_pieces(const Writer *writer) {
-  return writer->is_pipe || writer->mappable >= 0;
+  return writer->is_pipe || writer->mapped;
 }
 
 /* The number of the next piece, when no thread is writing. */

@@ -141,6 +141,8 @@ typedef struct {
   uint32_t stride;
   const FoldPart *parts; /* in host memory; together they cover every word of a result */
   uint32_t part_count;
+  /* On the CPU, with `groups` and `results`: only these records, one for each of `groups`. */
+  const uint32_t *rows;
 } Fold;
 
 /* Absorbs rows of one table into distinct rows of another. */
