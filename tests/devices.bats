@@ -158,6 +158,14 @@ until_exists() {
     done
 }
 
+@test "auto moves to the device in mid-file, once it has timed the CPU" {
+    use_fake_gpu
+    for job in "${FOLDS[@]}" "${SORTS[@]}"; do
+        GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
+        ran_on both
+    done
+}
+
 @test "scans and reductions hand their state to a device that joins late" {
     use_fake_gpu
     for job in "${FOLDS[@]}"; do
@@ -281,13 +289,17 @@ until_exists() {
     done
 }
 
-@test "GPU: scans, reductions and sorts move to the card in mid-pipe" {
+@test "GPU: scans, reductions and sorts move to the card half-way" {
     need_gpu
     hands_over 1.5 ${FOLDS[1]}
     hands_over 1.5 ${FOLDS[2]}
     hands_over 1.5 ${FOLDS[4]}
     hands_over 0 ${SORTS[0]}
     hands_over 0 ${SORTS[2]}
+    for job in "${ONE_EACH[@]}"; do
+        GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
+        ran_on both
+    done
 }
 
 @test "GPU: a job that ends while the card is starting exits cleanly" {

@@ -1,6 +1,12 @@
 /* Folds a batch on one thread, a word of the state at a time. */
 #include "cpu/cpu.h"
 
+/* Records whose values, states and results stay in the first cache from one word to the next. */
+enum { TILE = 192 };
+typedef struct {
+  size_t begin, end;
+} Tile;
+
 /* The loops below are each built for constant flags, so that only the work remains in them. */
 typedef struct {
   bool grouped, results;
@@ -30,13 +36,13 @@ RECORD_HOT Supply supply_of(const FoldPart *part, uint32_t word) {
 }
 
 RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t word, FoldOp op,
-                           Shape shape) {
+                           Shape shape, Tile tile) {
   const Fold fold = *shared;
   const Supply supply = supply_of(part, word);
   uint64_t *states = fold.states + part->offset + word, fresh = states[FRESH_ROW];
   uint64_t *results = shape.results ? fold.results + part->offset + word : NULL;
   uint64_t only = states[fold.stride], exclusive = -(uint64_t)part->exclusive;
-  for (size_t turn = 0; turn < fold.count; turn++) {
+  for (size_t turn = tile.begin; turn < tile.end; turn++) {
     size_t place = place_at(&fold, shape, turn), row = row_at(&fold, shape, place);
     uint64_t *state = shape.grouped ? states + (size_t)fold.groups[place] * fold.stride : &only;
     uint64_t before = shape.general && fold.resets && fold.resets[row] ? fresh : *state;
@@ -52,12 +58,13 @@ RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t wo
 }
 
 /* Picks and products. */
-RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op, Shape shape) {
+RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op, Shape shape,
+                            Tile tile) {
   const Fold fold = *shared;
   const FoldPart source = *part;
   size_t size = op == FOLD_PRODUCT ? sizeof(Product) : sizeof(Pick);
   uint64_t *states = fold.states + part->offset;
-  for (size_t turn = 0; turn < fold.count; turn++) {
+  for (size_t turn = tile.begin; turn < tile.end; turn++) {
     size_t place = place_at(&fold, shape, turn), row = row_at(&fold, shape, place);
     uint64_t *state =
         states + (size_t)(shape.grouped ? fold.groups[place] : FIRST_GROUP) * fold.stride;
@@ -76,21 +83,22 @@ RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op,
   }
 }
 
-RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Shape shape) {
+RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Shape shape,
+                          Tile tile) {
   if (!folds_words(op))
-    fold_wholes(fold, part, op, shape);
+    fold_wholes(fold, part, op, shape, tile);
   else
     for (uint32_t word = 0; word < part->words; word++)
       if (shape.results || word - part->skipped < part->given)
-        fold_words(fold, part, word, op, shape);
+        fold_words(fold, part, word, op, shape, tile);
 }
 
-RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {
+RECORD_HOT void fold_tile(const Fold *fold, Shape shape, Tile tile) {
   for (const FoldPart *part = fold->parts; part < fold->parts + fold->part_count; part++) {
     switch (part->op) {
 #define CASE(op)                                                                                   \
   case op:                                                                                         \
-    fold_part(fold, part, op, shape);                                                              \
+    fold_part(fold, part, op, shape, tile);                                                        \
     break;
       CASE(FOLD_ADD)
       CASE(FOLD_OR)
@@ -105,6 +113,11 @@ RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {
 #undef CASE
     }
   }
+}
+
+RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {
+  for (size_t begin = 0; begin < fold->count; begin += TILE)
+    fold_tile(fold, shape, (Tile){begin, LESSER(begin + TILE, fold->count)});
 }
 
 void cpu_fold(Lane *lane, const Fold *fold) {

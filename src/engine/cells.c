@@ -83,6 +83,7 @@ Cells *cells_plan(const Plan *plan, bool reduces) {
       cells->spellings[i] = add_cell(
           cells, (Cell){CELL_SPELLING, operand_of_field(plan, plan->group_fields[i]), false});
   }
+  cells->founding = cells->count;
   for (int collects = 0; collects < 2; collects++) {
     cells->folded = cells->count;
     for (uint32_t task = 0; task < plan->task_count; task++)

@@ -15,6 +15,7 @@ typedef struct {
   Type *types; /* of the operands */
   Cell *cells; /* those that fold, then the collections */
   uint32_t count, folded;
+  uint32_t founding; /* so many come first that a group's first record decides, of one part each */
   /* For each task, its operation's cell and those that go with it, or NONE. */
   struct TaskCells {
     uint32_t main, terms, squares;

@@ -19,9 +19,9 @@
 #define BACKEND_FILE "gfilters-cuda.so"
 
 /* Measured as docs/performance.md says. */
-static const double GPU_START_SECONDS = 0.34,
+static const double GPU_START_SECONDS = 0.32,
                     GPU_EXIT_SECONDS = 0.10; /* the first includes the second */
-static const double BUS_BYTES_PER_SECOND = 25e9, CORE_READ_BYTES_PER_SECOND = 4e9;
+static const double BUS_BYTES_PER_SECOND = 35e9, CORE_READ_BYTES_PER_SECOND = 4e9;
 
 enum {
   SMALL_INPUT = 1 << 20,
@@ -133,14 +133,20 @@ Team *gpu_if_ready(void) { return gpu.ready; }
 static bool pays(const Plan *plan, double seconds, uint64_t bytes, double start_seconds) {
   double cores = cpu_team(plan)->wide.threads;
   double rate = LESSER(BUS_BYTES_PER_SECOND, cores * CORE_READ_BYTES_PER_SECOND);
-  /* The tests make the start cost nothing, to see the GPU join a small job. */
-  if (getenv("GFILTERS_EAGER_GPU"))
-    return seconds > 0;
+  /* To see the GPU join a small job, the tests make it pay from the Nth time of asking. */
+  static size_t asked;
+  size_t eager = size_setting("GFILTERS_EAGER_GPU", 0);
+  if (eager)
+    return seconds > 0 && ++asked >= eager;
   return seconds / cores > start_seconds + (double)bytes / rate;
 }
 
+bool gpu_may_join(const Plan *plan) {
+  return plan->resources.device == DEVICE_AUTO && gpu.state == GPU_UNTRIED;
+}
+
 bool gpu_would_pay(const Plan *plan, double seconds, uint64_t bytes, bool start_is_hidden) {
-  return plan->resources.device == DEVICE_AUTO && gpu.state == GPU_UNTRIED &&
+  return gpu_may_join(plan) &&
          pays(plan, seconds, bytes, start_is_hidden ? GPU_EXIT_SECONDS : GPU_START_SECONDS);
 }
 

@@ -14,7 +14,10 @@ Team *team_for(const Plan *plan, double seconds, uint64_t bytes);
  * times. A cost of 0 is for work that only the CPU can do. */
 Team *team_for_stream(const Plan *plan, double cost, unsigned crossings);
 
-/* Whether `auto` may still try the GPU for such work, perhaps while it has to wait anyway. */
+/* Whether `auto` has yet to try the GPU. */
+bool gpu_may_join(const Plan *plan);
+
+/* Whether it should for such work, perhaps while it has to wait anyway. */
 bool gpu_would_pay(const Plan *plan, double seconds, uint64_t bytes, bool start_is_hidden);
 
 /* Starts the GPU on another thread, for team_for to find. */

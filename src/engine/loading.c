@@ -97,8 +97,7 @@ void load_batch(Batch *batch, void *context) {
 bool loading_run(Loading *loading) {
   Sorter *sorter = &loading->sorter;
   Stream *stream = &loading->stream;
-  bool may_move = !sorter->stays && !loading->plan->ordering->needs_host && !sorter->runs.count &&
-                  inputs_size(loading->plan->inputs) == UNKNOWN_SIZE;
+  bool may_move = !sorter->stays && !loading->plan->ordering->needs_host && !sorter->runs.count;
   stream->cost = may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0, stream->works_later = true;
   while (stream_run(stream, sorter->piles.team)) {
     if (stream->pausing)

@@ -109,8 +109,8 @@ static const uint32_t *fold_into(const Reduce *reduce, Table *table, Lane *lane,
   Fold fold = table_plan_fold(table, lane, feeds, count);
   fold.groups = groups;
   /* A table meets batches in order, so only a new group can have its first record in this one. */
-  if (reduce->cells->first_row == 0 && table->rows == rows)
-    fold.parts++, fold.part_count--;
+  if (table->rows == rows)
+    fold.parts += reduce->cells->founding, fold.part_count -= reduce->cells->founding;
   table_fold(table, lane, feeds, &fold);
   return groups;
 }

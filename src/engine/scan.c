@@ -6,8 +6,8 @@
 #include "engine/results.h"
 #include "io/fatal.h"
 
-/* A core's seconds for a byte of input. With keys, much of the work falls to one core. */
-static const double TEXT_COST = 1.3e-9, BINARY_COST = 3e-9, KEYED_COST = 3e-9;
+/* A core's seconds for a byte of input. */
+static const double TEXT_COST = 1.3e-9, BINARY_COST = 3e-9, BACKWARD_COST = 3e-9;
 
 Bytes scan_batch(Scan *scan, Batch *batch, uint64_t number, uint64_t index, Complaint *complaint) {
   const Plan *plan = scan->plan;
@@ -73,8 +73,7 @@ void run_scan(const Plan *plan) {
   output_open(plan);
   static Scan scan;
   scan = (Scan){.plan = plan, .cells = cells_plan(plan, false)};
-  bool keyed = plan->group_count && !plan->runs;
-  double cost = keyed ? KEYED_COST : plan->record_size ? BINARY_COST : TEXT_COST;
+  double cost = plan->backward ? BACKWARD_COST : plan->record_size ? BINARY_COST : TEXT_COST;
   cost = scan.cells->needs_host ? 0 : cost * (1 + 0.4 * (plan->task_count - 1));
   Team *team = team_for_stream(plan, cost, 2), *cpu = cpu_team(plan);
   stripes_open(&scan.stripes, scan.cells, &cpu->wide);

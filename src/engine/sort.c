@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* A core's seconds for a byte of input. */
-static const double SORT_COST = 3.2e-9, CHECK_COST = 0.8e-9;
+static const double SORT_COST = 3.2e-9, BINARY_COST = 7e-9, CHECK_COST = 0.8e-9;
 
 enum { FEW_RECORDS = 1 << 16 };
 
@@ -103,7 +103,8 @@ void run_sort(const Plan *plan) {
     team_for(plan, 0, 0);
   static Loading loading;
   bool filters = plan->check || (plan->limit < FEW_RECORDS && !plan->ordering->group_count);
-  loading_open(&loading, plan, on_cpu ? cpu_team(plan) : NULL, filters ? CHECK_COST : SORT_COST, 1);
+  double cost = filters ? CHECK_COST : plan->record_size ? BINARY_COST : SORT_COST;
+  loading_open(&loading, plan, on_cpu ? cpu_team(plan) : NULL, cost, 1);
   loading.form.marks_group = plan->limit != NO_LIMIT && plan->ordering->group_count;
   SortOutput output = {.loading = &loading};
   if (plan->check) {

@@ -4,11 +4,17 @@
 #include "engine/meter.h"
 #include "io/fatal.h"
 
+#include <time.h>
+
 enum {
   ALONE = 256 << 10,     /* bytes of a pipe that one thread takes before others are started */
   RECONSIDER = 64 << 20, /* bytes of a pipe between looks at whether a GPU would pay */
+  TRIAL_BATCHES = 12,    /* for each lane, between the first looks at a file */
   WHOLE_REST = 0xffffff  /* the subject of a fault in what follows a piece's records */
 };
+
+/* How many times its estimate a job may cost, and how many times its reading a sort costs later. */
+static const double WORST_ESTIMATE = 16, LATER_WORK = 1.5;
 
 void stream_open(Stream *stream, const Plan *plan, void (*work)(Batch *batch, void *job),
                  void *job) {
@@ -200,33 +206,64 @@ bool stream_step(Stream *stream, Lane *lane) {
   return false;
 }
 
+static double processor_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Each of these gives the bytes after which to think again. Data and processors differ too much for
+ * a fixed estimate, so the lanes are timed, from the second look on when they have warmed up. */
+static uint64_t consider_gpu_for_files(Stream *stream, const Team *team) {
+  const Plan *plan = stream->plan;
+  uint64_t size = inputs_size(plan->inputs), left = size - LESSER(stream->bytes, size);
+  uint64_t trial = (uint64_t)TRIAL_BATCHES * team->lane_count * team->batch_size;
+  if (!stream->bytes)
+    return trial;
+  if (!gpu_would_pay(plan, WORST_ESTIMATE * stream->cost * (double)left, left, false))
+    return UINT64_MAX;
+  if (!stream->timed_from.bytes) {
+    stream->timed_from.bytes = stream->bytes, stream->timed_from.seconds = processor_seconds();
+  } else if (stream->bytes >= stream->timed_from.bytes + trial) {
+    double cost = (processor_seconds() - stream->timed_from.seconds) /
+                  (double)(stream->bytes - stream->timed_from.bytes);
+    double seconds = cost * ((double)left + stream->works_later * LATER_WORK * (double)size);
+    uint64_t crossing = left + (stream->eager || stream->works_later ? size : 0);
+    stream->awaits_gpu = team_for(plan, seconds, crossing) != team;
+    meter_phase("read", size);
+  }
+  return 2 * stream->bytes;
+}
+
 /* As much again is likely still to come as has come. */
-static void consider_gpu(Stream *stream) {
+static uint64_t consider_gpu_for_pipe(Stream *stream, const Team *team) {
   bool waits = !stream->reader.source->seekable && !reader_lags(&stream->reader);
-  if ((waits && !stream->works_later) ||
-      !gpu_would_pay(stream->plan, (double)stream->bytes * stream->cost, stream->bytes, waits))
-    return;
-  gpu_start_ahead(stream->plan);
-  stream->awaits_gpu = true;
+  if ((!waits || stream->works_later) &&
+      gpu_would_pay(stream->plan, (double)stream->bytes * stream->cost, stream->bytes, waits)) {
+    gpu_start_ahead(stream->plan);
+    stream->awaits_gpu = true;
+  }
+  return stream->bytes + LESSER(RECONSIDER, 256 * team->batch_size);
 }
 
 bool stream_run(Stream *stream, Team *team) {
   stream->pausing = false;
   meter_phase("read", inputs_size(stream->plan->inputs));
   while (stream_source(stream) && !stream->pausing) {
-    if (stream->awaits_gpu && gpu_if_ready()) {
-      stream->awaits_gpu = false;
-      return true;
-    }
     uint64_t size = stream->reader.source->size;
     size_t lanes = size / team->batch_size + (size < UNKNOWN_SIZE);
     stream->pause_at = UINT64_MAX;
     if (size == UNKNOWN_SIZE && stream->bytes < LESSER(ALONE, 64 * team->batch_size)) {
       lanes = 1;
       stream->pause_at = LESSER(ALONE, 64 * team->batch_size);
-    } else if (stream->cost && !team->backend->is_gpu) {
-      consider_gpu(stream);
-      stream->pause_at = stream->bytes + LESSER(RECONSIDER, 256 * team->batch_size);
+    } else if (stream->cost && gpu_may_join(stream->plan)) {
+      stream->pause_at = inputs_size(stream->plan->inputs) == UNKNOWN_SIZE
+                             ? consider_gpu_for_pipe(stream, team)
+                             : consider_gpu_for_files(stream, team);
+    }
+    if (stream->awaits_gpu && gpu_if_ready()) {
+      stream->awaits_gpu = false;
+      return true;
     }
     stream->resting = false;
     team_run(team, lanes, take_batches, stream);

@@ -22,9 +22,8 @@ typedef struct Stream {
   void *job;
   bool eager;      /* results are wanted as soon as their input has come */
   bool skips_bare; /* rows of bare separators */
-  /* A core's seconds for a byte, for a job that can move to the GPU half-way; else 0. The GPU is
-   * started once the lanes, not the input, have held things up for long enough, and stream_run
-   * pauses when it is ready. */
+  /* An estimate of a core's seconds for a byte, for a job that can move to the GPU half-way; else
+   * 0. The GPU is started once it looks like paying, and stream_run pauses when it is ready. */
   double cost;
   bool works_later; /* that cost falls after the reading, so a slow input does not hide it */
 
@@ -36,6 +35,10 @@ typedef struct Stream {
   _Atomic bool resting; /* the lanes stop so that stream_run can think again */
   uint64_t pause_at;    /* the bytes after which they do */
   bool awaits_gpu;
+  struct {
+    uint64_t bytes;
+    double seconds;
+  } timed_from;
 
   pthread_mutex_t complaining;
   uint64_t complaint_sequence;
