@@ -194,6 +194,7 @@ cpu = \
   src/cpu/eight.h \
   src/cpu/express.c \
   src/cpu/express.h \
+  src/cpu/express_print.c \
   src/cpu/fold.c \
   src/cpu/key_collated.c \
   src/cpu/key_collated.h \
@@ -399,6 +400,7 @@ bats_tests = \
   tests/partial.bats \
   tests/progress.bats \
   tests/real_data.bats \
+  tests/simd.bats \
   tests/streaming.bats
 
 test_support = \

@@ -198,6 +198,17 @@ EIGHT_FN size_t spread_eight_floats(const Spread *job, size_t i, size_t end) {
   return i;
 }
 
+/* Leaves the lowest limb of values below 4 * 10^18, and gives the rest. */
+EIGHT_FN Eight carry_decimal(Eight *values) {
+  /* A double gives the quotient, or one less. */
+  Eight high = (Eight)_mm512_cvttpd_epu64(_mm512_cvtepu64_pd((__m512i)*values) *
+                                          (0.99999999999 / DECIMAL_LIMB));
+  Eight low = *values - halves_product(high, eight_of(DECIMAL_LIMB)),
+        over = WHERE(low >= DECIMAL_LIMB);
+  *values = low - (over & DECIMAL_LIMB);
+  return high - over;
+}
+
 FOR_AVX512 static size_t spread_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
   (void)worker;
   const Spread job = *(const Spread *)arguments;
@@ -211,13 +222,7 @@ FOR_AVX512 static size_t spread_eight(const void *arguments, size_t i, size_t en
     Eight shift = (uint64_t)(-window.low * DECIMAL_LIMB_DIGITS) - numbers.decimals;
     if (any_set(numbers.odd | shift >> 4))
       break;
-    /* A double gives the quotient, or one less. */
-    Eight value = numbers.digits * eight_powers_of_ten(shift);
-    Eight high = (Eight)_mm512_cvttpd_epu64(_mm512_cvtepu64_pd((__m512i)value) *
-                                            (0.99999999999 / DECIMAL_LIMB));
-    Eight low = value - halves_product(high, eight_of(DECIMAL_LIMB)),
-          over = WHERE(low >= DECIMAL_LIMB);
-    low -= over & DECIMAL_LIMB, high -= over;
+    Eight low = numbers.digits * eight_powers_of_ten(shift), high = carry_decimal(&low);
     Eight words[4] = {TRAIT_PRESENT | numbers.decimals << TRAIT_DECIMALS_SHIFT,
                       (low ^ numbers.negative) - numbers.negative,
                       (high ^ numbers.negative) - numbers.negative};
@@ -225,6 +230,85 @@ FOR_AVX512 static size_t spread_eight(const void *arguments, size_t i, size_t en
       store_rows(column_traits(&job.column, i), words, 2);
     else
       store_rows(column_traits(&job.column, i), words, 3);
+  }
+  return i;
+}
+
+/* Rows of one or two limbs. */
+typedef struct {
+  Eight traits, negative, low, high; /* the limbs without their sign */
+} EightFactors;
+
+EIGHT_FN EightFactors load_factors(const Column *column, size_t i) {
+  Eight rows = eight_places() * column->stride * sizeof(uint64_t);
+  Eight limbs = rows + (uintptr_t)column_limbs(column, i), low = eight_at(limbs);
+  Eight high = column->window.count == 2 ? eight_at(limbs + sizeof(uint64_t)) : eight_of(0);
+  Eight negative = -((low | high) >> 63);
+  return (EightFactors){eight_at(rows + (uintptr_t)column_traits(column, i)), negative,
+                        (low ^ negative) - negative, (high ^ negative) - negative};
+}
+
+static bool is_short_decimal(Window window) {
+  return !window.binary && window.count >= 1 && window.low >= -1 &&
+         window.low + window.count <= 2 && window.count <= 2;
+}
+
+FOR_AVX512 static size_t multiply_eight(const void *arguments, size_t i, size_t end,
+                                        Worker *worker) {
+  const ExactOperation job = *(const ExactOperation *)arguments;
+  Window window = job.result.window;
+  if (job.kind != NODE_MULTIPLY || !is_short_decimal(job.left.window) ||
+      !is_short_decimal(job.right.window))
+    return i;
+  __m512i rows = (__m512i)(eight_places() * job.result.stride);
+  bool is_square = column_limbs(&job.left, 0) == column_limbs(&job.right, 0) &&
+                   job.left.window.count == job.right.window.count;
+  Eight used[4] = {0};
+  FOR_EIGHTS(i, end) {
+    EightFactors a = load_factors(&job.left, i);
+    EightFactors b = is_square ? a : load_factors(&job.right, i);
+    /* Any other flag, or 32 decimals or more. */
+    if (any_set(((a.traits ^ TRAIT_PRESENT) | (b.traits ^ TRAIT_PRESENT)) &
+                ~(uint64_t)(31 << TRAIT_DECIMALS_SHIFT)))
+      break;
+    Eight limbs[4] = {halves_product(a.low, b.low),
+                      halves_product(a.low, b.high) + halves_product(a.high, b.low),
+                      halves_product(a.high, b.high)};
+    Eight negative = a.negative ^ b.negative;
+    _mm512_i64scatter_epi64(column_traits(&job.result, i), rows,
+                            (__m512i)(a.traits + b.traits - TRAIT_PRESENT), sizeof(uint64_t));
+    for (int k = 0; k < window.count; k++) {
+      if (k < 3)
+        limbs[k + 1] += carry_decimal(&limbs[k]);
+      used[k] |= limbs[k];
+      _mm512_i64scatter_epi64(column_limbs(&job.result, i) + k, rows,
+                              (__m512i)((limbs[k] ^ negative) - negative), sizeof(uint64_t));
+    }
+  }
+  for (int k = 0, place = window.low * DECIMAL_LIMB_DIGITS; k < 4;
+       k++, place += DECIMAL_LIMB_DIGITS)
+    if (any_set(used[k]))
+      tally_places(worker, place, place);
+  return i;
+}
+
+FOR_AVX512 static size_t recode_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
+  (void)worker;
+  const RecodeWords job = *(const RecodeWords *)arguments;
+  if (job.type.size != sizeof(uint64_t))
+    return i;
+  uint64_t sign = (uint64_t)1 << 63, reversal = flip_if(job.descending),
+           is_float = flip_if(type_is_float(job.type));
+  uint64_t flipped = is_float || type_is_signed(job.type) ? sign : 0;
+  FOR_EIGHTS(i, end) {
+    Eight words = (Eight)_mm512_loadu_si512((const uint64_t *)job.from + i);
+    if (job.back)
+      words ^= reversal;
+    else if (is_float && any_set(WHERE(words == sign) |
+                                 WHERE((words & ~sign) > float_infinity(float_format(TYPE_F64)))))
+      break;
+    words ^= flipped | (is_float & (-(words >> 63) ^ flip_if(job.back)));
+    _mm512_storeu_si512((uint64_t *)job.to + i, (__m512i)(job.back ? words : words ^ reversal));
   }
   return i;
 }
@@ -280,94 +364,13 @@ FOR_AVX512 static size_t pick_eight(const void *arguments, size_t i, size_t end,
   return i;
 }
 
-FOR_AVX512 static size_t print_eight_words(const Print *job, size_t i, size_t end, Sink *sink) {
-  Column column = job->only.column;
-  if (job->has_prefix || column.window.low || column.window.count < 1 || column.window.count > 2)
-    return i;
-  Eight rows = eight_places() * column.stride * sizeof(uint64_t);
-  double least = job->only.type.kind == TYPE_I64 ? -0x1p62 : 0;
-  for (; i + EXPRESS_RECORDS <= end && sink->size + sizeof(Eight) <= sink->room;
-       i += EXPRESS_RECORDS) {
-    Eight limbs = rows + (uintptr_t)column_limbs(&column, i), low = eight_at(limbs);
-    Eight high = column.window.count == 2 ? eight_at(limbs + sizeof(uint64_t)) : eight_of(0);
-    Eight traits = eight_at(rows + (uintptr_t)column_traits(&column, i));
-    /* The words wrap, so doubles say whether the value is well within range. */
-    __m512d near =
-        _mm512_cvtepi64_pd((__m512i)high) * (double)DECIMAL_LIMB + _mm512_cvtepi64_pd((__m512i)low);
-    Eight value = high * DECIMAL_LIMB + low;
-    if (any_set((traits ^ TRAIT_PRESENT) | WHERE(near < least) | WHERE(near > 0x1p62) |
-                (least ? eight_of(0) : value >> 63)))
-      break;
-    memcpy(sink_claim(sink, sizeof value), &value, sizeof value);
-  }
-  return i;
-}
-
-enum { MAX_FLOAT_LIMBS = 8, NORMAL_LIMBS = 1000 / BINARY_LIMB_BITS - 2 };
-
-/* As exact_nearest, for sums whose window lies well within the normal doubles. */
-EIGHT_FN Eight nearest_doubles(Eight limbs[MAX_FLOAT_LIMBS], Window window) {
-  SignedEight carry = {0};
-  for (int k = 0; k < window.count; k++)
-    carry = (carry + (SignedEight)limbs[k]) >> BINARY_LIMB_BITS;
-  Eight negative = WHERE(carry < 0), leading = {0}, dropped = {0}, rest = {0};
-  for (int k = 0; k < window.count; k++) {
-    leading += (limbs[k] ^ negative) - negative;
-    limbs[k] = leading & ((1 << BINARY_LIMB_BITS) - 1);
-    leading = (Eight)((SignedEight)leading >> BINARY_LIMB_BITS);
-  }
-  for (int k = window.count; k--;) {
-    Eight taken = eight_least(eight_leading_zeros(leading), eight_of(BINARY_LIMB_BITS));
-    Eight left = BINARY_LIMB_BITS - taken;
-    leading = leading << taken | limbs[k] >> left;
-    rest |= limbs[k] & ((eight_of(1) << left) - 1);
-    dropped += left;
-  }
-  /* If bits were dropped the word is full, and its last bit only breaks a tie. */
-  __m512d magnitude = _mm512_cvtepu64_pd((__m512i)(leading | -WHERE(rest != 0)));
-  __m512d scale = _mm512_cvtepi64_pd((__m512i)dropped) + (double)window.low * BINARY_LIMB_BITS;
-  return (Eight)_mm512_scalef_pd(magnitude, scale) | negative << 63;
-}
-
-FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t end, Sink *sink) {
-  const Result *sums = job->results;
-  if (job->result_count != 1 || job->has_prefix || job->bare || job->spans ||
-      sums->kind != RESULT_EXACT || sums->form != EXACT_VALUE || sums->type.kind != TYPE_F64)
-    return i;
-  Column column = sums->column;
-  Window window = column.window;
-  if (!window.binary || window.count > MAX_FLOAT_LIMBS || window.low < -NORMAL_LIMBS ||
-      window.low + window.count > NORMAL_LIMBS)
-    return i;
-  Eight rows = eight_places() * column.stride * sizeof(uint64_t), limbs[MAX_FLOAT_LIMBS];
-  for (; i + EXPRESS_RECORDS <= end && sink->size + sizeof(Eight) <= sink->room;
-       i += EXPRESS_RECORDS) {
-    if (any_set(eight_at(rows + (uintptr_t)column_traits(&column, i)) ^ TRAIT_PRESENT))
-      break;
-    for (int k = 0; k < window.count; k++)
-      limbs[k] = eight_at(rows + (uintptr_t)(column_limbs(&column, i) + k));
-    Eight doubles = nearest_doubles(limbs, window);
-    memcpy(sink_claim(sink, sizeof doubles), &doubles, sizeof doubles);
-  }
-  return i;
-}
-
 ExpressLoop *express_loop(Step step) {
-  static ExpressLoop *const LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_eight,
-                                                 [STEP_ReadNumbers] = read_eight,
-                                                 [STEP_Spread] = spread_eight,
-                                                 [STEP_HashKeys] = hash_eight,
-                                                 [STEP_LiftPicks] = pick_eight};
+  static ExpressLoop *const LOOPS[STEP_COUNT] = {
+      [STEP_Locate] = locate_eight,      [STEP_ReadNumbers] = read_eight,
+      [STEP_Spread] = spread_eight,      [STEP_ExactOperation] = multiply_eight,
+      [STEP_RecodeWords] = recode_eight, [STEP_HashKeys] = hash_eight,
+      [STEP_LiftPicks] = pick_eight};
   return cpu_simd() == SIMD_AVX512 ? LOOPS[step] : NULL;
-}
-
-size_t express_produce(Producer producer, const void *arguments, size_t begin, size_t end,
-                       Sink *sink) {
-  if (cpu_simd() != SIMD_AVX512)
-    return begin;
-  return producer == STEP_PrintWords ? print_eight_words(arguments, begin, end, sink)
-         : producer == STEP_Print    ? print_eight_doubles(arguments, begin, end, sink)
-                                     : begin;
 }
 
 #else
@@ -375,12 +378,6 @@ size_t express_produce(Producer producer, const void *arguments, size_t begin, s
 ExpressLoop *express_loop(Step step) {
   (void)step;
   return NULL;
-}
-
-size_t express_produce(Producer producer, const void *arguments, size_t begin, size_t end,
-                       Sink *sink) {
-  (void)producer, (void)arguments, (void)end, (void)sink;
-  return begin;
 }
 
 #endif

@@ -99,6 +99,25 @@ typedef struct {
   atomic_size_t next_bucket;
 } Split;
 
+/* Where cells alone divide the words, finding a bucket again is quicker than keeping it. */
+RECORD_HOT size_t bucket_of_cell(const Splitters *restrict splitters, uint64_t word) {
+  return 2 * splitters_before_cell(splitters, word);
+}
+
+static void count_share(void *context, unsigned part) {
+  const Split *split = context;
+  size_t end = share_start(split->count, split->parts, part + 1);
+  uint32_t counts[2 * MAX_SPLITTERS];
+  size_t *totals = split->places + part * split->splitters.bucket_count;
+  for (size_t at = share_start(split->count, split->parts, part); at < end;) {
+    memset(counts, 0, sizeof counts);
+    for (size_t stop = LESSER(end, at + UINT32_MAX); at < stop; at++)
+      counts[bucket_of_cell(&split->splitters, get(split->words, at, split->size))]++;
+    for (size_t bucket = 0; bucket < split->splitters.bucket_count; bucket++)
+      totals[bucket] += counts[bucket];
+  }
+}
+
 static void classify_share(void *context, unsigned part) {
   Split *split = context;
   size_t end = share_start(split->count, split->parts, part + 1);
@@ -135,7 +154,8 @@ RECORD_HOT void scatter_words(Split *split, unsigned part, unsigned size) {
   const uint16_t *buckets = split->buckets;
   size_t end = share_start(split->count, split->parts, part + 1);
   for (size_t i = share_start(split->count, split->parts, part); i < end; i++) {
-    size_t bucket = buckets[i], place = places[bucket]++, first = place + 1 - per_line;
+    size_t bucket = buckets ? buckets[i] : bucket_of_cell(&split->splitters, get(words, i, size));
+    size_t place = places[bucket]++, first = place + 1 - per_line;
     uint8_t *line = lines + bucket * LINE;
     set(line, place % per_line, get(words, i, size), size);
     if ((place + 1) % per_line)
@@ -191,12 +211,13 @@ void *cpu_sort_words(Lane *lane, void *words, void *spare, size_t count, unsigne
     sample[k] = get(words, sample_place(k, sample_size, count), size);
   splitters_choose(&split->splitters, sample, sample_size);
   split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
-  split->buckets = cpu_reserve(count * sizeof(uint16_t));
-  run_threads(split->parts, classify_share, split);
+  size_t kept = split->splitters.stride ? count * sizeof(uint16_t) : 0;
+  split->buckets = kept ? cpu_reserve(kept) : NULL;
+  run_threads(split->parts, kept ? classify_share : count_share, split);
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);
   run_threads(split->parts, scatter_share, split);
   run_threads(split->parts, sort_buckets, split);
-  cpu_release(split->buckets, count * sizeof(uint16_t));
+  cpu_release(split->buckets, kept);
   free(sample), free(split->places), free(split);
   return spare;
 }

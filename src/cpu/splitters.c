@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { OVERSAMPLING = 4, LEAST_SPLITTERS = 64 };
+enum { OVERSAMPLING = 4, LEAST_SPLITTERS = 64, FULLEST_CELL = 4 };
 
 size_t splitters_sample_size(size_t count, size_t bucket_size) {
   size_t splitters = LEAST_SPLITTERS;
@@ -32,7 +32,8 @@ void splitters_choose(Splitters *splitters, uint64_t *sample, size_t sample_size
       passed++;
     fullest = GREATER(fullest, passed - splitters->before[cell]);
   }
-  splitters->stride = (size_t)1 << (63 - leading_zeros(fullest));
+  bool is_even = fullest <= FULLEST_CELL && count + 1 == sample_size / OVERSAMPLING;
+  splitters->stride = is_even ? 0 : (size_t)1 << (63 - leading_zeros(fullest));
   for (size_t k = count; k <= 2 * count; k++)
     sorted[k] = UINT64_MAX;
 }

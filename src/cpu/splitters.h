@@ -13,7 +13,7 @@ typedef struct {
   uint64_t sorted[2 * MAX_SPLITTERS]; /* ends with the greatest word, repeated */
   int shift;                          /* from a word's distance above the first, to its cell */
   uint16_t before[1 << CELL_BITS];    /* how many splitters precede each cell */
-  size_t stride;                      /* of a search's first step */
+  size_t stride; /* of a search's first step; 0 if the cells alone divide well */
 } Splitters;
 
 /* For dividing `count` words into buckets of about `bucket_size`. */
@@ -29,16 +29,19 @@ void splitters_choose(Splitters *splitters, uint64_t *sample, size_t sample_size
 
 static inline bool bucket_is_one_word(size_t bucket) { return bucket & 1; }
 
+RECORD_HOT size_t splitters_before_cell(const Splitters *splitters, uint64_t word) {
+  uint64_t cell = (GREATER(word, splitters->sorted[0]) - splitters->sorted[0]) >> splitters->shift;
+  return splitters->before[LESSER(cell, (1 << CELL_BITS) - 1)];
+}
+
 /* Several searches go side by side, as each waits for its own loads. */
 RECORD_HOT void splitters_classify(const Splitters *splitters, const uint64_t words[ABREAST],
                                    uint16_t buckets[ABREAST]) {
   const uint64_t *sorted = splitters->sorted;
   size_t less[ABREAST];
 #pragma GCC unroll 8
-  for (int k = 0; k < ABREAST; k++) {
-    uint64_t cell = (GREATER(words[k], sorted[0]) - sorted[0]) >> splitters->shift;
-    less[k] = splitters->before[LESSER(cell, (1 << CELL_BITS) - 1)];
-  }
+  for (int k = 0; k < ABREAST; k++)
+    less[k] = splitters_before_cell(splitters, words[k]);
   for (size_t stride = splitters->stride; stride; stride /= 2) {
 #pragma GCC unroll 8
     for (int k = 0; k < ABREAST; k++)
@@ -46,7 +49,7 @@ RECORD_HOT void splitters_classify(const Splitters *splitters, const uint64_t wo
   }
 #pragma GCC unroll 8
   for (int k = 0; k < ABREAST; k++)
-    buckets[k] = (uint16_t)(2 * less[k] + (words[k] == sorted[less[k]]));
+    buckets[k] = (uint16_t)(2 * less[k] + (splitters->stride && words[k] == sorted[less[k]]));
 }
 
 /* Turns each part's count for each bucket into the place of its first word there. */

@@ -193,6 +193,8 @@ class Benchmark:
         goal = TWICE if self.via(job) == "pipe" and job.goal.gpu > TWICE.gpu else job.goal
         race = Race(job.name, source.rows, size, self.via(job), self.options.scale, goal)
         verdicts = self.check(job, devices)
+        if job.to_file:
+            os.sync()  # the kernel slows writers while the inputs are still on their way to disk
         self.floors.read(path)
         for who in devices + self.rivals(job):
             race.timings[who] = self.time(job, who)

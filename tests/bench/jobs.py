@@ -12,6 +12,7 @@ class Goal:
     gpu: float = 0  # times the fastest peer
     cpu: float = 0
     gpu_seconds: float = 0  # at full scale
+    floors: float = 0  # times the floor, in place of a GPU ratio that lies below the floor
     lag: float = 0  # seconds behind the fastest peer, at most
     plain: str = ""  # the job of whose bytes per second a third must be kept
     auto: bool = False  # auto must be within a tenth of the better device
@@ -156,7 +157,7 @@ def goals() -> list[Job]:
         (array("binary-scan", inputs.U32, "gscan -B u32", "a.cumsum(dtype='u8')"), 10),
     ]
     pipes = replace(SORT, name="pipes", via="pipe", goal=Goal(gpu_seconds=4.5))
-    return [*(replace(job, goal=Goal(gpu=ratio, cpu=3)) for job, ratio in ratios), pipes]
+    return [*(replace(job, goal=Goal(gpu=ratio, cpu=3, floors=1.5)) for job, ratio in ratios), pipes]
 
 
 def sort(scale: float) -> list[Job]:
@@ -377,6 +378,18 @@ def cliffs() -> list[Job]:
     return jobs
 
 
+def spills(scale: float) -> list[Job]:
+    """Each job in memory, and then with a tenth of the bytes a row that it takes there."""
+    named = {job.name: job for job in goals() + scans() + cliffs()}
+    needs = {"groups-every-row": 120, "medians": 45, "rank": 105, "scan-backward": 65}
+    jobs = []
+    for name, need in needs.items():
+        job, memory = named[name], max(1024, round(ORDERS.rows * scale * need / 10 / 1024))
+        command = f"{job.command} -S {memory}K"
+        jobs += [job, Job(f"{name}-spill", ORDERS, command, {}, Goal(plain=name))]
+    return jobs
+
+
 def small() -> list[Job]:
     def cut(job: Job, rows: int, goal: Goal) -> Job:
         job = prefer("datamash", job) if "datamash" in job.recipes else job
@@ -407,6 +420,7 @@ def job_sets(scale: float) -> dict[str, list[Job]]:
         "sort": sort(scale),
         "operations": scans() + reductions() + ranks() + arrays(),
         "cliffs": cliffs(),
+        "spills": spills(scale),
         "small": small(),
         "sizes": sizes(scale),
     }

@@ -149,6 +149,7 @@ class Floors:
         size = path.stat().st_size
         start = self.rates["start-up"] if on_gpu and via != "pipe" else 0
         reading = self.move("pipe", size) if via == "pipe" else self.read(path)
+        reading = max(reading, self.move("copy", size)) if on_gpu else reading
         writing = 0.0
         if job.writes_every_row:
             if job.to_file:

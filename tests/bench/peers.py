@@ -15,6 +15,7 @@ from jobs import Job
 
 NAMES = ("duckdb", "polars", "sort", "datamash", "numpy", "cupy")
 READS_ONLY_STDIN = ("datamash",)
+NEEDS_GPU = ("cupy",)
 GNU_SORT = os.environ.get("GNU_SORT", "sort")
 CORES = len(os.sched_getaffinity(0))
 

@@ -27,9 +27,10 @@ def seconds(timing: Timing) -> str:
     return timing.trouble or figure(timing.seconds)
 
 
-def fastest_peer(race: Race) -> Timing | None:
+def fastest_peer(race: Race, device: str = "gpu") -> Timing | None:
     """A peer that timed out counts at the limit, which can only understate the ratio."""
-    timed = [t for name, t in race.timings.items() if name in peers.NAMES and t.seconds]
+    rivals = set(peers.NAMES) - set(peers.NEEDS_GPU if device == "cpu" else ())
+    timed = [t for name, t in race.timings.items() if name in rivals and t.seconds]
     return min(timed, key=lambda t: t.seconds, default=None)
 
 
@@ -44,7 +45,7 @@ def verdict(goal: str, met: bool) -> str:
 
 
 def judge(race: Race, device: str, run: Run) -> str:
-    goal, ours, peer = race.goal, finished(race, device), fastest_peer(race)
+    goal, ours, peer = race.goal, finished(race, device), fastest_peer(race, device)
     with_gpu = device != "cpu" and bool(run.card)
     if goal.auto:
         better = min(filter(None, (finished(race, "cpu"), finished(race, "gpu"))), default=0)
@@ -55,6 +56,9 @@ def judge(race: Race, device: str, run: Run) -> str:
         return verdict(f"{limit:.3g} s", ours <= limit)
     if goal.lag and peer:
         return verdict(f"+{goal.lag:g} s", ours <= peer.seconds + goal.lag)
+    floor = race.timings[device].floor
+    if goal.floors and with_gpu and peer and peer.seconds / goal.gpu < floor:
+        return verdict(f"{goal.floors:g}x floor", ours <= goal.floors * floor)
     if ratio := goal.gpu if with_gpu else goal.cpu:
         return verdict(f"{ratio:g}x", ours * ratio <= peer.seconds) if peer else f"{ratio:g}x"
     return ""
@@ -81,7 +85,7 @@ def make_row(results: Results, race: Race, device: str) -> Row:
         row |= {"device": device, "worked": ours.worked, "ours": seconds(ours), "check": ours.check}
     if not finished(race, device):
         return row
-    if peer := fastest_peer(race):
+    if peer := fastest_peer(race, device):
         at_least = ">" if peer.trouble else ""
         row["ratio"] = f"{at_least}{figure(peer.seconds / ours.seconds)}x{mark(peer)}"
     row["goal"] = judge(race, device, results.runs[ours.run])
@@ -146,7 +150,7 @@ def chart(races: list[Race], path: Path) -> None:
     for n, name in enumerate(series):
         widths, labels = [], []
         for race in races:
-            peer = fastest_peer(race)
+            peer = fastest_peer(race, name)
             if name in DEVICES:
                 width = finished(race, name)
                 note = f"{peer.seconds / width:.1f}x" if peer and width else ""
