@@ -25,6 +25,18 @@ setup() {
     cmp out <(cat ascending ascending)
 }
 
+@test "what lies beyond the output in a file stays" {
+    cat descending descending >out
+    gsort --parallel 8 descending 1<>out
+    cmp out <(cat ascending descending)
+}
+
+@test "a result that cannot be written leaves the rows before it, and no more" {
+    sed 's/$/ 1/; 1000000s/1$/1e999/' ascending >terms
+    refuses 'too large' bash -c 'greduce-by-key --parallel 8 -G1 -a sum:2 terms >out'
+    cmp out <(head -n 999999 terms)
+}
+
 @test "a file that may not grow is left a true prefix" {
     refuses 'File too large' bash -c 'ulimit -f 20000 && gsort --parallel 8 descending >out'
     cmp out <(head -c $((20000 * 1024)) ascending)

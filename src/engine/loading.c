@@ -5,6 +5,8 @@
 
 enum { USUAL_RECORD = 50 };
 
+static const double SORTING_WORK = 1.5; /* with writing, as a multiple of reading */
+
 static bool is_held(const Plan *plan, const OutputColumn *column) {
   return column->kind == COLUMN_FIELD ||
          plan->tasks[column->index].operation->finish == FINISH_INDEX;
@@ -98,7 +100,8 @@ bool loading_run(Loading *loading) {
   Sorter *sorter = &loading->sorter;
   Stream *stream = &loading->stream;
   bool may_move = !sorter->stays && !loading->plan->ordering->needs_host && !sorter->runs.count;
-  stream->cost = may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0, stream->works_later = true;
+  stream->cost = may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0;
+  stream->later_work = SORTING_WORK;
   while (stream_run(stream, sorter->piles.team)) {
     if (stream->pausing)
       return true;

@@ -84,19 +84,21 @@ static void write_range(Lane *lane, size_t part, void *context) {
   size_t start = part * writing->rows, count = LESSER(writing->rows, ranges->count - start);
   Bytes bytes = ranges->make(lane, start, count, ranges->context);
   write_bytes(writing->writer, lane, writing->first_number + part, bytes, lane->fault == NO_FAULT);
-  if (lane->fault != NO_FAULT)
+  if (lane->fault != NO_FAULT) {
+    writer_end_mapping(writing->writer);
     ranges->fail(lane, start, ranges->context);
+  }
   meter_advance(bytes.size);
 }
 
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
-  uint64_t estimate = ranges->count * ranges->row_size;
-  if (team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE)
-    writer_begin_mapping(writer, 4 * estimate);
   /* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
-  size_t size = team->batch_size, roomy = team->memory / 64 / team->lane_count;
-  size = GREATER(size, LESSER(LESSER(size * 16, roomy),
-                              writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE));
+  size_t size = team->batch_size, estimate = ranges->count * ranges->row_size;
+  size_t most = GREATER(size, LESSER(size * 16, team->memory / 64 / team->lane_count));
+  if (team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE && most >= LARGE_PIECE)
+    writer_begin_mapping(writer, estimate);
+  size =
+      GREATER(size, LESSER(most, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE));
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
   team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-static const double RANK_COST = 4e-9; /* a core's seconds for a byte of input */
+static const double RANK_COST = 6e-9; /* a core's seconds for a byte of input */
 
 /* In place of the index of a record that lies in another shard. */
 static const uint64_t ELSEWHERE = UINT64_MAX;

@@ -14,7 +14,10 @@ static const double FOLD_COST = 1.2e-9, COLLECT_COST = 2.5e-9;
 /* A backward scan's totals count their records down from here. */
 static const uint64_t LAST_INDEX = (uint64_t)1 << 61;
 
-enum { BYPASS_LENGTH = 16 /* in tables' worth of rows */ };
+/* Merging and writing many groups, as a multiple of reading them. */
+static const double MERGING_WORK = 0.6;
+
+enum { MANY_GROUPS = 1 << 15, BYPASS_LENGTH = 16 /* in tables' worth of rows */ };
 
 typedef enum {
   WRITES_AT_END,
@@ -130,6 +133,8 @@ static const uint32_t *fold_batch(Reduce *reduce, Lane *lane, const Feed *feeds,
   table_tidy(table, lane);
   reduce->holding.table_bytes += table_size(table) - size;
   reduce->holding.groups += table->rows - rows;
+  if (rows < MANY_GROUPS && table->rows >= MANY_GROUPS && !reduce->plan->runs)
+    reduce->stream.later_work = MERGING_WORK;
   return groups;
 }
 

@@ -9,12 +9,11 @@
 enum {
   ALONE = 256 << 10,     /* bytes of a pipe that one thread takes before others are started */
   RECONSIDER = 64 << 20, /* bytes of a pipe between looks at whether a GPU would pay */
-  TRIAL_BATCHES = 12,    /* for each lane, between the first looks at a file */
+  TRIAL_BATCHES = 8,     /* for each lane, between the first looks at a file */
   WHOLE_REST = 0xffffff  /* the subject of a fault in what follows a piece's records */
 };
 
-/* How many times its estimate a job may cost, and how many times its reading a sort costs later. */
-static const double WORST_ESTIMATE = 16, LATER_WORK = 1.5;
+static const double WORST_ESTIMATE = 16; /* how many times its estimate a job may cost */
 
 void stream_open(Stream *stream, const Plan *plan, void (*work)(Batch *batch, void *job),
                  void *job) {
@@ -206,6 +205,9 @@ bool stream_step(Stream *stream, Lane *lane) {
   return false;
 }
 
+/* As a sort does. A slow input does not hide such work. */
+static bool works_mostly_later(const Stream *stream) { return stream->later_work > 1; }
+
 static double processor_seconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
@@ -227,8 +229,8 @@ static uint64_t consider_gpu_for_files(Stream *stream, const Team *team) {
   } else if (stream->bytes >= stream->timed_from.bytes + trial) {
     double cost = (processor_seconds() - stream->timed_from.seconds) /
                   (double)(stream->bytes - stream->timed_from.bytes);
-    double seconds = cost * ((double)left + stream->works_later * LATER_WORK * (double)size);
-    uint64_t crossing = left + (stream->eager || stream->works_later ? size : 0);
+    double seconds = cost * ((double)left + stream->later_work * (double)size);
+    uint64_t crossing = left + (stream->eager || works_mostly_later(stream) ? size : 0);
     stream->awaits_gpu = team_for(plan, seconds, crossing) != team;
     meter_phase("read", size);
   }
@@ -238,7 +240,7 @@ static uint64_t consider_gpu_for_files(Stream *stream, const Team *team) {
 /* As much again is likely still to come as has come. */
 static uint64_t consider_gpu_for_pipe(Stream *stream, const Team *team) {
   bool waits = !stream->reader.source->seekable && !reader_lags(&stream->reader);
-  if ((!waits || stream->works_later) &&
+  if ((!waits || works_mostly_later(stream)) &&
       gpu_would_pay(stream->plan, (double)stream->bytes * stream->cost, stream->bytes, waits)) {
     gpu_start_ahead(stream->plan);
     stream->awaits_gpu = true;

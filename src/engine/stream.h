@@ -25,7 +25,8 @@ typedef struct Stream {
   /* An estimate of a core's seconds for a byte, for a job that can move to the GPU half-way; else
    * 0. The GPU is started once it looks like paying, and stream_run pauses when it is ready. */
   double cost;
-  bool works_later; /* that cost falls after the reading, so a slow input does not hide it */
+  /* The work that follows the reading, as a multiple of it. Lanes may revise this. */
+  _Atomic double later_work;
 
   size_t next_input, end_input;
   Reader reader;

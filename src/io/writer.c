@@ -12,7 +12,14 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { PIPE_SIZE = 1 << 20, LEAST_LARGE_PIECE = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum {
+  PIPE_SIZE = 1 << 20,
+  LEAST_LARGE_PIECE = 1 << 20,
+  HUGE_PAGE = 2 << 20,
+  ESTIMATE_MARGIN = 4,
+  GREATEST_GROWTH = 1 << 30,
+  GROWTH_LEAD = 32 << 20 /* more than the kernel reads ahead */
+};
 
 void writer_open(Writer *writer, File file) {
   *writer = (Writer){.file = file, .is_pipe = fcntl(file.fd, F_GETPIPE_SZ) > 0};
@@ -20,19 +27,20 @@ void writer_open(Writer *writer, File file) {
     fcntl(file.fd, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
-/* These file systems keep the promise of fallocate, and lose no error of a mapped page. */
+/* These file systems keep the promise of fallocate, and lose no error of a mapped page. Nothing
+ * may lie beyond our place in the file, since it is cut there in the end. */
 static bool is_safe_to_map(int fd) {
   struct stat status;
   struct statfs system;
   return !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+         lseek(fd, 0, SEEK_CUR) == status.st_size &&
          !(fcntl(fd, F_GETFL) & (O_APPEND | O_DIRECT | O_DSYNC)) && !fstatfs(fd, &system) &&
          (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
           system.f_type == TMPFS_MAGIC);
 }
 
-/* One mapping serves all pieces, since making one waits for every thread that is filling another.
- */
-void writer_begin_mapping(Writer *writer, uint64_t most) {
+/* One mapping serves all pieces: making another would wait for every thread that is filling one. */
+void writer_begin_mapping(Writer *writer, uint64_t estimate) {
   struct rlimit addresses;
   if (getrlimit(RLIMIT_AS, &addresses) || addresses.rlim_cur != RLIM_INFINITY ||
       !is_safe_to_map(writer->file.fd))
@@ -42,30 +50,40 @@ void writer_begin_mapping(Writer *writer, uint64_t most) {
   int fd = open(self, O_RDWR | O_CLOEXEC);
   if (fd < 0)
     return;
-  writer->mapped_size = (uint64_t)lseek(writer->file.fd, 0, SEEK_CUR) + most;
+  writer->reserved = lseek(writer->file.fd, 0, SEEK_CUR);
+  writer->growth = (off_t)(estimate < GREATEST_GROWTH ? estimate : GREATEST_GROWTH);
+  writer->mapped_size = (size_t)writer->reserved + ESTIMATE_MARGIN * estimate;
   void *mapped = mmap(NULL, writer->mapped_size, PROT_WRITE, MAP_SHARED, fd, 0);
-  writer->mapped = mapped == MAP_FAILED ? NULL : mapped;
   close(fd);
+  if (mapped == MAP_FAILED)
+    return;
+  madvise(mapped, writer->mapped_size, MADV_HUGEPAGE);
+  writer->mapped = mapped;
 }
 
 void writer_end_mapping(Writer *writer) {
-  if (writer->mapped)
-    munmap(writer->mapped, writer->mapped_size);
+  if (!writer->mapped)
+    return;
+  munmap(writer->mapped, writer->mapped_size);
   writer->mapped = NULL;
+  while (ftruncate(writer->file.fd, lseek(writer->file.fd, 0, SEEK_CUR)))
+    file_write_failed(writer->file);
 }
 
-/* Secures the place of the next `size` bytes and moves past it. Gives its offset, or -1. */
-static off_t claim_place(const Writer *writer, size_t size) {
+/* Secures the place of the next `size` bytes and moves past it. Gives its offset, or -1. The file
+ * grows far ahead, since only whole huge pages below its end can be mapped as such. */
+static off_t claim_place(Writer *writer, size_t size) {
   int fd = writer->file.fd;
-  off_t end = lseek(fd, (off_t)size, SEEK_CUR), start = end - (off_t)size;
-  /* The file grows only once all the room is certain. */
-  if (end >= 0 && (uint64_t)end <= writer->mapped_size &&
-      !fallocate(fd, FALLOC_FL_KEEP_SIZE, start, (off_t)size) &&
-      !fallocate(fd, 0, start, (off_t)size))
-    return start;
-  if (end >= 0)
-    lseek(fd, -(off_t)size, SEEK_CUR);
-  return -1;
+  off_t start = lseek(fd, 0, SEEK_CUR), end = start + (off_t)size;
+  if ((size_t)end > writer->mapped_size)
+    return -1;
+  if (end + GROWTH_LEAD > writer->reserved) {
+    off_t wanted = end + GROWTH_LEAD + writer->growth;
+    if (fallocate(fd, 0, start, wanted - start))
+      return -1;
+    writer->reserved = wanted;
+  }
+  return lseek(fd, (off_t)size, SEEK_CUR) - (off_t)size;
 }
 
 static void fill_place(const Writer *writer, off_t offset, const void *bytes, size_t size) {
@@ -121,12 +139,15 @@ void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size,
     return;
   turn_wait(&writer->turn, number);
   writer->size += size;
-  off_t place = is_large && writer->mapped ? claim_place(writer, size) : -1;
+  bool maps = is_large && writer->mapped;
+  off_t place = maps ? claim_place(writer, size) : -1;
   uint64_t ticket = writer->places_claimed;
   writer->places_claimed += place >= 0;
   if (place < 0) {
     /* Should this write fail, or be the last before an error, nothing before it may be missing. */
     turn_wait(&writer->filled, ticket);
+    if (maps)
+      writer_end_mapping(writer);
     file_write(writer->file, bytes, size);
   }
   if (last)

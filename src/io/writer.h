@@ -5,6 +5,8 @@
 #include "io/file.h"
 #include "io/turn.h"
 
+#include <sys/types.h>
+
 /* Just within two huge pages. */
 enum { LARGE_PIECE = (4 << 20) - (128 << 10) };
 
@@ -14,17 +16,19 @@ typedef struct {
   uint64_t size; /* so far */
   bool is_pipe;
   char *mapped; /* the file from its start, or NULL */
-  uint64_t mapped_size;
+  size_t mapped_size;
+  off_t reserved, growth;  /* the size of the mapped file, and how much is added at a time */
   uint64_t places_claimed; /* by pieces that are mapped */
   Turn filled;
 } Writer;
 
 void writer_open(Writer *writer, File file);
 
-/* Lets several threads at once write the next `most` bytes of a regular file, where that is safe.
- * For a moment the end of the file then holds zeros, so it is not for output that is followed live.
- */
-void writer_begin_mapping(Writer *writer, uint64_t most);
+/* Lets several threads at once write large pieces of a regular file, where that is safe. Until the
+ * mapping ends the file has zeros at its end, so it is not for output that is followed live. */
+void writer_begin_mapping(Writer *writer, uint64_t estimate);
+
+/* Cuts the file to what has been written. No other thread may be writing. */
 void writer_end_mapping(Writer *writer);
 
 /* Whether pieces of LARGE_PIECE are written more quickly than small ones. */

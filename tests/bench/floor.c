@@ -34,6 +34,7 @@ static void write_file(const char *path, off_t size) {
   char *map = mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, 0);
   if (map == MAP_FAILED)
     err(2, "%s", path);
+  madvise(map, size, MADV_HUGEPAGE);
 #pragma omp parallel for schedule(static)
   for (off_t at = 0; at < size; at += PIECE)
     memset(map + at, 1, size - at < PIECE ? size - at : PIECE);
