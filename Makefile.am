@@ -64,6 +64,8 @@ engine = \
   src/engine/arena.c \
   src/engine/arena.h \
   src/engine/backend.h \
+  src/engine/bins.c \
+  src/engine/bins.h \
   src/engine/cells.c \
   src/engine/cells.h \
   src/engine/complaint.c \

@@ -158,9 +158,27 @@ static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values
   malloc_trim(0);
 }
 
+static void bin_table(Lane *lane, void *context) {
+  Holding *holding = context;
+  if (holding->tables[lane->index].cells)
+    bins_add(&holding->bins, lane, &holding->tables[lane->index]);
+}
+
+static void bin_groups(Holding *holding) {
+  meter_phase("spill", 0);
+  if (!holding->bins.count)
+    bins_open(&holding->bins, &holding->store);
+  team_run(holding->team, holding->team->lane_count, bin_table, holding);
+  start_afresh(holding);
+  malloc_trim(0);
+}
+
 void holding_store(Holding *holding) {
   const Plan *plan = holding->cells->plan;
-  store_groups(holding, plan->runs || !plan->group_count, 0);
+  if (holding_uses_bins(holding))
+    bin_groups(holding);
+  else
+    store_groups(holding, plan->runs || !plan->group_count, 0);
   holding->has_stored = true;
 }
 
@@ -209,6 +227,10 @@ void holding_write(Holding *holding, uint64_t rows) {
     meter_phase("merge", 0);
     write_from_memory(holding, merge_tables(holding), 0);
     return;
+  }
+  if (holding->bins.count) {
+    holding_store(holding);
+    bins_drain(&holding->bins);
   }
   /* Without -G there is a group even if there are no rows, but a state need not say so. */
   if (rows || !plan->partial)

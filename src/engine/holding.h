@@ -2,7 +2,7 @@
 #ifndef GFILTERS_ENGINE_HOLDING_H
 #define GFILTERS_ENGINE_HOLDING_H
 
-#include "engine/group_store.h"
+#include "engine/bins.h"
 
 typedef struct {
   const Cells *cells;
@@ -12,6 +12,7 @@ typedef struct {
   Piles *collections, *spare;         /* for each collecting cell */
   _Atomic size_t table_bytes, groups; /* in all tables; kept up by those who add to them */
   GroupStore store;
+  Bins bins; /* on the way to the store, where the order of states does not matter */
   bool has_stored;
 } Holding;
 
@@ -27,6 +28,11 @@ bool holding_is_full(const Holding *holding);
 
 /* Only where there are no collections. */
 void holding_move(Holding *holding, Team *team);
+
+static inline bool holding_uses_bins(const Holding *holding) {
+  return holding->cells->plan->group_count && !collection_count(holding->cells) &&
+         !holding->shares_table && !holding->team->backend->is_gpu;
+}
 
 /* Empties memory into the store, but for a group that the next record may go on with in order. */
 void holding_store(Holding *holding);

@@ -150,6 +150,12 @@ static void bypass_tables(Reduce *reduce, const Batch *batch, const Feed *feeds,
   Table table;
   table_open(&table, reduce->cells, lane, false);
   const uint32_t *groups = fold_into(reduce, &table, lane, feeds, keys, count);
+  if (holding_uses_bins(&reduce->holding)) {
+    bins_add(&reduce->holding.bins, lane, &table);
+    if (batch->first_row + count >= reduce->bypass_end)
+      pause_for_room(reduce);
+    return;
+  }
   for (Collect *job = jobs; job < jobs + collection_count(reduce->cells); job++) {
     job->groups = groups, job->items = TAKE(lane, Item, count);
     lane_produce(lane, STEP_Collect, job, count, &lane->scratch, false);
@@ -233,10 +239,10 @@ static void make_room(Reduce *reduce) {
   Holding *holding = &reduce->holding;
   Sorter *sorter = &holding->store.sorter;
   uint64_t rows = reduce->stream.rows, taken = rows - reduce->rows_stored;
-  if (reduce->bypasses) {
+  if (reduce->bypasses && !holding_uses_bins(holding)) {
     sorter_spill(sorter, sorter_sort(sorter));
     holding->store.blocks += reduce->stream.reader.sequence;
-  } else {
+  } else if (!reduce->bypasses) {
     if (holding->groups > taken / 4 * 3 && !holding->shares_table &&
         !holding->team->backend->is_gpu)
       reduce->bypass_end = rows + BYPASS_LENGTH * taken;

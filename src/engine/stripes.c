@@ -30,25 +30,20 @@ typedef struct {
   Keys keys;
 } Share;
 
-/* The hash is mixed again, as the tables use all its bits. */
-static unsigned stripe_of(uint32_t hash, unsigned stripe_count) {
-  return (unsigned)((uint64_t)(hash * 0x9e3779b1U) * stripe_count >> 32);
-}
-
 static void divide(Lane *lane, const ScanBatch *batch, unsigned stripe_count, Share *shares) {
   Keys all = batch->keys;
   size_t count = batch->count, places[MAX_STRIPES] = {0};
   uint32_t *rows = TAKE(lane, uint32_t, count), *hashes = TAKE(lane, uint32_t, count);
   Text *texts = TAKE(lane, Text, count);
   for (size_t row = 0; row < count; row++)
-    places[stripe_of(all.hashes[row], stripe_count)]++;
+    places[part_of_hash(all.hashes[row], stripe_count)]++;
   for (size_t i = 0, start = 0; i < stripe_count; start += shares[i++].count) {
     shares[i] =
         (Share){rows + start, places[i], {texts + start, hashes + start, all.has_long_texts}};
     places[i] = start;
   }
   for (size_t row = 0; row < count; row++) {
-    size_t place = places[stripe_of(all.hashes[row], stripe_count)]++;
+    size_t place = places[part_of_hash(all.hashes[row], stripe_count)]++;
     rows[place] = (uint32_t)row, hashes[place] = all.hashes[row], texts[place] = all.texts[row];
   }
 }

@@ -52,6 +52,11 @@ typedef struct {
 
 Keys keys_of_rows(Lane *lane, const Rows *rows);
 
+/* For dividing keys among tables. The hash is mixed again, as those use all its bits. */
+static inline unsigned part_of_hash(uint32_t hash, unsigned parts) {
+  return (unsigned)((uint64_t)(hash * 0x9e3779b1U) * parts >> 32);
+}
+
 /* Gives each key's group, adding those that are new. */
 uint32_t *table_find(Table *table, Lane *lane, Keys keys, size_t count);
 
