@@ -27,11 +27,11 @@ reads_as_clean() {
     cat >variant
     mkfifo drip
     local expected
-    expected=$(results clean.csv)
+    expected=$(results --device cpu clean.csv)
     assert_contains "$expected" $'112.75\n' $'\noslo,112.75,c\n'
     assert_equal "$(results "$@" variant)" "$expected"
     dd if=variant of=drip bs=1 status=none 3>&- &
-    gscan -a sum:amount "$@" <drip | cmp - <(gscan -a sum:amount "$@" variant)
+    gscan -a sum:amount "$@" <drip | cmp - <(gscan --device cpu -a sum:amount "$@" variant)
     rm drip
 }
 
@@ -185,13 +185,13 @@ reads_as_clean() {
     prints '' greduce-by-key -a list,sum:v empty
     prints '' gsort -k v empty
     prints '' grank -k v empty
-    assert_equal "$(results empty clean.csv empty)" "$(results clean.csv)"
+    assert_equal "$(results empty clean.csv empty)" "$(results --device cpu clean.csv)"
 }
 
 @test "several files share one header, however each was saved" {
     head -n 3 clean.csv >first.csv
     { printf '%sTitle\r' "$BOM" && sed '2,3d; s/[^,]*/"&"/g' clean.csv | tr '\n' '\r'; } >second.csv
-    assert_equal "$(results first.csv second.csv)" "$(results clean.csv)"
+    assert_equal "$(results first.csv second.csv)" "$(results --device cpu clean.csv)"
 }
 
 @test "lines under a header split on blanks" {

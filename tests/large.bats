@@ -70,7 +70,7 @@ last_words() {
 }
 
 @test "grank finds the leaders among more than 2^32 records" {
-    packs Q 1 grank -B u16 --limit 1 "$DIGITS"
+    packs HQ "$((0x0a39)) 1" grank -B u16 -k1:r --limit 1 "$DIGITS"
 }
 
 @test "grank ranks past 2^32" {

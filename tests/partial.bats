@@ -38,15 +38,15 @@ partials() {
     done
 }
 
-# Each of these checks that the shards give what one process gives.
+# Each of these checks that the shards give what one process gives on the CPU.
 merges() {
-    "$@" "${shards[@]}" >whole && partials "$@" || return
+    "$@" --device cpu "${shards[@]}" >whole && partials "$@" || return
     "$@" --merge "${states[@]}" | cmp whole -
 }
 
 resumes() {
     local n before after
-    "$@" "${shards[@]}" >whole && partials "$@" || return
+    "$@" --device cpu "${shards[@]}" >whole && partials "$@" || return
     for n in "${!shards[@]}"; do
         before=("${states[@]:0:n}") after=("${states[@]:n+1}")
         "$@" "${before[@]/#/--resume=}" "${after[@]/#/--ahead=}" "${shards[n]}" || echo failed

@@ -9,7 +9,8 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-int single_byte(const char *mark) { return mark[0] && !mark[1] ? (uint8_t)mark[0] : -1; }
+/* The byte that a mark of the locale consists of, or -1 if it is empty or longer. */
+static int single_byte(const char *mark) { return mark[0] && !mark[1] ? (uint8_t)mark[0] : -1; }
 
 void locale_enter(const char *name) {
   if (!setlocale(LC_ALL, name))

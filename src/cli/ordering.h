@@ -14,7 +14,4 @@ Ordering *ordering_start(uint32_t capacity);
  * `random_source`, or from the system if that is NULL. */
 void ordering_finish(Ordering *ordering, const char *random_source);
 
-/* The byte that a mark of the locale consists of, or -1 if it is empty or longer. */
-int single_byte(const char *mark);
-
 #endif

@@ -19,7 +19,7 @@ Operand operand_of_values(Lane *lane, size_t count, Strings values, Type type,
                    .values = values};
 }
 
-Operand operand_of_column(Lane *lane, size_t count, Column column) {
+static Operand operand_of_column(Lane *lane, size_t count, Column column) {
   return (Operand){.lane = lane,
                    .count = count,
                    .type = TEXT,

@@ -25,7 +25,6 @@ Operand operand_of_values(Lane *lane, size_t count, Strings values, Type type,
                           const NumberStyle *style);
 
 /* The column's limbs need be normal only if it is to be operated on. */
-Operand operand_of_column(Lane *lane, size_t count, Column column);
 
 Strings operand_values(Operand *operand);
 const Number *operand_numbers(Operand *operand, NumberUse use);

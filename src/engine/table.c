@@ -133,7 +133,8 @@ Column snapshot_column(const Snapshot *snapshot, uint32_t cell) {
                   placing->window};
 }
 
-void table_carry(Table *table, Lane *lane) {
+/* Brings every limb below the base. */
+static void table_carry(Table *table, Lane *lane) {
   Placing *wanted = copy_placings(table, lane);
   for (Placing *placing = wanted; placing < wanted + table->cells->folded; placing++)
     if (placing->window.count)

@@ -98,9 +98,6 @@ void table_tidy(Table *table, Lane *lane);
 /* Moves the table from the device of one lane to that of another. */
 void table_move(Table *table, Lane *from, Lane *to);
 
-/* Brings every limb below the base. */
-void table_carry(Table *table, Lane *lane);
-
 static inline uint32_t pick_text_offset(Placing placing) {
   return placing.offset + offsetof(Pick, text) / sizeof(uint64_t);
 }

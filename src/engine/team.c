@@ -195,8 +195,3 @@ void team_share(Team *team, size_t count, void (*work)(Lane *lane, size_t part, 
                 void *context) {
   team_run(team, count, run_parts, &(Parts){.work = work, .context = context, .count = count});
 }
-
-void team_rest(Team *team) {
-  for (unsigned i = 0; i < team->lane_count; i++)
-    arena_free(&team->lanes[i].scratch);
-}

@@ -54,9 +54,6 @@ ReadBuffer *lane_buffer(Lane *lane);
  * back, since what does not fit is fetched while all other lanes wait to write. */
 void team_note_output(Team *team, size_t piece_size, size_t output_size);
 
-/* Gives back the scratch of all lanes but the wide one. */
-void team_rest(Team *team);
-
 /* Whether so many CPU lanes share a job that extra work is worth it, to keep their turns short. */
 static inline bool lane_has_many_peers(const Lane *lane) {
   return !lane->backend->is_gpu && lane->team->lane_count > 2;
