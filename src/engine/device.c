@@ -73,7 +73,7 @@ static void *load_library(void) {
 
 static struct {
   enum { GPU_UNTRIED, GPU_STARTING, GPU_TRIED } state;
-  pthread_t starter;
+  Turn started; /* passes once it has been tried */
   Team *prepared;
   const Backend *backend;
   const char *reason;
@@ -111,6 +111,7 @@ static void *start_gpu(void *unused) {
   } else {
     team_abandon(gpu.prepared);
   }
+  turn_pass(&gpu.started);
   return unused;
 }
 
@@ -124,8 +125,11 @@ static void prepare_gpu(const Plan *plan) {
 
 void gpu_start_ahead(const Plan *plan) {
   prepare_gpu(plan);
-  if (!pthread_create(&gpu.starter, NULL, start_gpu, NULL))
-    gpu.state = GPU_STARTING;
+  pthread_t starter;
+  if (pthread_create(&starter, NULL, start_gpu, NULL))
+    return;
+  pthread_detach(starter);
+  gpu.state = GPU_STARTING;
 }
 
 Team *gpu_if_ready(void) { return gpu.ready; }
@@ -160,7 +164,7 @@ Team *team_for(const Plan *plan, double seconds, uint64_t bytes) {
       fatal("cannot use the GPU: %s; --device auto or cpu works without one", gpu.reason);
   }
   if (gpu.state == GPU_STARTING && pays(plan, seconds, bytes, GPU_START_SECONDS / 2)) {
-    pthread_join(gpu.starter, NULL);
+    turn_wait(&gpu.started, 1);
     gpu.state = GPU_TRIED;
   }
   return gpu.ready && (demanded || pays(plan, seconds, bytes, 0)) ? gpu.ready : cpu_team(plan);

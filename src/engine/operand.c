@@ -19,6 +19,7 @@ Operand operand_of_values(Lane *lane, size_t count, Strings values, Type type,
                    .values = values};
 }
 
+/* The column's limbs need be normal only if it is to be operated on. */
 static Operand operand_of_column(Lane *lane, size_t count, Column column) {
   return (Operand){.lane = lane,
                    .count = count,

@@ -24,8 +24,6 @@ typedef struct {
 Operand operand_of_values(Lane *lane, size_t count, Strings values, Type type,
                           const NumberStyle *style);
 
-/* The column's limbs need be normal only if it is to be operated on. */
-
 Strings operand_values(Operand *operand);
 const Number *operand_numbers(Operand *operand, NumberUse use);
 Column operand_column(Operand *operand);
