@@ -45,6 +45,7 @@ setup() {
 @test "a disk that fills is left a true prefix" {
     mkdir disk
     unshare -rm mount -t tmpfs none disk 2>/dev/null || skip "needs to mount a small tmpfs"
+    # shellcheck disable=SC2016 # the inner shell expands them
     refuses 'No space left' unshare -rm sh -c \
         'mount -t tmpfs -o size=20m none disk; gsort --parallel 8 descending >disk/out; s=$?; cp disk/out .; exit $s'
     [[ -s out ]]

@@ -157,7 +157,8 @@ def goals() -> list[Job]:
         (array("binary-scan", inputs.U32, "gscan -B u32", "a.cumsum(dtype='u8')"), 10),
     ]
     pipes = replace(SORT, name="pipes", via="pipe", goal=Goal(gpu_seconds=4.5))
-    return [*(replace(job, goal=Goal(gpu=ratio, cpu=3, floors=1.5)) for job, ratio in ratios), pipes]
+    jobs = [replace(job, goal=Goal(gpu=ratio, cpu=3, floors=1.5)) for job, ratio in ratios]
+    return [*jobs, pipes]
 
 
 def sort(scale: float) -> list[Job]:
@@ -379,12 +380,14 @@ def cliffs() -> list[Job]:
 
 
 def spills(scale: float) -> list[Job]:
-    """Each job in memory, and then with a tenth of the bytes a row that it takes there."""
+    """Each job in memory, and then with a tenth of the bytes that it takes there."""
     named = {job.name: job for job in goals() + scans() + cliffs()}
-    needs = {"groups-every-row": 120, "medians": 45, "rank": 105, "scan-backward": 65}
+    per_row = {"groups-every-row": 120, "medians": 45, "rank": 105, "scan-backward": 65}
+    needs = {name: ORDERS.rows * scale * size for name, size in per_row.items()}
+    needs["groups"] = 200e6  # on two cores, each with a table of all the accounts
     jobs = []
     for name, need in needs.items():
-        job, memory = named[name], max(1024, round(ORDERS.rows * scale * need / 10 / 1024))
+        job, memory = named[name], max(1024, round(need / 10 / 1024))
         command = f"{job.command} -S {memory}K"
         jobs += [job, Job(f"{name}-spill", ORDERS, command, {}, Goal(plain=name))]
     return jobs
