@@ -117,6 +117,7 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
 
 @test "a file whose size is not its length is read to its end" {
     prints 'Linux\n' gsort /proc/sys/kernel/ostype
+    GFILTERS_BATCH=16000000 prints 'Linux\n' gsort /proc/sys/kernel/ostype
 }
 
 @test "a directory is refused as input and as output" {

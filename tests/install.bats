@@ -6,7 +6,7 @@ load common
 setup() {
     common_setup
     # Otherwise make would relink the commands while other tests run them.
-    build_make -q gscan greduce-by-key gsort grank 2>/dev/null ||
+    [[ -f $GFILTERS_BUILD/Makefile ]] && build_make -q gscan greduce-by-key gsort grank 2>/dev/null ||
         skip "needs an up-to-date build by make"
 }
 

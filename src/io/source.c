@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Files in /proc/sys refuse a read that is larger than the kernel can allocate at once. */
+enum { GREATEST_READ = 1 << 20 };
+
 typedef struct {
   Source source; /* first, so that a Source leads back here */
   Head head;
@@ -34,7 +37,7 @@ void source_fail(const Source *source) { fail_on("read failed", source->name); }
 
 size_t source_read(const Source *source, void *bytes, size_t room) {
   for (;;) {
-    ssize_t got = read(source->fd, bytes, room);
+    ssize_t got = read(source->fd, bytes, LESSER(room, GREATEST_READ));
     if (got >= 0)
       return (size_t)got;
     if (errno == EAGAIN)
