@@ -113,6 +113,8 @@ engine = \
   src/engine/results.h \
   src/engine/resume.c \
   src/engine/resume.h \
+  src/engine/rows_apart.c \
+  src/engine/rows_apart.h \
   src/engine/runs.c \
   src/engine/runs.h \
   src/engine/scan.c \

@@ -116,6 +116,8 @@ succeeds_and_spills() {
 @test "grank and gscan -r" {
     succeeds_and_spills grank -G few -k amount:r -a min,dense,ordinal table.csv
     succeeds_and_spills grank -k word:s -a max,average,percent,cume,ntile7 table.csv
+    succeeds_and_spills grank -G few -k amount -a max,cume --limit 900 table.csv
+    succeeds_and_spills grank -k amount --only table.csv
     succeeds_and_spills gscan -r -G few -a sum,last:amount table.csv
 }
 
@@ -126,6 +128,12 @@ succeeds_and_spills() {
         GFILTERS_GPU_MEMORY=1000000 greduce-by-key --device gpu -G $group "${FOLDING[@]}" \
             "${COLLECTING[@]}" table.csv | cmp expected -
     done
+}
+
+@test "ranks of more than the GPU holds" {
+    need_gpu
+    grank --device cpu -G few -k amount -a min,cume table.csv >expected
+    GFILTERS_GPU_MEMORY=1000000 grank --device gpu -G few -k amount -a min,cume table.csv | cmp expected -
 }
 
 @test "two million groups, and the median of as many values, under ulimit -v" {

@@ -5,12 +5,16 @@
 #include "engine/leaders.h"
 #include "engine/output.h"
 #include "engine/printing.h"
+#include "engine/rows_apart.h"
 #include "engine/shard_items.h"
 #include "io/fatal.h"
 
 #include <stdlib.h>
 
 static const double RANK_COST = 6e-9; /* a core's seconds for a byte of input */
+
+/* The size of item from which rows are better kept out of sorts that spill. */
+enum { LARGE_ITEM = 56 };
 
 /* In place of the index of a record that lies in another shard. */
 static const uint64_t ELSEWHERE = UINT64_MAX;
@@ -38,13 +42,15 @@ typedef struct {
   NewRun replay;
   Buffer notes;
   Sorter by_index;
+  RowsApart rows;
   uint64_t window_count;
 } Ranking;
 
-/* Items in the order of the input, and those of them to write. */
+/* Items in the order of the input. */
 typedef struct {
   const Ranking *ranking;
   const Item *items;
+  const Item *rows; /* NULL if the items hold them */
 } Ranked;
 
 static void place_slots(Ranking *ranking, const Plan *plan) {
@@ -82,12 +88,13 @@ static Bytes print_ranked(Lane *lane, size_t start, size_t count, void *context)
   const Ranked *ranked = context;
   const Loading *loading = &ranked->ranking->loading;
   const Plan *plan = loading->plan;
-  const Item *items = ranked->items + start;
+  const Item *items = ranked->items + start, *rows = ranked->rows ? ranked->rows + start : NULL;
   if (plan->limit != NO_LIMIT) {
     uint32_t *flags = TAKE(lane, uint32_t, count);
     EACH(lane, ReadRanks, count, items, ranked->ranking->slots[0], NULL, plan->limit, flags);
     const uint32_t *places = lane_list_flagged(lane, flags, count, &count);
     items = lane_select(lane, items, 1, places, count);
+    rows = rows ? lane_select(lane, rows, 1, places, count) : NULL;
   }
   Result *results = TAKE_ON_HOST(lane, Result, plan->task_count);
   for (uint32_t task = 0; task < plan->task_count; task++) {
@@ -97,7 +104,7 @@ static Bytes print_ranked(Lane *lane, size_t start, size_t count, void *context)
     results[task].subject = column;
   }
   Span *payloads = TAKE(lane, Span, count);
-  EACH(lane, PayloadSpans, count, items, loading->form.reserved, payloads);
+  EACH(lane, PayloadSpans, count, rows ? rows : items, rows ? 0 : loading->form.reserved, payloads);
   Strings prefixes = strings_of(payloads);
   bool has_prefix = plan->output.keeps_record || loading->held_columns;
   return print_rows(lane, count,
@@ -106,10 +113,20 @@ static Bytes print_ranked(Lane *lane, size_t start, size_t count, void *context)
 }
 
 /* A Consumer of items in the order of the input. */
-static void write_ranked(Sorted *sorted, void *ranking) {
-  write_ranges(output_writer(), sorted->team,
-               &(Ranges){sorted->count, sorted->size / GREATER(sorted->count, 1), print_ranked,
-                         complain_of_result, &(Ranked){ranking, sorted->items}});
+static void write_ranked(Sorted *sorted, void *context) {
+  Ranking *ranking = context;
+  for (size_t done = 0; done < sorted->count;) {
+    Sorted rows = *sorted;
+    Ranked ranked = {ranking, sorted->items + done, NULL};
+    if (ranking->rows.is_open) {
+      rows = rows_apart_take(&ranking->rows, sorted->team, sorted->count - done);
+      ranked.rows = rows.items;
+    }
+    write_ranges(
+        output_writer(), sorted->team,
+        &(Ranges){rows.count, rows.size / rows.count, print_ranked, complain_of_result, &ranked});
+    done += rows.count;
+  }
 }
 
 static AssignRanks find_stretches(const Ranking *ranking, const Sorted *sorted) {
@@ -308,6 +325,22 @@ static bool needs_every_record(const Ranking *ranking) {
   return needs;
 }
 
+static void load_all(Ranking *ranking) {
+  Loading *loading = &ranking->loading;
+  Sorter *sorter = &loading->sorter;
+  while (loading_run(loading)) {
+    if (!sorter->runs.count)
+      sorter->keeps_order &= sorter->piles.size >= LARGE_ITEM * sorter->piles.count;
+    sorter->share = 2;
+    if (sorter->keeps_order)
+      rows_apart_spill(&ranking->rows, sorter, loading->form.reserved);
+    else
+      sorter_spill(sorter, sorter_sort(sorter));
+  }
+  if (ranking->rows.is_open)
+    rows_apart_spill(&ranking->rows, sorter, loading->form.reserved);
+}
+
 void run_rank(const Plan *plan) {
   output_open(plan);
   static Ranking ranking;
@@ -325,10 +358,8 @@ void run_rank(const Plan *plan) {
   bool pruned =
       prunes && load_leaders(loading, ranking.slots->method == RANK_DENSE ? LEAD_BY_DISTINCT
                                                                           : LEAD_WITH_TIES);
-  while (!prunes && loading_run(loading)) {
-    sorter->keeps_order = false, sorter->share = 2;
-    sorter_spill(sorter, sorter_sort(sorter));
-  }
+  if (!prunes)
+    load_all(&ranking);
   if (plan->later)
     load_shards(loading, plan->later, 2 * FIRST_BATCH_BLOCK);
   if (plan->partial)
