@@ -5,8 +5,9 @@ load common
 
 setup() {
     common_setup
+    [[ -f $GFILTERS_BUILD/Makefile ]] || skip "needs a build by make"
     # Otherwise make would relink the commands while other tests run them.
-    [[ -f $GFILTERS_BUILD/Makefile ]] && build_make -q gscan greduce-by-key gsort grank 2>/dev/null ||
+    build_make -q gscan greduce-by-key gsort grank 2>/dev/null ||
         skip "needs an up-to-date build by make"
 }
 
