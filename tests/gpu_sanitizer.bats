@@ -18,7 +18,6 @@ JOBS=(
     'gsort -B f64 records'
     'gscan -B u32 records'
     'greduce-by-key -B u8,u8,f16,i32 -G1 -a sum,max:4 -a count:3 records'
-    'grank -k note:s table'
 )
 
 # The rows are enough for a radix sort of ties, and one number is far wider than the rest.
@@ -41,8 +40,7 @@ is_clean() {
     for n in "${!JOBS[@]}"; do
         read -ra job <<<"${JOBS[n]}"
         "${job[@]}" --device cpu >"$n.expected"
-        # The last job is to overflow the card.
-        GFILTERS_GPU_MEMORY=$((n + 1 < ${#JOBS[@]} ? 0 : 2000000)) compute-sanitizer --tool "$1" --error-exitcode 9 --log-file "$n.log" \
+        compute-sanitizer --tool "$1" --error-exitcode 9 --log-file "$n.log" \
             "${job[@]}" --device gpu >"$n.actual" 3>&- &
         running+=($!)
     done

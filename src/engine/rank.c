@@ -330,7 +330,8 @@ static void load_all(Ranking *ranking) {
   Sorter *sorter = &loading->sorter;
   while (loading_run(loading)) {
     if (!sorter->runs.count)
-      sorter->keeps_order &= sorter->piles.size >= LARGE_ITEM * sorter->piles.count;
+      sorter->keeps_order &=
+          !gpu_if_ready() && sorter->piles.size >= LARGE_ITEM * sorter->piles.count;
     sorter->share = 2;
     if (sorter->keeps_order)
       rows_apart_spill(&ranking->rows, sorter, loading->form.reserved);

@@ -1,5 +1,5 @@
 /* The rows of a grank that spills. They wait in the order of the input, so that only keys and ranks
- * go through the two sorts. */
+ * go through the two sorts. All on the CPU. */
 #ifndef GFILTERS_ENGINE_ROWS_APART_H
 #define GFILTERS_ENGINE_ROWS_APART_H
 

@@ -93,27 +93,6 @@ RECORD_HOT void gather(const Gather *job, size_t i, Sink *sink, Worker *worker) 
     job->moved[i] = worker->place;
 }
 
-/* Writes a part of each item as an item: the key with the payload up to `split`, or only the rest.
- */
-typedef struct {
-  const Item *items;
-  size_t count;
-  uint32_t split;
-  bool front;
-} SplitItems;
-
-RECORD_HOT void split_item(const SplitItems *job, size_t i, Sink *sink, Worker *worker) {
-  (void)worker;
-  prefetch_item(job->items, i, job->count);
-  Span key = item_key(job->items[i]), payload = item_payload(job->items[i]);
-  if (job->front)
-    payload.size = job->split;
-  else
-    key.size = 0, payload = span_of(payload.bytes + job->split, payload.size - job->split);
-  put_word(sink, key.size | (uint64_t)payload.size << 32, ITEM_HEADER);
-  put_span(sink, key), put_span(sink, payload);
-}
-
 /* The payloads, each from its byte `skipped` on. */
 typedef struct {
   const Item *items;

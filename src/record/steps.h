@@ -54,7 +54,6 @@
   X(MakeItems, make_item)                                                                          \
   X(KeyByIndex, key_by_index)                                                                      \
   X(Gather, gather)                                                                                \
-  X(SplitItems, split_item)                                                                        \
   X(KeepTexts, keep_text)                                                                          \
   X(Collect, collect)                                                                              \
   X(OrderGroups, order_group)                                                                      \
