@@ -331,6 +331,8 @@ nobase_dist_doc_DATA = \
   docs/examples/peaks.bed \
   docs/examples/scores.csv \
   docs/idioms.md \
+  docs/performance.md \
+  docs/performance.svg \
   docs/state-format.md
 
 # Completion: one script, installed for both shells under the name of each command.
