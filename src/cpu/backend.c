@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-static size_t whole_pages(size_t size) { return (size + LARGE_PAGE - 1) & -(size_t)LARGE_PAGE; }
-
 void *cpu_reserve(size_t size) {
   if (size < LARGE_PAGE)
     return reallocate(NULL, size, 1);

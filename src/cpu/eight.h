@@ -76,6 +76,20 @@ EIGHT_FN Eight load_fields(const Strings *strings, size_t i) {
   return eight_at((uintptr_t)first + eight_places() * strings->stride);
 }
 
+/* One word of each of eight rows, given that of the first. */
+EIGHT_FN Eight load_column(const Column *column, const void *first) {
+  return eight_at((uintptr_t)first + eight_places() * column->stride * sizeof(uint64_t));
+}
+
+EIGHT_FN Eight load_traits(const Column *column, size_t i) {
+  return load_column(column, column_traits(column, i));
+}
+
+/* Zeros above the window. */
+EIGHT_FN Eight load_limbs(const Column *column, size_t i, int k) {
+  return k < column->window.count ? load_column(column, column_limbs(column, i) + k) : eight_of(0);
+}
+
 typedef struct {
   Eight bytes, sizes;
 } EightSpans;

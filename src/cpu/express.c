@@ -240,12 +240,10 @@ typedef struct {
 } EightFactors;
 
 EIGHT_FN EightFactors load_factors(const Column *column, size_t i) {
-  Eight rows = eight_places() * column->stride * sizeof(uint64_t);
-  Eight limbs = rows + (uintptr_t)column_limbs(column, i), low = eight_at(limbs);
-  Eight high = column->window.count == 2 ? eight_at(limbs + sizeof(uint64_t)) : eight_of(0);
+  Eight low = load_limbs(column, i, 0), high = load_limbs(column, i, 1);
   Eight negative = -((low | high) >> 63);
-  return (EightFactors){eight_at(rows + (uintptr_t)column_traits(column, i)), negative,
-                        (low ^ negative) - negative, (high ^ negative) - negative};
+  return (EightFactors){load_traits(column, i), negative, (low ^ negative) - negative,
+                        (high ^ negative) - negative};
 }
 
 static bool is_short_decimal(Window window) {

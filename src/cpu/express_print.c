@@ -8,13 +8,11 @@ FOR_AVX512 static size_t print_eight_words(const Print *job, size_t i, size_t en
   Column column = job->only.column;
   if (job->has_prefix || column.window.low || column.window.count < 1 || column.window.count > 2)
     return i;
-  Eight rows = eight_places() * column.stride * sizeof(uint64_t);
   double least = job->only.type.kind == TYPE_I64 ? -0x1p62 : 0;
   for (; i + EXPRESS_RECORDS <= end && sink->size + sizeof(Eight) <= sink->room;
        i += EXPRESS_RECORDS) {
-    Eight limbs = rows + (uintptr_t)column_limbs(&column, i), low = eight_at(limbs);
-    Eight high = column.window.count == 2 ? eight_at(limbs + sizeof(uint64_t)) : eight_of(0);
-    Eight traits = eight_at(rows + (uintptr_t)column_traits(&column, i));
+    Eight low = load_limbs(&column, i, 0), high = load_limbs(&column, i, 1);
+    Eight traits = load_traits(&column, i);
     /* The words wrap, so doubles say whether the value is well within range. */
     __m512d near =
         _mm512_cvtepi64_pd((__m512i)high) * (double)DECIMAL_LIMB + _mm512_cvtepi64_pd((__m512i)low);
@@ -63,13 +61,13 @@ FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t 
   if (!window.binary || window.count > MAX_FLOAT_LIMBS || window.low < -NORMAL_LIMBS ||
       window.low + window.count > NORMAL_LIMBS)
     return i;
-  Eight rows = eight_places() * column.stride * sizeof(uint64_t), limbs[MAX_FLOAT_LIMBS];
+  Eight limbs[MAX_FLOAT_LIMBS];
   for (; i + EXPRESS_RECORDS <= end && sink->size + sizeof(Eight) <= sink->room;
        i += EXPRESS_RECORDS) {
-    if (any_set(eight_at(rows + (uintptr_t)column_traits(&column, i)) ^ TRAIT_PRESENT))
+    if (any_set(load_traits(&column, i) ^ TRAIT_PRESENT))
       break;
     for (int k = 0; k < window.count; k++)
-      limbs[k] = eight_at(rows + (uintptr_t)(column_limbs(&column, i) + k));
+      limbs[k] = load_limbs(&column, i, k);
     Eight doubles = nearest_doubles(limbs, window);
     memcpy(sink_claim(sink, sizeof doubles), &doubles, sizeof doubles);
   }

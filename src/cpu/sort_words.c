@@ -107,7 +107,7 @@ RECORD_HOT size_t bucket_of_cell(const Splitters *restrict splitters, uint64_t w
 static void count_share(void *context, unsigned part) {
   const Split *split = context;
   size_t end = share_start(split->count, split->parts, part + 1);
-  uint32_t counts[2 * MAX_SPLITTERS];
+  uint32_t counts[2 * MAX_SPLITTERS]; /* narrower than the totals, to stay in the first cache */
   size_t *totals = split->places + part * split->splitters.bucket_count;
   for (size_t at = share_start(split->count, split->parts, part); at < end;) {
     memset(counts, 0, sizeof counts);

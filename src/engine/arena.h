@@ -14,6 +14,10 @@ typedef struct {
 /* Both devices give large pieces of memory in pages of this size. */
 enum { LARGE_PAGE = 2 << 20 };
 
+static inline size_t whole_pages(size_t size) {
+  return (size + LARGE_PAGE - 1) & -(size_t)LARGE_PAGE;
+}
+
 enum { ARENA_ALIGNMENT = 256, ARENA_SLACK = ARENA_ALIGNMENT + PADDING /* that a piece may add */ };
 
 typedef struct Chunk Chunk;

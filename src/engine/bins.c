@@ -94,19 +94,19 @@ typedef struct {
   unsigned writer; /* the lane whose chain of chunks `next` is in; those before it follow */
   Link next;
   Buffer bytes, list;
-} Cursor;
+} BinCursor;
 
 typedef struct {
   Bins *bins;
-  Cursor *cursors;
+  BinCursor *cursors;
   atomic_size_t next_bin;
 } Draining;
 
-static const Bin *bin_at(const Bins *bins, const Cursor *cursor) {
+static const Bin *bin_at(const Bins *bins, const BinCursor *cursor) {
   return &bins->bins[(size_t)cursor->writer * bins->count + cursor->bin];
 }
 
-static bool has_chunk(const Bins *bins, Cursor *cursor) {
+static bool has_chunk(const Bins *bins, BinCursor *cursor) {
   while (!cursor->next.size && cursor->writer) {
     cursor->writer--;
     cursor->next = bin_at(bins, cursor)->last;
@@ -114,7 +114,7 @@ static bool has_chunk(const Bins *bins, Cursor *cursor) {
   return cursor->next.size;
 }
 
-static void import_chunk(Bins *bins, Lane *lane, Cursor *cursor, Table *table) {
+static void import_chunk(Bins *bins, Lane *lane, BinCursor *cursor, Table *table) {
   size_t size = cursor->next.size;
   uint8_t *bytes = buffer_reserve(&cursor->bytes, size);
   file_read_at(file_of(bins, bin_at(bins, cursor))->file, bytes, size, cursor->next.offset);
@@ -130,7 +130,7 @@ static void drain_until_full(Lane *lane, void *context) {
   Draining *job = context;
   Bins *bins = job->bins;
   GroupStore *store = bins->store;
-  Cursor *cursor = &job->cursors[lane->index];
+  BinCursor *cursor = &job->cursors[lane->index];
   size_t room = store->team->memory / 3 / store->team->lane_count;
   while (!sorter_is_full(&store->sorter)) {
     if (!has_chunk(bins, cursor)) {
@@ -157,14 +157,14 @@ void bins_drain(Bins *bins) {
     free(bin->chunk.bytes);
   }
   malloc_trim(0);
-  Draining job = {.bins = bins, .cursors = allocate(team->lane_count, sizeof(Cursor))};
+  Draining job = {.bins = bins, .cursors = allocate(team->lane_count, sizeof(BinCursor))};
   for (;; sorter_spill(sorter, sorter_sort(sorter))) {
     meter_phase("merge", 0);
     team_run(team, team->lane_count, drain_until_full, &job);
     if (!sorter_is_full(sorter))
       break;
   }
-  for (Cursor *cursor = job.cursors; cursor < job.cursors + team->lane_count; cursor++)
+  for (BinCursor *cursor = job.cursors; cursor < job.cursors + team->lane_count; cursor++)
     free(cursor->bytes.bytes), free(cursor->list.bytes);
   free(job.cursors), free(bins->bins);
   for (unsigned i = 0; i < bins->file_count; i++)

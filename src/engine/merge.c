@@ -39,16 +39,6 @@ size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items)
 }
 
 typedef struct {
-  Sequence sequence;
-  Buffer bytes, list;
-  size_t taken; /* of the bytes */
-  Item *items;  /* those not yet taken */
-  size_t count;
-  size_t due; /* how many of them this round takes */
-  bool ended;
-} Cursor;
-
-typedef struct {
   Cursor *cursors;
   size_t count, block;
   _Atomic bool disordered;
@@ -57,32 +47,38 @@ typedef struct {
   size_t splitter_count;
 } Merge;
 
-static void refill(Lane *lane, size_t index, void *context) {
-  Merge *merge = context;
-  Cursor *cursor = &merge->cursors[index];
+bool cursor_fill(Cursor *cursor, Lane *lane, size_t block) {
   Buffer *bytes = &cursor->bytes;
-  if (cursor->ended || (cursor->count && bytes->size - cursor->taken > merge->block / 2))
-    return;
+  if (cursor->ended || (cursor->count && bytes->size - cursor->taken > block / 2))
+    return false;
   if (cursor->taken)
     memmove(bytes->bytes, bytes->bytes + cursor->taken, bytes->size -= cursor->taken);
   cursor->taken = 0;
   do {
-    size_t wanted = GREATER(merge->block - LESSER(merge->block, bytes->size), bytes->size / 2);
+    size_t wanted = GREATER(block - LESSER(block, bytes->size), bytes->size / 2);
     cursor->ended = !cursor->sequence.read(cursor->sequence.source, lane, bytes, wanted);
     cursor->count = list_items(bytes->bytes, bytes->size, &cursor->list, &cursor->items);
   } while (!cursor->count && !cursor->ended);
-  for (size_t i = 1; cursor->sequence.may_be_disordered && i < cursor->count; i++)
-    if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
-      merge->disordered = true;
+  return true;
 }
 
-static void pass_over(Cursor *cursor, size_t count, Sorted *window) {
+void cursor_pass(Cursor *cursor, size_t count, Sorted *window) {
   if (!count)
     return;
   Item last = cursor->items[count - 1];
   size_t size = (size_t)(last - cursor->items[0]) + item_size(last);
   window->count += count, window->size += size;
   cursor->items += count, cursor->count -= count, cursor->taken += size;
+}
+
+static void refill(Lane *lane, size_t index, void *context) {
+  Merge *merge = context;
+  Cursor *cursor = &merge->cursors[index];
+  if (!cursor_fill(cursor, lane, merge->block))
+    return;
+  for (size_t i = 1; cursor->sequence.may_be_disordered && i < cursor->count; i++)
+    if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
+      merge->disordered = true;
 }
 
 /* How many of some sorted items are less than `bound`, or if `or_equal` no greater. */
@@ -139,12 +135,12 @@ static void take_in_order(Merge *merge, Sorted *window) {
   lane->backend->sort(lane, merge->splitters, merge->splitter_count);
   team_share(window->team, merge->splitter_count + 1, merge_slice, merge);
   for (Cursor *cursor = cursors; cursor < end; cursor++)
-    pass_over(cursor, cursor->due, window);
+    cursor_pass(cursor, cursor->due, window);
 }
 
 /* Once a sequence is out of order, only taking the least item each time gives a merge's result. */
 static void take_one_by_one(Merge *merge, Sorted *window) {
-  for (Cursor *least;; pass_over(least, 1, window)) {
+  for (Cursor *least;; cursor_pass(least, 1, window)) {
     least = NULL;
     for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
       if (!cursor->count && !cursor->ended)

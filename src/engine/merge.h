@@ -35,6 +35,24 @@ typedef struct {
   bool may_be_disordered;
 } Sequence;
 
+/* A place in a sequence. All zeros but for `sequence` is its start. */
+typedef struct {
+  Sequence sequence;
+  Buffer bytes, list;
+  size_t taken; /* of the bytes */
+  Item *items;  /* those not yet taken */
+  size_t count;
+  size_t due; /* how many of them a merge's round takes */
+  bool ended;
+} Cursor;
+
+/* Reads on to about `block` bytes if less than half that is left, and says whether it did. Items
+ * that were taken last until then. */
+bool cursor_fill(Cursor *cursor, Lane *lane, size_t block);
+
+/* Takes `count` items, and adds their count and size to the window's. */
+void cursor_pass(Cursor *cursor, size_t count, Sorted *window);
+
 /* Gives the consumer windows, at least one, of what a plain stable merge would give. */
 void merge_sequences(Team *team, size_t memory, const Sequence *sequences, size_t count,
                      Consumer *consume, void *context);

@@ -67,29 +67,18 @@ void rows_apart_spill(RowsApart *rows, Sorter *sorter, uint32_t kept) {
   run_end(&sorter->runs, &run);
 }
 
-static void read_on(RowsApart *rows, size_t block) {
-  Buffer *bytes = &rows->bytes;
-  if (!rows->is_being_read)
-    spill_end_writing(&rows->file.spill);
-  rows->is_being_read = true;
-  if (rows->taken)
-    memmove(bytes->bytes, bytes->bytes + rows->taken, bytes->size -= rows->taken);
-  rows->taken = 0;
-  size_t wanted = GREATER(block, bytes->size);
-  size_t got = spill_read(&rows->file.spill, buffer_reserve(bytes, wanted), wanted);
-  if (!got)
-    fatal("a temporary file has lost its end");
-  bytes->size += got;
-  rows->count = list_items(bytes->bytes, bytes->size, &rows->list, &rows->items);
-}
-
 Sorted rows_apart_take(RowsApart *rows, Team *team, size_t most) {
-  while (!rows->count)
-    read_on(rows,
-            LESSER(team->memory / BLOCK_SHARE, (size_t)BLOCK_FOR_A_THREAD * team->lane_count));
-  Sorted taken = {team, rows->items, LESSER(rows->count, most), 0, false};
-  Item last = taken.items[taken.count - 1];
-  taken.size = (size_t)(last - taken.items[0]) + item_size(last);
-  rows->items += taken.count, rows->count -= taken.count, rows->taken += taken.size;
+  Cursor *cursor = &rows->cursor;
+  if (!cursor->sequence.source) {
+    spill_end_writing(&rows->file.spill);
+    cursor->sequence = (Sequence){run_read, &rows->file.spill, false};
+  }
+  if (!cursor->count)
+    cursor_fill(cursor, &team->wide,
+                LESSER(team->memory / BLOCK_SHARE, (size_t)BLOCK_FOR_A_THREAD * team->lane_count));
+  if (!cursor->count)
+    fatal("a temporary file has lost its end");
+  Sorted taken = {.team = team, .items = cursor->items};
+  cursor_pass(cursor, LESSER(cursor->count, most), &taken);
   return taken;
 }

@@ -6,12 +6,9 @@
 #include "engine/sorter.h"
 
 typedef struct {
-  bool is_open, is_being_read;
+  bool is_open;
   NewRun file; /* of items with no key */
-  Buffer bytes, list;
-  size_t taken; /* of the bytes */
-  Item *items;  /* those read and not yet taken */
-  size_t count;
+  Cursor cursor;
 } RowsApart;
 
 /* Sorts and spills a sorter that keeps order, with only the first `kept` bytes of each payload. The

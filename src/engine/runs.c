@@ -43,7 +43,7 @@ void run_write(Sorted *sorted, void *run) {
   meter_spill(sorted->size);
 }
 
-static bool read_run(void *source, Lane *lane, Buffer *buffer, size_t size) {
+bool run_read(void *source, Lane *lane, Buffer *buffer, size_t size) {
   (void)lane;
   size_t got = spill_read(source, buffer_reserve(buffer, size), size);
   buffer->size += got;
@@ -57,7 +57,7 @@ static void merge_last(Runs *runs, size_t count, Consumer *consume, void *contex
   runs->count -= count;
   malloc_trim(0);
   for (size_t i = 0; i < count; i++)
-    sequences[i] = (Sequence){read_run, &runs->runs[runs->count + i].spill, runs->plan->merges};
+    sequences[i] = (Sequence){run_read, &runs->runs[runs->count + i].spill, runs->plan->merges};
   merge_sequences(cpu_team(runs->plan), runs->memory, sequences, count, consume, context);
   free(sequences);
 }

@@ -31,6 +31,9 @@ void run_begin(Runs *runs, NewRun *run, uint64_t size);
 /* A Consumer that writes to a NewRun. */
 void run_write(Sorted *sorted, void *run);
 
+/* The `read` of a Sequence whose source is a Spill that has been written. */
+bool run_read(void *source, Lane *lane, Buffer *buffer, size_t size);
+
 /* Adds the run, and merges runs if there are now too many. */
 void run_end(Runs *runs, NewRun *run);
 

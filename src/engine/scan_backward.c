@@ -60,7 +60,7 @@ static void let_go(Backward *job, Slab *slab) {
 /* Gives NULL if memory is full. */
 static Slab *new_slab(Backward *job, size_t room) {
   size_t usual = LESSER(SLAB_SIZE, cpu_backend()->memory.greatest_chunk);
-  size_t size = GREATER(usual, room < LARGE_PAGE ? room : room + (-room & (LARGE_PAGE - 1)));
+  size_t size = GREATER(usual, room < LARGE_PAGE ? room : whole_pages(room));
   pthread_mutex_lock(&job->lock);
   bool fits = size <= job->memory_left;
   job->memory_left -= fits ? size : 0;
