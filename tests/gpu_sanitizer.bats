@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# Every kernel under NVIDIA's compute-sanitizer. Memory comes from large slabs, so memcheck sees an
-# access that leaves its slab; ASan sees smaller overruns of the shared steps on the CPU.
+# Each kind of job under NVIDIA's compute-sanitizer. Memory comes from large slabs, so memcheck sees
+# an access that leaves its slab; ASan sees smaller overruns of the shared steps on the CPU.
 
 load common
 

@@ -121,12 +121,12 @@ EVERY=(-a count -a offset -a 'sum,mean,sd,min,max,first,last,argmin,argmax,media
 }
 
 @test "random jobs in shards match the model" {
-    for family in reduce scan sort; do oracle shards $family 8; done
+    for family in reduce scan sort; do oracle shards $family 12; done
 }
 
 @test "random ranks in shards match SciPy" {
     need_scipy
-    oracle shards rank 6
+    oracle shards rank 7
 }
 
 @test "binary shards" {
