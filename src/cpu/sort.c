@@ -108,20 +108,23 @@ typedef struct {
   Ranges ties;
 } Bench;
 
-static void sort_in_cache(Bench *bench, const Item *from, Item *to, size_t count, size_t depth) {
+/* With `has_words`, `to` holds the items' words at `depth`, which spares fetching most keys. */
+static void sort_in_cache(Bench *bench, const Item *from, Item *to, size_t count, size_t depth,
+                          bool has_words) {
   if (bench->room < count) {
     free(bench->entries);
     bench->room = LESSER(count + count / 2, IN_CACHE);
     bench->entries = reallocate(NULL, 2 * bench->room, sizeof(Entry));
   }
   for (size_t i = 0; i < count; i++)
-    bench->entries[i].item = from[i];
+    bench->entries[i] = (Entry){load_word((const uint8_t *)(to + i)), from[i]};
   if (count > 1)
     push(&bench->ties, (Range){0, count, depth});
-  while (bench->ties.count) {
+  for (; bench->ties.count; has_words = false) {
     Range range = bench->ties.ranges[--bench->ties.count];
     Entry *entries = bench->entries + range.start;
-    depth = load_words(entries, range.count, range.depth);
+    if (!has_words)
+      depth = load_words(entries, range.count, range.depth);
     if (range.count <= FEW)
       insertion_sort(entries, entries, range.count);
     else
@@ -141,6 +144,8 @@ static void sort_in_cache(Bench *bench, const Item *from, Item *to, size_t count
 /* The splitting of one range. Each array starts at the range's first item. */
 typedef struct {
   Item *items, *spare;
+  uint64_t *words;
+  bool keeps_words; /* for the buckets' sorts to start from */
   uint16_t *buckets;
   Range range;
   size_t depth; /* of the words: as far as the keys seem to agree */
@@ -171,20 +176,45 @@ static void classify_share(void *context, unsigned part) {
     splitters_classify(&split->splitters, words, buckets);
     for (size_t k = 0; k < count; k++)
       counts[split->buckets[at + k] = buckets[k]]++;
+    for (size_t k = 0; split->keeps_words && k < count; k++)
+      split->words[at + k] = words[k];
   }
   split->agreed[part] = common;
 }
 
+/* Moves items, or words, to the places of their buckets. */
+typedef struct {
+  const Split *split;
+  const void *from;
+  void *to;
+  size_t *places;
+} Scatter;
+
+_Static_assert(sizeof(Item) == sizeof(uint64_t), "a word can take the place of an item");
+
 static void scatter_share(void *context, unsigned part) {
-  Split *split = context;
-  size_t *places = split->places + (size_t)part * split->splitters.bucket_count;
+  const Scatter job = *(const Scatter *)context;
+  const Split *split = job.split;
+  size_t *places = job.places + (size_t)part * split->splitters.bucket_count;
   size_t end = share_start(split->range.count, split->parts, part + 1);
-  Item *items = split->items, *spare = split->spare;
   for (size_t i = share_start(split->range.count, split->parts, part); i < end; i++) {
-    Item *place = spare + places[split->buckets[i]]++;
+    uint64_t *place = (uint64_t *)job.to + places[split->buckets[i]]++;
     __builtin_prefetch(place + 8, 1);
-    *place = items[i];
+    memcpy(place, (const uint64_t *)job.from + i, sizeof *place);
   }
+}
+
+/* Leaves the items by bucket in `spare`, and any words at the same places in `items`. */
+static void scatter(Split *split) {
+  size_t count = split->parts * split->splitters.bucket_count;
+  counts_to_places(split->places, split->parts, split->splitters.bucket_count);
+  size_t *places = memcpy(allocate(count, sizeof *places), split->places, count * sizeof *places);
+  run_threads(split->parts, scatter_share,
+              &(Scatter){split, (const void *)split->items, (void *)split->spare, split->places});
+  if (split->keeps_words)
+    run_threads(split->parts, scatter_share,
+                &(Scatter){split, split->words, (void *)split->items, places});
+  free(places);
 }
 
 /* A bucket after scattering; its count is 0 if it needs no sorting. */
@@ -207,10 +237,18 @@ static void sort_small_buckets(void *context, unsigned part) {
     Range range = bucket_range(split, bucket, &size);
     if (range.count && range.count <= IN_CACHE)
       sort_in_cache(&split->benches[part], split->spare + range.start, split->items + range.start,
-                    range.count, range.depth);
+                    range.count, range.depth, split->keeps_words && !bucket_is_one_word(bucket));
     else
       memcpy(split->items + range.start, split->spare + range.start, size * sizeof(Item));
   }
+}
+
+/* Whether most of `count` keys differ or end within their words, going by a sorted sample. */
+static bool words_decide(const uint64_t *sample, size_t sample_size, size_t count) {
+  size_t ties = 0;
+  for (size_t k = 1; k < sample_size; k++)
+    ties += sample[k] == sample[k - 1] && key_goes_on(sample[k], WIDTH);
+  return ties * count < sample_size * sample_size;
 }
 
 static void classify(Split *split) {
@@ -227,6 +265,7 @@ static void classify(Split *split) {
       sample[k] =
           key_word(item_key(split->items[sample_place(k, sample_size, count)]), common, WIDTH);
     splitters_choose(&split->splitters, sample, sample_size);
+    split->keeps_words = words_decide(sample, sample_size, count);
     free(split->places);
     split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
     run_threads(split->parts, classify_share, split);
@@ -238,6 +277,7 @@ static void classify(Split *split) {
 
 typedef struct {
   Item *items, *spare;
+  uint64_t *words;
   uint16_t *buckets;
   Bench *benches;
   Ranges shared; /* ranges that one thread each will sort */
@@ -248,12 +288,11 @@ typedef struct {
 static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches, Ranges *large) {
   Split *split = allocate(1, sizeof *split);
   split->items = sort->items + range.start, split->spare = sort->spare + range.start;
-  split->buckets = sort->buckets + range.start;
+  split->words = sort->words + range.start, split->buckets = sort->buckets + range.start;
   split->range = range, split->parts = parts, split->benches = benches;
   split->agreed = allocate(parts, sizeof *split->agreed);
   classify(split);
-  counts_to_places(split->places, parts, split->splitters.bucket_count);
-  run_threads(parts, scatter_share, split);
+  scatter(split);
   run_threads(parts, sort_small_buckets, split);
   for (size_t bucket = 0, size; bucket < split->splitters.bucket_count; bucket++) {
     Range rest = bucket_range(split, bucket, &size);
@@ -277,11 +316,12 @@ void cpu_sort(Lane *lane, Item *items, size_t count) {
   unsigned threads = cpu_threads_for(lane, count / 2);
   Sort sort = {.items = items, .benches = allocate(threads, sizeof(Bench))};
   if (count <= 2 * BUCKET) {
-    sort_in_cache(sort.benches, items, items, count, 0);
+    sort_in_cache(sort.benches, items, items, count, 0, false);
   } else {
-    size_t size = count * (sizeof(Item) + sizeof(uint16_t));
+    size_t size = count * (sizeof(Item) + sizeof(uint64_t) + sizeof(uint16_t));
     sort.spare = cpu_reserve(size);
-    sort.buckets = (uint16_t *)(sort.spare + count);
+    sort.words = (uint64_t *)(sort.spare + count);
+    sort.buckets = (uint16_t *)(sort.words + count);
     Ranges large = {0};
     for (push(&large, (Range){0, count, 0}); large.count;) {
       Range range = large.ranges[--large.count];

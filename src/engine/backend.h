@@ -62,7 +62,7 @@ typedef struct Backend {
 } Backend;
 
 /* The bytes that `sort` takes for each item while it runs. */
-enum { CPU_SORT_OVERHEAD = 12, GPU_SORT_OVERHEAD = 56 };
+enum { CPU_SORT_OVERHEAD = 20, GPU_SORT_OVERHEAD = 56 };
 
 /* What the back-end library exports, under this name. `fail` reports an error of the device and
  * does not return. Gives NULL and a reason if the device cannot be used. Should the device's memory

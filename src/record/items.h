@@ -40,11 +40,6 @@ RECORD_HOT uint64_t key_word(Span key, size_t depth, unsigned width) {
 
 RECORD_HOT bool key_goes_on(uint64_t word, unsigned width) { return (word & 7) == width; }
 
-RECORD_HOT void store_bytes(uint8_t *place, uint64_t word, unsigned size) {
-  for (unsigned k = 0; k < size; k++)
-    place[k] = (uint8_t)(word >> 8 * k);
-}
-
 /* An item is written as item_begin, the key, the payload, item_end. */
 RECORD_HOT size_t item_begin(Sink *sink) {
   sink->size += ITEM_HEADER;

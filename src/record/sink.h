@@ -47,15 +47,23 @@ RECORD_HOT void put_span(Sink *sink, Span span) {
 }
 
 /* The lowest `size` bytes of a word, at most 8, lowest first. */
+RECORD_HOT void store_bytes(uint8_t *place, uint64_t word, unsigned size) {
+#ifdef __CUDACC__
+  for (unsigned k = 0; k < size; k++)
+    place[k] = (uint8_t)(word >> 8 * k);
+#else
+  memcpy(place, &word, size);
+#endif
+}
+
 RECORD_HOT void put_word(Sink *sink, uint64_t word, unsigned size) {
   uint8_t *place = sink_claim(sink, size);
   if (!place)
     return;
 #ifdef __CUDACC__
-  for (unsigned k = 0; k < size; k++)
-    place[k] = (uint8_t)(word >> 8 * k);
+  store_bytes(place, word, size);
 #else
-  memcpy(place, &word, sizeof word);
+  store_bytes(place, word, sizeof word);
 #endif
 }
 
