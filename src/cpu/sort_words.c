@@ -11,7 +11,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { BUCKET = 1 << 15, FEW = 32, MAX_DIGIT_BITS = 11, LINE = 64 };
+enum { BUCKET = 1 << 16, FEW = 32, MAX_DIGIT_BITS = 11, LINE = 256, AHEAD = 4096 /* bytes */ };
 
 RECORD_HOT uint64_t get(const void *words, size_t i, unsigned size) {
   return size == 8 ? ((const uint64_t *)words)[i] : ((const uint32_t *)words)[i];
@@ -41,6 +41,7 @@ static void sort_bucket(void *words, void *spare, size_t count, unsigned size);
 RECORD_HOT void radix_sort(void *words, void *spare, size_t count, unsigned size) {
   uint64_t least = UINT64_MAX, greatest = 0;
   for (size_t i = 0; i < count; i++) {
+    __builtin_prefetch((const uint8_t *)words + i * size + AHEAD);
     least = LESSER(least, get(words, i, size));
     greatest = GREATER(greatest, get(words, i, size));
   }
@@ -100,22 +101,30 @@ typedef struct {
 } Split;
 
 /* Where cells alone divide the words, finding a bucket again is quicker than keeping it. */
-RECORD_HOT size_t bucket_of_cell(const Splitters *restrict splitters, uint64_t word) {
-  return 2 * splitters_before_cell(splitters, word);
+RECORD_HOT size_t bucket_of_cell(Grid grid, const uint8_t *words, size_t i, unsigned size) {
+  __builtin_prefetch(words + i * size + AHEAD);
+  return splitters_before_cell(grid, get(words, i, size));
 }
 
-static void count_share(void *context, unsigned part) {
-  const Split *split = context;
+RECORD_HOT void count_words(const Split *split, unsigned part, unsigned size) {
+  const Grid grid = splitters_grid(&split->splitters);
   size_t end = share_start(split->count, split->parts, part + 1);
-  uint32_t counts[2 * MAX_SPLITTERS]; /* narrower than the totals, to stay in the first cache */
+  uint32_t counts[MAX_SPLITTERS]; /* narrower than the totals, to stay in the first cache */
   size_t *totals = split->places + part * split->splitters.bucket_count;
   for (size_t at = share_start(split->count, split->parts, part); at < end;) {
     memset(counts, 0, sizeof counts);
     for (size_t stop = LESSER(end, at + UINT32_MAX); at < stop; at++)
-      counts[bucket_of_cell(&split->splitters, get(split->words, at, split->size))]++;
+      counts[bucket_of_cell(grid, split->words, at, size)]++;
     for (size_t bucket = 0; bucket < split->splitters.bucket_count; bucket++)
       totals[bucket] += counts[bucket];
   }
+}
+
+static void count_share(void *context, unsigned part) {
+  if (((Split *)context)->size == 8)
+    count_words(context, part, 8);
+  else
+    count_words(context, part, 4);
 }
 
 static void classify_share(void *context, unsigned part) {
@@ -133,7 +142,7 @@ static void classify_share(void *context, unsigned part) {
   }
 }
 
-/* Writes a whole line of the cache without first reading it. */
+/* Writes whole lines of the cache without first reading them. */
 RECORD_HOT void stream_line(uint8_t *to, const uint8_t *from) {
 #ifdef __SSE2__
   for (int at = 0; at < LINE; at += 16)
@@ -141,6 +150,15 @@ RECORD_HOT void stream_line(uint8_t *to, const uint8_t *from) {
 #else
   memcpy(to, from, LINE);
 #endif
+}
+
+/* Writes those of the places from `start` to `end` that lie in the line of the last. */
+static void write_last_line(uint8_t *to, const uint8_t *line, size_t start, size_t end,
+                            unsigned size) {
+  if (start == end)
+    return;
+  size_t first = GREATER((end - 1) * size / LINE * LINE, start * size);
+  memcpy(to + first, line + first % LINE, end * size - first);
 }
 
 /* Words gather in a line for each bucket, since thousands of places are more than the processor can
@@ -152,25 +170,21 @@ RECORD_HOT void scatter_words(Split *split, unsigned part, unsigned size) {
       memcpy(allocate(bucket_count, sizeof *starts), places, bucket_count * sizeof *starts);
   uint8_t *words = split->words, *spare = split->spare, *lines = allocate(bucket_count, LINE);
   const uint16_t *buckets = split->buckets;
+  const Grid grid = splitters_grid(&split->splitters);
   size_t end = share_start(split->count, split->parts, part + 1);
   for (size_t i = share_start(split->count, split->parts, part); i < end; i++) {
-    size_t bucket = buckets ? buckets[i] : bucket_of_cell(&split->splitters, get(words, i, size));
-    size_t place = places[bucket]++, first = place + 1 - per_line;
+    size_t bucket = buckets ? buckets[i] : bucket_of_cell(grid, words, i, size);
+    size_t place = places[bucket]++;
     uint8_t *line = lines + bucket * LINE;
+    /* A full line leaves when the next word comes, as reading it at once would stall. */
+    if (place % per_line == 0 && LIKELY(place >= starts[bucket] + per_line))
+      stream_line(spare + (place - per_line) * size, line);
+    else if (place % per_line == 0)
+      write_last_line(spare, line, starts[bucket], place, size);
     set(line, place % per_line, get(words, i, size), size);
-    if ((place + 1) % per_line)
-      continue;
-    if (LIKELY(first >= starts[bucket]))
-      stream_line(spare + first * size, line);
-    else
-      memcpy(spare + starts[bucket] * size, line + (starts[bucket] - first) * size,
-             (place + 1 - starts[bucket]) * size);
   }
-  for (size_t bucket = 0; bucket < bucket_count; bucket++) {
-    size_t first = GREATER(places[bucket] / per_line * per_line, starts[bucket]);
-    memcpy(spare + first * size, lines + bucket * LINE + first % per_line * size,
-           (places[bucket] - first) * size);
-  }
+  for (size_t bucket = 0; bucket < bucket_count; bucket++)
+    write_last_line(spare, lines + bucket * LINE, starts[bucket], places[bucket], size);
   atomic_thread_fence(memory_order_seq_cst);
   free(starts), free(lines);
 }
@@ -188,7 +202,8 @@ static void sort_buckets(void *context, unsigned part) {
   size_t bucket_count = split->splitters.bucket_count, room = 0;
   const size_t *ends = split->places + (split->parts - 1) * bucket_count;
   void *bench = NULL;
-  for (size_t bucket; (bucket = atomic_fetch_add(&split->next_bucket, 2)) < bucket_count;) {
+  for (size_t bucket;
+       (bucket = atomic_fetch_add(&split->next_bucket, split->buckets ? 2 : 1)) < bucket_count;) {
     size_t start = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - start;
     if (room < count)
       bench = reallocate(bench, room = count + count / 2, split->size);
@@ -210,8 +225,10 @@ void *cpu_sort_words(Lane *lane, void *words, void *spare, size_t count, unsigne
   for (size_t k = 0; k < sample_size; k++)
     sample[k] = get(words, sample_place(k, sample_size, count), size);
   splitters_choose(&split->splitters, sample, sample_size);
-  split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
   size_t kept = split->splitters.stride ? count * sizeof(uint16_t) : 0;
+  if (!kept)
+    split->splitters.bucket_count /= 2; /* none is for a single word */
+  split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
   split->buckets = kept ? cpu_reserve(kept) : NULL;
   run_threads(split->parts, kept ? classify_share : count_share, split);
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);

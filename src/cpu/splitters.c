@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { OVERSAMPLING = 4, LEAST_SPLITTERS = 64, FULLEST_CELL = 4 };
+enum { OVERSAMPLING = 4, LEAST_SPLITTERS = 64, FULLEST_CELL = 10 };
 
 size_t splitters_sample_size(size_t count, size_t bucket_size) {
   size_t splitters = LEAST_SPLITTERS;

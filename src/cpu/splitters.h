@@ -29,9 +29,20 @@ void splitters_choose(Splitters *splitters, uint64_t *sample, size_t sample_size
 
 static inline bool bucket_is_one_word(size_t bucket) { return bucket & 1; }
 
-RECORD_HOT size_t splitters_before_cell(const Splitters *splitters, uint64_t word) {
-  uint64_t cell = (GREATER(word, splitters->sorted[0]) - splitters->sorted[0]) >> splitters->shift;
-  return splitters->before[LESSER(cell, (1 << CELL_BITS) - 1)];
+/* What finding a cell takes, for a loop to keep in registers. */
+typedef struct {
+  uint64_t first;
+  int shift;
+  const uint16_t *before;
+} Grid;
+
+RECORD_HOT Grid splitters_grid(const Splitters *splitters) {
+  return (Grid){splitters->sorted[0], splitters->shift, splitters->before};
+}
+
+RECORD_HOT size_t splitters_before_cell(Grid grid, uint64_t word) {
+  uint64_t cell = (GREATER(word, grid.first) - grid.first) >> grid.shift;
+  return grid.before[LESSER(cell, (1 << CELL_BITS) - 1)];
 }
 
 /* Several searches go side by side, as each waits for its own loads. */
@@ -41,7 +52,7 @@ RECORD_HOT void splitters_classify(const Splitters *splitters, const uint64_t wo
   size_t less[ABREAST];
 #pragma GCC unroll 8
   for (int k = 0; k < ABREAST; k++)
-    less[k] = splitters_before_cell(splitters, words[k]);
+    less[k] = splitters_before_cell(splitters_grid(splitters), words[k]);
   for (size_t stride = splitters->stride; stride; stride /= 2) {
 #pragma GCC unroll 8
     for (int k = 0; k < ABREAST; k++)
