@@ -107,7 +107,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
   *reason = request.interface == BACKEND_INTERFACE ? start(&backend)
                                                    : "the back-end library is of another version";
   backend.is_gpu = true;
-  backend.memory = Memory{gpu_reserve, gpu_release, 1 << 20, 256 << 20};
+  backend.memory = Memory{gpu_reserve, gpu_release, 1 << 20, 256 << 20, nullptr};
   backend.open_lane = open_lane;
   backend.pin = pin;
   backend.copy = gpu_copy;

@@ -10,6 +10,8 @@ JOBS=(
     'gscan -a sum:amount table'
     'greduce-by-key -G key,flag -a sd,median,argmax:amount -a nunique,mode,list:note --order key table'
     'greduce-by-key -G day --runs -a sum:amount -a first:note --top 9 table'
+    'greduce-by-key -G key,day table'
+    'gsort -c -k day table'
     'gsort -k note:f -k amount:r -u --count table'
     'gsort -G key -k amount --limit 2 table'
     'gsort -t, -k4V table'
@@ -30,6 +32,7 @@ setup() {
         for (i = 1; i <= 20000; i++)
             printf "k%d,%d,%s,\"a \"\"note\"\", of some length: %d\",%d\n", i * i % 1009, i / 70,
                 (i == 15000 ? "1e-30" : i * 7919 % 2003 - 900 "." i % 100), i % 313, i % 97 == 0
+        print ",,,,"
     }' >table
     head -c 400000 table >records
     export GFILTERS_BATCH=400000

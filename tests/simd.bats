@@ -30,6 +30,24 @@ agrees_without_simd() {
     done
 }
 
+@test "floats add up as fractions do, over any number of limbs" {
+    for bits in 0 20 50 80 110 140 170 200; do
+        draw values "r.integers(-999, 999, 2000) * 2.0 ** r.integers(0, $bits + 1, 2000)"
+        draw sums "np.array([float(s) for s in np.cumsum([int(v) for v in np.fromfile('values')], dtype=object)])"
+        gscan -B f64 values | cmp sums -
+        greduce-by-key -B f64 -a sum:1 values | cmp - <(tail -c 8 sums)
+    done
+}
+
+@test "narrow floats add up alike, with zeros, subnormals and NaN among them" {
+    for type in f16 f32; do
+        draw values "(r.normal(size=9000) * r.choice([1, 0, 1e-6, 1e-42, np.nan], 9000,
+            p=[.9, .07, .01, .01, .01])).astype('f$((${type:1} / 8))')"
+        agrees_without_simd gscan -B $type values
+        agrees_without_simd gscan -B $type,$type -x -r -a sum:2 values
+    done
+}
+
 @test "products of decimals are alike, up to two full limbs each" {
     awk 'BEGIN {
         srand(7)
@@ -50,5 +68,24 @@ agrees_without_simd() {
         draw sorted "np.sort(np.fromfile('$type', '${type:0:1}$((${type:1} / 8))'))"
         gsort -B $type $type | cmp sorted -
         agrees_without_simd gsort -B $type -r $type
+    done
+}
+
+@test "words from a pipe outgrow their room, and are all sorted" {
+    draw words 'r.integers(0, 2**64, 3000000, "u8")'
+    draw sorted "np.sort(np.fromfile('words', 'u8'))"
+    cat <words | GFILTERS_BATCH=65536 gsort -B u64 | cmp sorted -
+}
+
+@test "keys that end within, at or just past a sorted word keep their order" {
+    for width in 4 6 7 8; do
+        awk -v width=$width 'BEGIN {
+            srand(7)
+            for (i = 0; i < 150000; i++) {
+                key = i % 50 ? sprintf("%04x%04x", rand() * 65536, rand() * 65536) : key
+                print substr(key, 1, width - i % 2), i
+            }
+        }' >lines
+        LC_ALL=C gsort -s -k1,1 lines | cmp - <(LC_ALL=C sort -s -k1,1 lines)
     done
 }

@@ -29,6 +29,18 @@ void cpu_release(void *memory, size_t size) {
     munmap(memory, whole_pages(size));
 }
 
+static void *enlarge(void *memory, size_t size, size_t new_size) {
+  void *larger = cpu_reserve(new_size);
+  if (size < LARGE_PAGE) {
+    memcpy(larger, memory, size);
+    free(memory);
+  } else if (mremap(memory, whole_pages(size), whole_pages(new_size), MREMAP_MAYMOVE | MREMAP_FIXED,
+                    larger) == MAP_FAILED) {
+    fatal("memory exhausted");
+  }
+  return larger;
+}
+
 Simd cpu_simd(void) {
   static _Atomic int known = -1;
   if (known >= 0)
@@ -86,7 +98,7 @@ static Tally take_tally(Lane *lane) {
 
 static Backend backend = {
     .name = "cpu",
-    .memory = {cpu_reserve, cpu_release, 128 << 10, 32 << 20},
+    .memory = {cpu_reserve, cpu_release, 128 << 10, 32 << 20, enlarge},
     .open_lane = open_lane,
     .pin = pin,
     .copy = copy,

@@ -53,9 +53,23 @@ EIGHT_FN Eight eight_digit_counts(Eight values) {
   return estimate - WHERE((values | 1) >= eight_powers_of_ten(estimate));
 }
 
-/* The word at each address. */
+EIGHT_FN Eight eight_pick(Eight a, Eight places, Eight b) {
+  return (Eight)_mm512_permutex2var_epi64((__m512i)a, (__m512i)places, (__m512i)b);
+}
+
+EIGHT_FN __m512i with_word(__m512i words, unsigned place, uint64_t address) {
+  return _mm512_mask_broadcastq_epi64(words, (__mmask8)(1U << place),
+                                      _mm_loadl_epi64((const __m128i *)address));
+}
+
+/* The word at each address. Eight loads are quicker than the instruction that gathers. */
 EIGHT_FN Eight eight_at(Eight addresses) {
-  return (Eight)_mm512_i64gather_epi64((__m512i)addresses, NULL, 1);
+  __asm__("" : "+m"(addresses)); /* taking them from the register would be slower */
+  __m512i low = {0}, high = {0};
+#pragma GCC unroll 4
+  for (unsigned k = 0; k < 4; k++)
+    low = with_word(low, k, addresses[k]), high = with_word(high, k + 4, addresses[k + 4]);
+  return (Eight)(low | high);
 }
 
 EIGHT_FN Eight load_halves(const uint32_t *values) {
@@ -76,18 +90,40 @@ EIGHT_FN Eight load_fields(const Strings *strings, size_t i) {
   return eight_at((uintptr_t)first + eight_places() * strings->stride);
 }
 
-/* One word of each of eight rows, given that of the first. */
-EIGHT_FN Eight load_column(const Column *column, const void *first) {
-  return eight_at((uintptr_t)first + eight_places() * column->stride * sizeof(uint64_t));
+/* Turns eight rows, `stride` words apart, into a vector for each of their first eight words. This
+ * is quicker than gathering two of them. */
+EIGHT_FN void load_rows(const uint64_t *first, size_t stride, Eight words[8]) {
+  Eight at = eight_places();
+#pragma GCC unroll 8
+  for (unsigned row = 0; row < 8; row++)
+    words[row] = (Eight)_mm512_loadu_si512(first + row * stride);
+#pragma GCC unroll 3
+  for (unsigned bit = 4; bit; bit /= 2) {
+    Eight swapped = WHERE((at & bit) != 0) & (8 - bit);
+#pragma GCC unroll 8
+    for (unsigned k = 0; k < 8; k++) {
+      if (k & bit)
+        continue;
+      Eight low = words[k], high = words[k + bit];
+      words[k] = eight_pick(low, at + swapped, high);
+      words[k + bit] = eight_pick(low, at + swapped + bit, high);
+    }
+  }
 }
 
-EIGHT_FN Eight load_traits(const Column *column, size_t i) {
-  return load_column(column, column_traits(column, i));
+/* Rows of one or two limbs that follow their traits. */
+typedef struct {
+  Eight traits, low, high;
+} EightShortRows;
+
+static inline bool has_short_rows(const Column *column) {
+  return column->first_limb == 1 && column->window.count >= 1 && column->window.count <= 2;
 }
 
-/* Zeros above the window. */
-EIGHT_FN Eight load_limbs(const Column *column, size_t i, int k) {
-  return k < column->window.count ? load_column(column, column_limbs(column, i) + k) : eight_of(0);
+EIGHT_FN EightShortRows load_short_rows(const Column *column, size_t i) {
+  Eight words[8];
+  load_rows(column_traits(column, i), column->stride, words);
+  return (EightShortRows){words[0], words[1], column->window.count > 1 ? words[2] : eight_of(0)};
 }
 
 typedef struct {
@@ -108,10 +144,6 @@ EIGHT_FN void store_spans(Span *spans, Eight bytes, Eight sizes) {
   _mm512_storeu_si512(spans, _mm512_permutex2var_epi32((__m512i)bytes, first, (__m512i)sizes));
   rest = _mm512_permutex2var_epi32((__m512i)bytes, rest, (__m512i)sizes);
   _mm256_storeu_si256((__m256i *)((char *)spans + 64), _mm512_castsi512_si256(rest));
-}
-
-EIGHT_FN Eight eight_pick(Eight a, Eight places, Eight b) {
-  return (Eight)_mm512_permutex2var_epi64((__m512i)a, (__m512i)places, (__m512i)b);
 }
 
 /* Word `word` of eight rows of two. */

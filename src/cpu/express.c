@@ -5,9 +5,17 @@
 
 #define FOR_EIGHTS(i, end) for (; (i) + EXPRESS_RECORDS <= (end); (i) += EXPRESS_RECORDS)
 
-/* The mark at one place in each of eight records of equal width. */
-EIGHT_FN Eight marks_at(const uint32_t *offsets, __m256i records) {
-  return (Eight)_mm512_cvtepu32_epi64(_mm256_i32gather_epi32((const int *)offsets, records, 4));
+/* The mark at one place in each of eight records of `width` marks. */
+EIGHT_FN Eight marks_at(const uint32_t *offsets, size_t width) {
+  if (width <= 4)
+    return (Eight)_mm512_maskz_permutex2var_epi32(
+        0x5555, _mm512_loadu_si512(offsets),
+        (__m512i)halves_product(eight_places(), eight_of(width)), _mm512_loadu_si512(offsets + 16));
+  __m512i marks = {0};
+#pragma GCC unroll 8
+  for (unsigned k = 0; k < 8; k++)
+    marks = with_word(marks, k, (uintptr_t)(offsets + k * width));
+  return (Eight)marks & UINT32_MAX;
 }
 
 FOR_AVX512 static size_t locate_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
@@ -19,27 +27,29 @@ FOR_AVX512 static size_t locate_eight(const void *arguments, size_t i, size_t en
     is_plain &= job.fields[field].column < width;
   if (!is_plain || !width)
     return i;
-  __m256i records = _mm512_cvtepi64_epi32((__m512i)(eight_places() * width));
   Eight origin = eight_of((uintptr_t)job.bytes);
   /* The first record has no bytes before it to look at. */
   for (; i && i + EXPRESS_RECORDS <= end; i += EXPRESS_RECORDS) {
     const uint32_t *ends = job.marks.ends + i, *offsets = job.marks.offsets + ends[-1] + 1;
     if (any_set(load_halves(ends) - load_halves(ends - 1) - width))
       break;
-    Eight last = origin + marks_at(offsets + width - 1, records);
+    Eight last = origin + marks_at(offsets + width - 1, width);
     Eight start = eight_pick(last, eight_places() + 15, origin + offsets[-1]) + 1;
-    Eight opening = eight_at(start) & 0xff, size = last + 1 - start;
-    Eight content_end = last + WHERE((eight_at(last - 1) & 0xffff) == ('\r' | '\n' << 8));
+    /* Each record's last two bytes, and the first of the next. */
+    Eight seam = eight_at(last - 1), size = last + 1 - start;
+    Eight opening =
+        eight_pick(seam >> 16 & 0xff, eight_places() + 15, eight_of(job.bytes[offsets[-1] + 1]));
+    Eight content_end = last + WHERE((seam & 0xffff) == ('\r' | '\n' << 8));
     Eight odd = WHERE(opening <= ' ') | WHERE(opening == job.dialect.separator) |
                 WHERE(opening == 0xef) | WHERE(size > MAX_TABLE_RECORD) |
                 (WHERE(opening == (uint64_t)job.header_opening) &
                  WHERE(content_end - start == job.header.size));
     if (job.dialect.ends_empty)
-      odd |= origin + marks_at(offsets + width - 2, records) + 1 - content_end;
+      odd |= origin + marks_at(offsets + width - 2, width) + 1 - content_end;
     for (uint32_t field = 0; field < job.field_count; field++) {
       uint32_t column = job.fields[field].column;
-      Eight first = column ? origin + marks_at(offsets + column - 1, records) + 1 : start;
-      Eight after = column + 1 < width ? origin + marks_at(offsets + column, records) : content_end;
+      Eight first = column ? origin + marks_at(offsets + column - 1, width) + 1 : start;
+      Eight after = column + 1 < width ? origin + marks_at(offsets + column, width) : content_end;
       if (job.marks.may_have_spaces)
         odd |= WHERE((eight_at(first) & 0xff) == ' ') | WHERE((eight_at(after - 1) & 0xff) == ' ');
       store_spans(job.values + field * job.stride + i, first, after - first);
@@ -101,27 +111,37 @@ EIGHT_FN void tally_eight(Worker *worker, Eight below, Eight above) {
                  (int)_mm512_reduce_max_epu64((__m512i)above) - WINDOW_BIAS);
 }
 
-/* Floats of 4 or 8 bytes that are normal or zero. */
-EIGHT_FN size_t read_eight_floats(const ReadNumbers *job, size_t i, size_t end, Worker *worker) {
-  FloatFormat format = float_format(job->type.kind);
+/* Each is digits * 2^exponent, with a full significand unless it is zero. */
+typedef struct {
+  Eight digits, exponent, negative;
+  bool odd; /* some are not normal or zero */
+} EightFloats;
+
+EIGHT_FN EightFloats load_floats(const Strings *values, size_t i, FloatFormat format) {
   uint64_t one = (uint64_t)1 << format.fraction_bits;
   int bias = (1 << (format.exponent_bits - 1)) - 1;
+  Eight bits = load_fields(values, i), magnitude = bits & (float_sign(format) - 1);
+  __mmask8 counts = _mm512_test_epi64_mask((__m512i)magnitude, (__m512i)magnitude);
+  return (EightFloats){
+      (Eight)_mm512_maskz_mov_epi64(counts, (__m512i)((magnitude & (one - 1)) | one)),
+      (magnitude >> format.fraction_bits) - (uint64_t)(bias + format.fraction_bits),
+      WHERE((bits & float_sign(format)) != 0),
+      _mm512_mask_cmpge_epu64_mask(counts, (__m512i)(magnitude - one),
+                                   (__m512i)eight_of(float_infinity(format) - one))};
+}
+
+EIGHT_FN size_t measure_eight_floats(const ReadNumbers *job, size_t i, size_t end, Worker *worker) {
+  FloatFormat format = float_format(job->type.kind);
   Eight below = eight_of(0), above = below;
   FOR_EIGHTS(i, end) {
-    Eight bits = load_fields(&job->values, i), magnitude = bits & (float_sign(format) - 1);
-    Eight counts = WHERE(magnitude != 0), digits = ((magnitude & (one - 1)) | one) & counts;
-    if (any_set(WHERE(magnitude - one >= float_infinity(format) - one) & counts))
+    EightFloats floats = load_floats(&job->values, i, format);
+    if (floats.odd)
       break;
-    Eight leading = (magnitude >> format.fraction_bits) - (uint64_t)bias;
-    Eight zeros = (63 - eight_leading_zeros(digits & -digits)) & counts;
-    Eight exponent = (leading - (uint64_t)format.fraction_bits + zeros) & counts;
-    store_rows(job->numbers + i,
-               (Eight[4]){digits >> zeros,
-                          (exponent & UINT32_MAX) | -WHERE((bits & float_sign(format)) != 0)
-                                                        << NEGATIVE_SHIFT},
-               2);
-    below = eight_greatest(below, (WINDOW_BIAS - exponent) & counts);
-    above = eight_greatest(above, (WINDOW_BIAS + leading) & counts);
+    Eight counts = WHERE(floats.digits != 0);
+    Eight lowest = floats.exponent + 63 - eight_leading_zeros(floats.digits & -floats.digits);
+    below = eight_greatest(below, (WINDOW_BIAS - lowest) & counts);
+    above = eight_greatest(
+        above, ((uint64_t)(WINDOW_BIAS + format.fraction_bits) + floats.exponent) & counts);
   }
   tally_eight(worker, below, above);
   return i;
@@ -129,8 +149,8 @@ EIGHT_FN size_t read_eight_floats(const ReadNumbers *job, size_t i, size_t end, 
 
 FOR_AVX512 static size_t read_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
   const ReadNumbers job = *(const ReadNumbers *)arguments;
-  if (!job.values.spans && job.type.kind >= TYPE_F32 && job.use != USE_COMPARING)
-    return read_eight_floats(&job, i, end, worker);
+  if (!job.numbers)
+    return measure_eight_floats(&job, i, end, worker);
   if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
     return i;
   Eight below = eight_of(0), above = below;
@@ -169,29 +189,31 @@ EIGHT_FN EightNumbers load_integers(const Spread *job, size_t i) {
   return (EightNumbers){.digits = ((bits ^ negative) >> spare) - negative, .negative = negative};
 }
 
-EIGHT_FN size_t spread_eight_floats(const Spread *job, size_t i, size_t end) {
+EIGHT_FN size_t spread_eight_floats(const Spread *job, size_t i, size_t end, int count) {
   Column column = job->column;
+  FloatFormat format = float_format(job->type.kind);
   __m512i rows = (__m512i)(eight_places() * column.stride);
+  bool is_narrow = count == 2 || count == 3;
   FOR_EIGHTS(i, end) {
-    Eight digits = load_of_pairs(job->numbers + i, 0), rest = load_of_pairs(job->numbers + i, 1);
-    if (any_set(rest >> KIND_SHIFT & 0xff))
+    EightFloats floats = load_floats(&job->values, i, format);
+    if (floats.odd)
       break;
-    Eight negative = -(rest >> NEGATIVE_SHIFT), exponent = (Eight)((SignedEight)(rest << 32) >> 32);
     uint64_t *words = column_traits(&column, i);
     Eight limbs[4] = {eight_of(TRAIT_PRESENT)};
-    for (int k = 0; k < column.window.count; k++) {
+#pragma GCC unroll 3
+    for (int k = 0; k < count; k++) {
       /* A shift by what is really a negative count gives 0. */
-      Eight up = exponent - (uint64_t)((int64_t)(column.window.low + k) * BINARY_LIMB_BITS);
-      Eight limb = (Eight)(_mm512_sllv_epi64((__m512i)digits, (__m512i)up) |
-                           _mm512_srlv_epi64((__m512i)digits, (__m512i)-up));
-      limb = ((limb & ((1 << BINARY_LIMB_BITS) - 1)) ^ negative) - negative;
-      if (column.stride == 4)
+      Eight up = floats.exponent - (uint64_t)((int64_t)(column.window.low + k) * BINARY_LIMB_BITS);
+      Eight limb = (Eight)(_mm512_sllv_epi64((__m512i)floats.digits, (__m512i)up) |
+                           _mm512_srlv_epi64((__m512i)floats.digits, (__m512i)-up));
+      limb = ((limb & ((1 << BINARY_LIMB_BITS) - 1)) ^ floats.negative) - floats.negative;
+      if (is_narrow)
         limbs[1 + k] = limb;
       else
         _mm512_i64scatter_epi64(words + 1 + k, rows, (__m512i)limb, sizeof *words);
     }
-    if (column.stride == 4)
-      store_rows(words, limbs, 4);
+    if (is_narrow)
+      store_rows(words, limbs, 1 + (unsigned)count);
     else
       _mm512_i64scatter_epi64(words, rows, (__m512i)limbs[0], sizeof *words);
   }
@@ -213,9 +235,11 @@ FOR_AVX512 static size_t spread_eight(const void *arguments, size_t i, size_t en
   (void)worker;
   const Spread job = *(const Spread *)arguments;
   Window window = job.column.window;
-  if (window.binary)
-    return spread_eight_floats(&job, i, end);
-  if (window.count < 1 || window.count > 2 || window.low < -1 || window.low > 0)
+  if (window.binary && !job.numbers)
+    return window.count == 2   ? spread_eight_floats(&job, i, end, 2)
+           : window.count == 3 ? spread_eight_floats(&job, i, end, 3)
+                               : spread_eight_floats(&job, i, end, window.count);
+  if (window.binary || window.count < 1 || window.count > 2 || window.low < -1 || window.low > 0)
     return i;
   FOR_EIGHTS(i, end) {
     EightNumbers numbers = job.numbers ? load_numbers(job.numbers + i) : load_integers(&job, i);
@@ -234,29 +258,28 @@ FOR_AVX512 static size_t spread_eight(const void *arguments, size_t i, size_t en
   return i;
 }
 
-/* Rows of one or two limbs. */
 typedef struct {
   Eight traits, negative, low, high; /* the limbs without their sign */
 } EightFactors;
 
 EIGHT_FN EightFactors load_factors(const Column *column, size_t i) {
-  Eight low = load_limbs(column, i, 0), high = load_limbs(column, i, 1);
-  Eight negative = -((low | high) >> 63);
-  return (EightFactors){load_traits(column, i), negative, (low ^ negative) - negative,
-                        (high ^ negative) - negative};
+  EightShortRows rows = load_short_rows(column, i);
+  Eight negative = -((rows.low | rows.high) >> 63);
+  return (EightFactors){rows.traits, negative, (rows.low ^ negative) - negative,
+                        (rows.high ^ negative) - negative};
 }
 
-static bool is_short_decimal(Window window) {
-  return !window.binary && window.count >= 1 && window.low >= -1 &&
-         window.low + window.count <= 2 && window.count <= 2;
+static bool is_short_decimal(const Column *column) {
+  Window window = column->window;
+  return has_short_rows(column) && !window.binary && window.low >= -1 &&
+         window.low + window.count <= 2;
 }
 
 FOR_AVX512 static size_t multiply_eight(const void *arguments, size_t i, size_t end,
                                         Worker *worker) {
   const ExactOperation job = *(const ExactOperation *)arguments;
   Window window = job.result.window;
-  if (job.kind != NODE_MULTIPLY || !is_short_decimal(job.left.window) ||
-      !is_short_decimal(job.right.window))
+  if (job.kind != NODE_MULTIPLY || !is_short_decimal(&job.left) || !is_short_decimal(&job.right))
     return i;
   __m512i rows = (__m512i)(eight_places() * job.result.stride);
   bool is_square = column_limbs(&job.left, 0) == column_limbs(&job.right, 0) &&
@@ -321,19 +344,20 @@ EIGHT_FN void load_texts(EightSpans spans, Eight words[2]) {
 }
 
 FOR_AVX512 static size_t hash_eight(const void *arguments, size_t i, size_t end, Worker *worker) {
-  (void)worker;
   const HashKeys job = *(const HashKeys *)arguments;
   if (!job.values.spans)
     return i;
   FOR_EIGHTS(i, end) {
     EightSpans spans = load_spans(job.values.spans + i);
-    if (any_set(WHERE(spans.sizes > SHORT_TEXT)))
-      break;
     Eight key[4] = {0}, hash;
     load_texts(spans, key);
     store_rows(job.keys + i, key, 2);
     HASH_WORDS(hash, key[0], key[1], job.seed);
     store_halves(job.hashes + i, hash);
+    unsigned long_ones =
+        _mm512_cmpgt_epu64_mask((__m512i)spans.sizes, (__m512i)eight_of(SHORT_TEXT));
+    for (; long_ones; long_ones &= long_ones - 1)
+      hash_key(&job, i + (size_t)trailing_zeros(long_ones), worker);
   }
   return i;
 }

@@ -57,6 +57,61 @@ RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t wo
     states[fold.stride] = only;
 }
 
+enum { MAX_FUSED_LIMBS = 4 };
+
+/* Whether a part is the traits of a sum whose limbs come next, and few of them take values. */
+RECORD_HOT bool is_narrow_sum(const Fold *fold, const FoldPart *part) {
+  return part->op == FOLD_TRAITS && part + 1 < fold->parts + fold->part_count && part[1].of_limbs &&
+         part[1].given - 1 < MAX_FUSED_LIMBS;
+}
+
+/* The traits and the `given` limbs in one pass. */
+RECORD_HOT void fold_sum(const Fold *shared, const FoldPart *part, uint32_t given, Shape shape,
+                         Tile tile) {
+  const Fold fold = *shared;
+  const size_t stride = part->stride, lead = 1 + part[1].skipped;
+  const uint64_t *traits = part->values, *limbs = part[1].values;
+  const bool exclusive = part->exclusive;
+  uint64_t *states = fold.states + part->offset, only[1 + MAX_FUSED_LIMBS];
+  uint64_t *results = shape.results ? fold.results + part->offset : NULL;
+#define FOR_FUSED_WORDS                                                                            \
+  _Pragma("GCC unroll 5") for (size_t k = 0, at = 0; k <= given; at = lead + k++)
+  FOR_FUSED_WORDS only[k] = states[fold.stride + at];
+  for (size_t turn = tile.begin; turn < tile.end; turn++) {
+    size_t place = place_at(&fold, shape, turn), row = row_at(&fold, shape, place);
+    uint64_t *state = shape.grouped ? states + (size_t)fold.groups[place] * fold.stride : NULL;
+    bool resets = shape.general && fold.resets && fold.resets[row];
+    FOR_FUSED_WORDS {
+      uint64_t *word = shape.grouped ? &state[at] : &only[k], before = resets ? states[at] : *word;
+      uint64_t value = k ? limbs[row * stride + k - 1] : traits[row * stride];
+      /* The traits of one long sum seldom change, and a branch spares waiting for them. */
+      bool stays = !shape.grouped && !shape.general &&
+                   LIKELY(value <= before && !(value & ~before & TRAIT_FLAGS));
+      uint64_t after = *word = k ? before + value : stays ? before : traits_join(before, value);
+      if (shape.results)
+        results[row * fold.stride + at] = exclusive ? before : after;
+    }
+  }
+  if (!shape.grouped)
+    FOR_FUSED_WORDS states[fold.stride + at] = only[k];
+#undef FOR_FUSED_WORDS
+}
+
+RECORD_HOT void fold_narrow_sum(const Fold *fold, const FoldPart *part, Shape shape, Tile tile) {
+  const FoldPart *limbs = part + 1;
+  if (limbs->given == 1)
+    fold_sum(fold, part, 1, shape, tile);
+  else if (limbs->given == 2)
+    fold_sum(fold, part, 2, shape, tile);
+  else if (limbs->given == 3)
+    fold_sum(fold, part, 3, shape, tile);
+  else
+    fold_sum(fold, part, MAX_FUSED_LIMBS, shape, tile);
+  for (uint32_t word = 0; shape.results && word < limbs->words; word++)
+    if (word - limbs->skipped >= limbs->given)
+      fold_words(fold, limbs, word, FOLD_ADD, shape, tile);
+}
+
 /* Picks and products. */
 RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op, Shape shape,
                             Tile tile) {
@@ -95,6 +150,10 @@ RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Sha
 
 RECORD_HOT void fold_tile(const Fold *fold, Shape shape, Tile tile) {
   for (const FoldPart *part = fold->parts; part < fold->parts + fold->part_count; part++) {
+    if (is_narrow_sum(fold, part)) {
+      fold_narrow_sum(fold, part++, shape, tile);
+      continue;
+    }
     switch (part->op) {
 #define CASE(op)                                                                                   \
   case op:                                                                                         \

@@ -9,6 +9,8 @@ typedef struct {
   void *(*reserve)(size_t size);
   void (*release)(void *memory, size_t size);
   size_t least_chunk, greatest_chunk; /* between which an arena's chunks grow */
+  /* Where a device can do so without copying; else NULL. */
+  void *(*enlarge)(void *memory, size_t size, size_t new_size);
 } Memory;
 
 /* Both devices give large pieces of memory in pages of this size. */

@@ -106,17 +106,6 @@ const NumberStyle *operand_style(const Team *team, uint32_t operand) {
                                                                                 : team->plain_style;
 }
 
-/* One call of cells_lift. */
-typedef struct {
-  const Cells *cells;
-  Lane *lane;
-  Operand *operands;
-  const uint8_t *bare;
-  size_t count;
-  uint64_t first, step;
-  Feed *feeds;
-} Lifting;
-
 static Feed feed_of(const void *words, uint32_t stride) {
   return (Feed){.column = {.words = (uint64_t *)words, .stride = stride}, .mask = UINT64_MAX};
 }
@@ -196,14 +185,21 @@ static Feed lift_cell(const Lifting *lifting, const Cell *cell) {
   return (Feed){.column = column, .mask = cell->kind == CELL_TERMS ? TRAIT_PRESENT : UINT64_MAX};
 }
 
-Feed *cells_lift(const Cells *cells, Lane *lane, Operand *operands, const uint8_t *bare,
-                 size_t count, uint64_t first, uint64_t step) {
-  Feed *feeds = TAKE_ON_HOST(lane, Feed, cells->folded);
-  Lifting lifting = {cells, lane, operands, bare, count, first, step, feeds};
+Feed *cells_lift(Lifting *lifting) {
+  const Cells *cells = lifting->cells;
+  Feed *feeds = lifting->feeds = TAKE_ON_HOST(lifting->lane, Feed, cells->folded);
   /* Picks go last, to find the numbers that arithmetic has read. */
   for (int picks = 0; picks < 2; picks++)
-    for (uint32_t i = 0; i < cells->folded; i++)
-      if (cell_is_pick(cells->cells[i].kind) == picks)
-        feeds[i] = lift_cell(&lifting, &cells->cells[i]);
+    for (const Cell *cell = cells->cells; cell < cells->cells + cells->folded; cell++)
+      if (cell_is_pick(cell->kind) == picks)
+        feeds[cell - cells->cells] =
+            cell->kind == CELL_SPELLING ? (Feed){0} : lift_cell(lifting, cell);
   return feeds;
+}
+
+void cells_lift_spellings(const Lifting *lifting) {
+  const Cells *cells = lifting->cells;
+  for (uint32_t i = 0; i < cells->founding; i++)
+    if (cells->cells[i].kind == CELL_SPELLING)
+      lifting->feeds[i] = lift_picks(lifting, &cells->cells[i]);
 }

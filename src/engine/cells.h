@@ -51,9 +51,22 @@ typedef struct {
   bool has_long_texts;
 } Feed;
 
-/* The records' indexes are `first`, `first + step`... Faults are left in the lane. */
-Feed *cells_lift(const Cells *cells, Lane *lane, Operand *operands, const uint8_t *bare,
-                 size_t count, uint64_t first, uint64_t step);
+/* Turning a batch's operands into feeds. */
+typedef struct {
+  const Cells *cells;
+  Lane *lane;
+  Operand *operands;
+  const uint8_t *bare;
+  size_t count;
+  uint64_t first, step; /* the records' indexes are `first`, `first + step`... */
+  Feed *feeds;          /* the result */
+} Lifting;
+
+/* Gives the feeds, those of spellings empty. Faults are left in the lane. */
+Feed *cells_lift(Lifting *lifting);
+
+/* Adds the spellings of the keys, which only a batch that founds a group has use for. */
+void cells_lift_spellings(const Lifting *lifting);
 
 /* A value that will be rounded, converted or interpolated must be fit for arithmetic. */
 NumberUse pick_use(const Plan *plan, const Cell *cell);

@@ -33,7 +33,7 @@ void table_start_from_initial(Table *table, Lane *lane) {
     if (cell->operand != NONE && cell->kind != CELL_PRESENT &&
         (type_is_float(cells->types[cell->operand]) || cell_is_pick(cell->kind)))
       operands[cell->operand] = initial_as(lane, cells->types[cell->operand]);
-  Feed *feeds = cells_lift(cells, lane, operands, NULL, 1, UINT64_MAX, 0);
+  Feed *feeds = cells_lift(&(Lifting){cells, lane, operands, .count = 1, .first = UINT64_MAX});
   lane_tally(lane);
   if (lane->fault != NO_FAULT)
     fatal("--init: %s is not a value that every operation takes",

@@ -41,6 +41,17 @@ void *lane_upload(Lane *lane, const void *host, size_t size) {
   return lane_upload_to(lane, &lane->scratch, host, size);
 }
 
+void *lane_enlarge(Lane *lane, void *memory, size_t size, size_t used, size_t new_size) {
+  const Backend *backend = lane->backend;
+  if (backend->memory.enlarge)
+    return backend->memory.enlarge(memory, size, new_size);
+  void *larger = backend->memory.reserve(new_size);
+  backend->copy(lane, larger, memory, used);
+  backend->wait(lane);
+  backend->memory.release(memory, size);
+  return larger;
+}
+
 void lane_download(Lane *lane, void *host, const void *from, size_t size) {
   lane->backend->copy(lane, host, from, size);
   lane->backend->wait(lane);

@@ -32,6 +32,9 @@ void lane_clear(Lane *lane);
 void *lane_upload(Lane *lane, const void *host, size_t size);
 void *lane_upload_to(Lane *lane, Arena *arena, const void *host, size_t size);
 
+/* Replaces `size` bytes that the device reserved with `new_size`, which keep the first `used`. */
+void *lane_enlarge(Lane *lane, void *memory, size_t size, size_t used, size_t new_size);
+
 /* Waits until the bytes are in host memory. */
 void lane_download(Lane *lane, void *host, const void *from, size_t size);
 

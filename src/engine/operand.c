@@ -91,11 +91,18 @@ Column spread_numbers(Lane *lane, size_t count, const Number *numbers, Strings v
   return column;
 }
 
+/* The window of a column of binary numbers. An integer's type says how wide it can be. */
+static Window binary_window(const Operand *operand) {
+  if (type_is_integer(operand->type))
+    return (Window){0, (int32_t)operand->type.size / 4 + 1, false};
+  EACH(operand->lane, ReadNumbers, operand->count, operand->values, operand->type,
+       .use = USE_CHECKED);
+  return window_of(lane_tally(operand->lane), true);
+}
+
 Column operand_column(Operand *operand) {
-  if (!operand->column.words && type_is_integer(operand->type) && !operand->values.spans) {
-    /* None is missing, and the type says how wide they can be. */
-    Window window = {0, (int32_t)operand->type.size / 4 + 1, false};
-    operand->column = take_column(operand->lane, operand->count, window);
+  if (!operand->column.words && type_is_numeric(operand->type) && !operand->values.spans) {
+    operand->column = take_column(operand->lane, operand->count, binary_window(operand));
     EACH(operand->lane, Spread, operand->count, NULL, operand->values, operand->type,
          operand->column);
   } else if (!operand->column.words) {

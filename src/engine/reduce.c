@@ -99,8 +99,9 @@ static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
   return groups;
 }
 
-static const uint32_t *fold_into(const Reduce *reduce, Table *table, Lane *lane, const Feed *feeds,
+static const uint32_t *fold_into(const Reduce *reduce, Table *table, const Lifting *lifted,
                                  Keys keys, size_t count) {
+  Lane *lane = lifted->lane;
   const uint32_t *groups = NULL;
   size_t rows = table->rows;
   if (reduce->plan->runs)
@@ -109,12 +110,15 @@ static const uint32_t *fold_into(const Reduce *reduce, Table *table, Lane *lane,
     groups = keep_apart(table, lane, keys, count);
   else if (reduce->plan->group_count)
     groups = table_find(table, lane, keys, count);
-  Fold fold = table_plan_fold(table, lane, feeds, count);
-  fold.groups = groups;
   /* A table meets batches in order, so only a new group can have its first record in this one. */
-  if (table->rows == rows)
+  bool founds = table->rows > rows;
+  if (founds)
+    cells_lift_spellings(lifted);
+  Fold fold = table_plan_fold(table, lane, lifted->feeds, count);
+  fold.groups = groups;
+  if (!founds)
     fold.parts += reduce->cells->founding, fold.part_count -= reduce->cells->founding;
-  table_fold(table, lane, feeds, &fold);
+  table_fold(table, lane, lifted->feeds, &fold);
   return groups;
 }
 
@@ -124,12 +128,13 @@ static bool folds_runs_ahead(const Reduce *reduce, const Lane *lane) {
 }
 
 /* `ahead` is open if the batch has been folded into it already. */
-static const uint32_t *fold_batch(Reduce *reduce, Lane *lane, const Feed *feeds, Keys keys,
-                                  size_t count, Table *ahead) {
+static const uint32_t *fold_batch(Reduce *reduce, const Lifting *lifted, Keys keys, size_t count,
+                                  Table *ahead) {
+  Lane *lane = lifted->lane;
   Table *table = holding_table(&reduce->holding, lane);
   size_t size = table_size(table), rows = table->rows;
   const uint32_t *groups = ahead->cells ? table_absorb(table, lane, ahead)
-                                        : fold_into(reduce, table, lane, feeds, keys, count);
+                                        : fold_into(reduce, table, lifted, keys, count);
   table_tidy(table, lane);
   reduce->holding.table_bytes += table_size(table) - size;
   reduce->holding.groups += table->rows - rows;
@@ -143,13 +148,13 @@ static void pause_for_room(Reduce *reduce) {
   stream_pause(&reduce->stream);
 }
 
-static void bypass_tables(Reduce *reduce, const Batch *batch, const Feed *feeds, Keys keys,
+static void bypass_tables(Reduce *reduce, const Batch *batch, const Lifting *lifted, Keys keys,
                           Collect *jobs) {
   Lane *lane = batch->lane;
   size_t count = batch->rows.count;
   Table table;
   table_open(&table, reduce->cells, lane, false);
-  const uint32_t *groups = fold_into(reduce, &table, lane, feeds, keys, count);
+  const uint32_t *groups = fold_into(reduce, &table, lifted, keys, count);
   if (holding_uses_bins(&reduce->holding)) {
     bins_add(&reduce->holding.bins, lane, &table);
     if (batch->first_row + count >= reduce->bypass_end)
@@ -195,9 +200,13 @@ static void reduce_batch(Batch *batch, void *context) {
   const Rows *rows = &batch->rows;
   Operand *operands = TAKE_ON_HOST(lane, Operand, operand_count(plan));
   operands_evaluate(lane, rows, operands);
-  const Feed *feeds = cells_lift(reduce->cells, lane, operands, NULL, rows->count,
-                                 plan->backward ? LAST_INDEX - batch->first_row : batch->first_row,
-                                 plan->backward ? UINT64_MAX : 1);
+  Lifting lifted = {.cells = reduce->cells,
+                    .lane = lane,
+                    .operands = operands,
+                    .count = rows->count,
+                    .first = plan->backward ? LAST_INDEX - batch->first_row : batch->first_row,
+                    .step = plan->backward ? UINT64_MAX : 1};
+  cells_lift(&lifted);
   Collect *collecting = plan_collecting(reduce, batch, operands);
   Keys keys = plan->group_count ? keys_of_rows(lane, rows) : (Keys){0};
   if (plan->command == COMMAND_REDUCE)
@@ -206,7 +215,7 @@ static void reduce_batch(Batch *batch, void *context) {
   if (batch_has_fault(batch, &complaint) && reduce->writing == WRITES_AT_END)
     stream_fail(&reduce->stream, batch, &complaint);
   if (reduce->bypasses) {
-    bypass_tables(reduce, batch, feeds, keys, collecting);
+    bypass_tables(reduce, batch, &lifted, keys, collecting);
     return;
   }
 
@@ -214,13 +223,13 @@ static void reduce_batch(Batch *batch, void *context) {
   Table ahead = {0};
   if (folds_runs_ahead(reduce, lane)) {
     table_open(&ahead, reduce->cells, lane, false);
-    fold_into(reduce, &ahead, lane, feeds, keys, rows->count);
+    fold_into(reduce, &ahead, &lifted, keys, rows->count);
   }
   if (holding->shares_table)
     turn_wait(&reduce->folding, batch->piece.sequence);
   if (reduce->writing == WRITES_IN_PAUSES)
     stop_at_bad_record(reduce, batch, &complaint);
-  const uint32_t *groups = fold_batch(reduce, lane, feeds, keys, rows->count, &ahead);
+  const uint32_t *groups = fold_batch(reduce, &lifted, keys, rows->count, &ahead);
   Snapshot finished = {0};
   if (reduce->writing == WRITES_IN_LANES)
     finished = table_take_finished(holding_table(holding, lane), lane);

@@ -16,9 +16,9 @@ Bytes scan_batch(Scan *scan, Batch *batch, uint64_t number, uint64_t index, Comp
   Operand *operands = TAKE_ON_HOST(lane, Operand, operand_count(plan));
   Result *results = TAKE_ON_HOST(lane, Result, plan->output.column_count);
   operands_evaluate(lane, rows, operands);
-  const Feed *feeds =
-      cells_lift(scan->cells, lane, operands, rows->bare, rows->count,
-                 plan->backward ? index + rows->count - 1 : index, plan->backward ? UINT64_MAX : 1);
+  const Feed *feeds = cells_lift(&(Lifting){scan->cells, lane, operands, rows->bare, rows->count,
+                                            plan->backward ? index + rows->count - 1 : index,
+                                            plan->backward ? UINT64_MAX : 1, NULL});
   Keys keys = plan->group_count ? keys_of_rows(lane, rows) : (Keys){0};
   const Number *flags = NULL;
   if (plan->reset_field != NONE)

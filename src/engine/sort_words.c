@@ -50,14 +50,11 @@ static Bytes decode(Lane *lane, size_t start, size_t count, void *context) {
 }
 
 static void grow(WordSort *job, size_t room) {
-  const Backend *backend = job->team->backend;
-  uint8_t *words = backend->memory.reserve(room);
-  if (job->words) {
-    backend->copy(&job->team->wide, words, job->words, job->loading->stream.bytes);
-    backend->wait(&job->team->wide);
-    backend->memory.release(job->words, job->room);
-  }
-  job->words = words, job->room = room;
+  Lane *lane = &job->team->wide;
+  job->words = job->words
+                   ? lane_enlarge(lane, job->words, job->room, job->loading->stream.bytes, room)
+                   : lane->backend->memory.reserve(room);
+  job->room = room;
 }
 
 static size_t part_size(const WordSort *job) { return (job->team->batch_size + 7) / 8 * 8; }

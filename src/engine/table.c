@@ -24,7 +24,7 @@ static uint32_t place_cells(const Cells *cells, Placing *placings) {
   return offset;
 }
 
-static States reserve_states(const Backend *backend, size_t capacity, uint32_t stride) {
+States table_reserve_states(const Backend *backend, size_t capacity, uint32_t stride) {
   return (States){backend->memory.reserve(states_size(capacity, stride)), stride};
 }
 
@@ -35,20 +35,16 @@ void table_replace_states(Table *table, Lane *lane, States states, size_t capaci
   table->states = states, table->capacity = capacity;
 }
 
-States table_copy_states(const Table *table, Lane *lane, const Backend *to, size_t capacity) {
-  States states = reserve_states(to, capacity, table->states.stride);
-  lane->backend->copy(lane, states.words, table->states.words,
-                      table->rows * states.stride * sizeof(uint64_t));
-  return states;
-}
-
 void table_make_room(Table *table, Lane *lane, size_t rows) {
   if (rows >= PENDING)
     fatal("more than %u groups in memory at once; give a smaller -S", PENDING);
   if (rows > table->capacity) {
     size_t capacity = GREATER(rows + rows / 2, 2 * table->capacity);
-    table_replace_states(table, lane, table_copy_states(table, lane, table->backend, capacity),
-                         capacity);
+    uint32_t stride = table->states.stride;
+    table->states.words =
+        lane_enlarge(lane, table->states.words, states_size(table->capacity, stride),
+                     table->rows * stride * sizeof(uint64_t), states_size(capacity, stride));
+    table->capacity = capacity;
   }
 }
 
@@ -64,7 +60,8 @@ void table_open(Table *table, const Cells *cells, Lane *lane, bool has_one_group
   for (uint32_t cell = 0; cell < cells->folded; cell++)
     if (cell_shape(cells->cells[cell].kind).has_limbs)
       table->placings[cell].window.binary = type_is_float(cells->types[cells->cells[cell].operand]);
-  table->states = reserve_states(backend, table->capacity, place_cells(cells, table->placings));
+  table->states =
+      table_reserve_states(backend, table->capacity, place_cells(cells, table->placings));
   backend->clear(lane, table->states.words, states_size(table->capacity, table->states.stride));
 }
 
@@ -101,7 +98,7 @@ static void widen(Table *table, Lane *lane, Placing *wanted) {
   const Cells *cells = table->cells;
   uint32_t stride = place_cells(cells, wanted);
   if (stride != table->states.stride) {
-    States wider = reserve_states(table->backend, table->capacity, stride);
+    States wider = table_reserve_states(table->backend, table->capacity, stride);
     table->backend->clear(lane, wider.words, table->rows * stride * sizeof(uint64_t));
     copy_part(table, lane, wider, 0, 0, KEY_WORDS);
     for (uint32_t cell = 0; cell < cells->folded; cell++) {
@@ -186,7 +183,7 @@ static FoldPart *add_parts(const Team *team, const Cell *cell, Placing placing, 
   rest->offset += words;
   if (shape.has_limbs) {
     Window given = feed->column.window;
-    rest->op = FOLD_ADD, rest->words = (uint32_t)placing.window.count;
+    rest->op = FOLD_ADD, rest->of_limbs = true, rest->words = (uint32_t)placing.window.count;
     rest->skipped = given.count ? (uint32_t)(given.low - placing.window.low) : 0;
     rest->given = (uint32_t)given.count, rest->values += feed->column.first_limb;
   } else {

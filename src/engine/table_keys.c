@@ -79,7 +79,7 @@ static void found_groups(Table *table, Lane *lane, Keys keys, size_t count, uint
   size_t old = table->rows, founded = lane->backend->count_up(lane, founders, count);
   table_make_room(table, lane, old + founded);
   EACH(lane, Settle, count, slots, table->states, keys.texts, keys.hashes, founders,
-       (uint32_t)old - 1, groups);
+       (uint32_t)old - 1, groups, slots.slots && founded > CACHED_GROUPS ? count - LOOKAHEAD : 0);
   table->rows += founded;
   if (keys.has_long_texts)
     keep_keys(table, lane, old, founded);

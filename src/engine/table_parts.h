@@ -6,8 +6,7 @@
 
 void table_make_room(Table *table, Lane *lane, size_t rows);
 
-/* A copy of the states on a device that the lane can reach. */
-States table_copy_states(const Table *table, Lane *lane, const Backend *to, size_t capacity);
+States table_reserve_states(const Backend *backend, size_t capacity, uint32_t stride);
 
 /* Waits for the lane, and releases the states in favour of these. */
 void table_replace_states(Table *table, Lane *lane, States states, size_t capacity);

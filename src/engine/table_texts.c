@@ -49,7 +49,9 @@ void table_move(Table *table, Lane *from, Lane *to) {
   Lane *carrier = from->backend->is_gpu ? from : to;
   Arena arena = {.memory = &to->backend->memory};
   uint8_t *moved = lane_upload_to(carrier, &arena, texts, (size_t)(table->texts.at - texts));
-  States states = table_copy_states(table, carrier, to->backend, table->capacity);
+  States states = table_reserve_states(to->backend, table->capacity, table->states.stride);
+  carrier->backend->copy(carrier, states.words, table->states.words,
+                         table->rows * states.stride * sizeof(uint64_t));
   table_replace_states(table, carrier, states, table->capacity);
   for (uint32_t i = 0; i < count; i++)
     EACH(to, Rebase, table->rows, states.words + offsets[i], states.stride,

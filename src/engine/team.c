@@ -78,7 +78,7 @@ void team_abandon(Team *team) {
   free(team->buffers), free(team->lanes), free(team);
 }
 
-static const Memory NOTES = {cpu_reserve, cpu_release, 8 << 10, 1 << 20};
+static const Memory NOTES = {cpu_reserve, cpu_release, 8 << 10, 1 << 20, NULL};
 
 static void open_lane(Team *team, Lane *lane, unsigned index, unsigned threads) {
   *lane = (Lane){.backend = team->backend,

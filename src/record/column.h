@@ -73,8 +73,15 @@ typedef struct {
   const NumberStyle *style;
   NumberUse use;
   uint32_t field;
-  Number *numbers;
+  Number *numbers; /* may be NULL, where only the tally is wanted */
 } ReadNumbers;
+
+/* Of a finite float other than 0, so that it claims no limb that it leaves empty. */
+RECORD_HOT Number without_low_zeros(Number number) {
+  int zeros = trailing_zeros(number.digits);
+  number.digits >>= zeros, number.exponent += zeros;
+  return number;
+}
 
 RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) {
   Number number = number_read(job->style, job->type, string_at(&job->values, row));
@@ -91,9 +98,7 @@ RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) 
       else if (number.digits)
         tally_places(worker, number.exponent - number.dropped, leading);
     } else if (number.digits) {
-      int zeros = trailing_zeros(number.digits);
-      number.digits >>= zeros;
-      number.exponent += zeros;
+      number = without_low_zeros(number);
       tally_places(worker, number.exponent, number.exponent + 63 - leading_zeros(number.digits));
     }
   }
@@ -101,11 +106,12 @@ RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) 
     report(worker, row, fault, job->field);
     number.kind = NUMBER_MISSING;
   }
-  job->numbers[row] = number;
+  if (job->numbers)
+    job->numbers[row] = number;
 }
 
 typedef struct {
-  const Number *numbers; /* NULL for binary integers, which are read from `values` */
+  const Number *numbers; /* NULL for binary numbers, which are read from `values` */
   Strings values;        /* else, for the digits of long numbers */
   Type type;
   Column column;
@@ -147,6 +153,12 @@ RECORD_HOT void spread_short(Number number, const Column *column, size_t row) {
                                                     << TRAIT_DECIMALS_SHIFT;
 }
 
+RECORD_HOT Number binary_number_at(const Spread *job, size_t row) {
+  uint64_t bits = load_prefix(string_at(&job->values, row).bytes, job->type.size);
+  Number number = number_from_bits(job->type, bits);
+  return type_is_float(job->type) && number.digits ? without_low_zeros(number) : number;
+}
+
 RECORD_HOT void spread(const Spread *job, size_t row, Worker *worker) {
   (void)worker;
   Window window = job->column.window;
@@ -156,9 +168,7 @@ RECORD_HOT void spread(const Spread *job, size_t row, Worker *worker) {
                  &job->column, row);
     return;
   }
-  Number number = job->numbers
-                      ? job->numbers[row]
-                      : integer_from_bits(job->type, load_word(string_at(&job->values, row).bytes));
+  Number number = job->numbers ? job->numbers[row] : binary_number_at(job, row);
   if (is_short && LIKELY(number.kind == NUMBER_FINITE)) {
     spread_short(number, &job->column, row);
     return;

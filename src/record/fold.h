@@ -108,6 +108,7 @@ enum { PRODUCT_WORDS = 3 };
 typedef struct {
   FoldOp op;
   bool exclusive; /* a result shows the part from before its record */
+  bool of_limbs;  /* of the sum whose traits are the part before */
   uint32_t offset, words, skipped, given;
   uint32_t stride;
   const uint64_t *values;

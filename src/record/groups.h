@@ -122,11 +122,13 @@ typedef struct {
   const uint32_t *founded; /* the running count of founders */
   uint32_t last_old;       /* the number of the last state before them */
   uint32_t *groups;
+  size_t lookahead_end;
 } Settle;
 
 RECORD_HOT void settle(const Settle *job, size_t row, Worker *worker) {
   (void)worker;
   uint32_t *slots = job->table.slots, own = PENDING | (uint32_t)row;
+  PREFETCH_IF(row < job->lookahead_end, &slots[job->hashes[row + LOOKAHEAD] & job->table.mask]);
   uint32_t founder = slots ? job->groups[row] : own;
   if (!(founder & PENDING))
     return;

@@ -118,7 +118,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
   cpu = cpu_backend();
   backend = (Backend){.name = "test device",
                       .is_gpu = true,
-                      .memory = {reserve, release, 64 << 10, 32 << 20},
+                      .memory = {reserve, release, 64 << 10, 32 << 20, NULL},
                       .free_memory = setting("FAKE_GPU_FREE", (size_t)4 << 30),
                       .open_lane = cpu->open_lane,
                       .pin = cpu->pin,
