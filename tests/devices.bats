@@ -18,6 +18,7 @@ FOLDS=(
     'greduce-by-key -a sum,sd:amount -a max:note:s'
     'greduce-by-key -G key -a sum,min,argmax:amount -a first,last:note --order key'
     'greduce-by-key -G day --runs -a mean:amount -a first:note'
+    'greduce-by-key -G day -a sum:amount -a last:note'
 )
 COLLECTS=('greduce-by-key -G key -a median:amount -a nunique,mode:note' 'gscan -r -G key -a sum:amount')
 SORTS=('gsort -k amount:r -k note' 'gsort -u --count -k key' 'grank -G day -k amount -a dense,average')
@@ -164,6 +165,12 @@ until_exists() {
         GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
         ran_on both
     done
+}
+
+@test "keys that hardly repeat in the first batch go to the device after it" {
+    use_fake_gpu
+    GFILTERS_EAGER_GPU=2 agrees from_file greduce-by-key -G key,note -a sum:amount --parallel 3
+    assert_contains "$(<stats)" 'batches: cpu 1, gpu '
 }
 
 @test "scans and reductions hand their state to a device that joins late" {

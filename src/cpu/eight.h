@@ -62,8 +62,13 @@ EIGHT_FN __m512i with_word(__m512i words, unsigned place, uint64_t address) {
                                       _mm_loadl_epi64((const __m128i *)address));
 }
 
-/* The word at each address. Eight loads are quicker than the instruction that gathers. */
+/* Elsewhere eight loads are quicker than the instruction that gathers. */
+EIGHT_FN bool gathers_quickly(void) { return __builtin_cpu_is("intel"); }
+
+/* The word at each address. */
 EIGHT_FN Eight eight_at(Eight addresses) {
+  if (gathers_quickly())
+    return (Eight)_mm512_i64gather_epi64((__m512i)addresses, NULL, 1);
   __asm__("" : "+m"(addresses)); /* taking them from the register would be slower */
   __m512i low = {0}, high = {0};
 #pragma GCC unroll 4

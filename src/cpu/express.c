@@ -7,10 +7,12 @@
 
 /* The mark at one place in each of eight records of `width` marks. */
 EIGHT_FN Eight marks_at(const uint32_t *offsets, size_t width) {
+  __m512i places = (__m512i)halves_product(eight_places(), eight_of(width));
   if (width <= 4)
-    return (Eight)_mm512_maskz_permutex2var_epi32(
-        0x5555, _mm512_loadu_si512(offsets),
-        (__m512i)halves_product(eight_places(), eight_of(width)), _mm512_loadu_si512(offsets + 16));
+    return (Eight)_mm512_maskz_permutex2var_epi32(0x5555, _mm512_loadu_si512(offsets), places,
+                                                  _mm512_loadu_si512(offsets + 16));
+  if (gathers_quickly())
+    return (Eight)_mm512_cvtepu32_epi64(_mm512_i64gather_epi32(places, offsets, sizeof *offsets));
   __m512i marks = {0};
 #pragma GCC unroll 8
   for (unsigned k = 0; k < 8; k++)

@@ -88,7 +88,7 @@ static RowParts group_parts(const Finishing *finishing, const Span **first_keys)
     results[i].subject = i;
   }
   /* A key that cannot be ordered is told of where its row would be written. */
-  if (plan->ordering)
+  if (plan->ordering && !finishing->keys_are_sound)
     PRODUCE(lane, MakeKeys, count, &lane->scratch, lane->team->ordering, key_rows(finishing),
             TAKE(lane, Span, count));
   task_results(finishing, plan->group_count, results);
@@ -118,7 +118,8 @@ typedef struct {
   const Item *order; /* NULL: the table's own */
   size_t count, share;
   Piles piles;
-  Complaint *complaints; /* for each lane */
+  _Atomic bool has_faults; /* met in making the order */
+  Complaint *complaints;   /* for each lane */
 } Arranging;
 
 static Finishing finishing_of(const Groups *groups, const Item *order, Lane *lane, size_t start,
@@ -171,11 +172,15 @@ static void make_order_items(Lane *lane, size_t part, void *context) {
   Bytes bytes =
       lane_produce(lane, STEP_OrderGroups, &keys, count, piles_arena(&job->piles, lane), false);
   piles_add(&job->piles, lane, (Block){keys.items, count, part}, bytes.size);
+  lane_tally(lane);
+  if (lane->fault != NO_FAULT)
+    job->has_faults = true;
 }
 
 static Bytes print_range(Lane *lane, size_t start, size_t count, void *context) {
   Arranging *job = context;
   Finishing finishing = finishing_of(job->groups, job->order, lane, start, count);
+  finishing.keys_are_sound = job->order && !job->has_faults;
   return print_groups(&finishing, &job->complaints[lane->index]);
 }
 

@@ -11,13 +11,20 @@
 /* A core's seconds for a byte of input. */
 static const double FOLD_COST = 1.2e-9, COLLECT_COST = 2.5e-9;
 
+/* And for a record, where the groups are too many for its cache. */
+static const double SCATTERED_RECORD_COST = 125e-9;
+
 /* A backward scan's totals count their records down from here. */
 static const uint64_t LAST_INDEX = (uint64_t)1 << 61;
 
 /* Merging and writing many groups, as a multiple of reading them. */
 static const double MERGING_WORK = 0.6;
 
-enum { MANY_GROUPS = 1 << 15, BYPASS_LENGTH = 16 /* in tables' worth of rows */ };
+enum {
+  LEAST_USUAL_RECORD = 8,
+  MANY_GROUPS = 1 << 15,
+  BYPASS_LENGTH = 16 /* in tables' worth of rows */
+};
 
 typedef enum {
   WRITES_AT_END,
@@ -260,7 +267,26 @@ static void make_room(Reduce *reduce) {
   reduce->bypasses = rows < reduce->bypass_end, reduce->rows_stored = rows;
 }
 
+/* A first batch whose keys hardly repeat tells enough to spare the stream its timing of the CPU,
+ * and the moving of the large tables which that leaves. */
+static void move_if_keys_scatter(Reduce *reduce) {
+  const Plan *plan = reduce->plan;
+  Holding *holding = &reduce->holding;
+  Stream *stream = &reduce->stream;
+  uint64_t size = inputs_size(plan->inputs);
+  if (!plan->group_count || plan->runs || !stream->cost || size == UNKNOWN_SIZE ||
+      !gpu_would_pay(plan, SCATTERED_RECORD_COST * (double)size / LEAST_USUAL_RECORD, size,
+                     false) ||
+      !stream_step(stream, &holding->team->wide) || holding->groups <= stream->rows / 4 * 3)
+    return;
+  Team *team = team_for_stream(
+      plan, SCATTERED_RECORD_COST * (double)stream->rows / (double)stream->bytes, 1);
+  if (team != holding->team)
+    holding_move(holding, team);
+}
+
 static void read_records(Reduce *reduce) {
+  move_if_keys_scatter(reduce);
   while (stream_run(&reduce->stream, reduce->holding.team)) {
     if (atomic_exchange(&reduce->is_full, false)) {
       make_room(reduce);

@@ -18,6 +18,7 @@ typedef struct {
   Operand *operands;          /* of a scan's records */
   const Collected *collected; /* for each collecting cell */
   const uint32_t *groups;     /* the states' numbers there */
+  bool keys_are_sound;        /* they have all been ordered without a fault */
 } Finishing;
 
 /* `column` is the output column that it is for, or NULL for the value as plain text. */

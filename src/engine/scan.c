@@ -62,8 +62,8 @@ static Bytes print_total(Lane *lane, size_t start, size_t count, void *context) 
   const Table *table = scan->stripes.tables;
   uint32_t columns = scan->plan->output.column_count;
   uint64_t *state = table->states.words + (FIRST_GROUP + start) * table->states.stride;
-  Finishing finishing = {lane, scan->cells, table_snapshot(table, lane, state, count),
-                         NULL, NULL,        NULL};
+  Finishing finishing = {
+      .lane = lane, .cells = scan->cells, .snapshot = table_snapshot(table, lane, state, count)};
   Result *results = TAKE_ON_HOST(lane, Result, columns);
   task_results(&finishing, 0, results);
   return print_rows(lane, count, &(RowParts){.results = results, .result_count = columns});
