@@ -30,15 +30,15 @@ void cpu_release(void *memory, size_t size) {
 }
 
 static void *enlarge(void *memory, size_t size, size_t new_size) {
-  void *larger = cpu_reserve(new_size);
   if (size < LARGE_PAGE) {
-    memcpy(larger, memory, size);
+    void *larger = memcpy(cpu_reserve(new_size), memory, size);
     free(memory);
-  } else if (mremap(memory, whole_pages(size), whole_pages(new_size), MREMAP_MAYMOVE | MREMAP_FIXED,
-                    larger) == MAP_FAILED) {
-    fatal("memory exhausted");
+    return larger;
   }
-  return larger;
+  memory = mremap(memory, whole_pages(size), whole_pages(new_size), MREMAP_MAYMOVE);
+  if (memory == MAP_FAILED)
+    fatal("memory exhausted");
+  return memory;
 }
 
 Simd cpu_simd(void) {

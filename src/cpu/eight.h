@@ -62,7 +62,7 @@ EIGHT_FN __m512i with_word(__m512i words, unsigned place, uint64_t address) {
                                       _mm_loadl_epi64((const __m128i *)address));
 }
 
-/* Elsewhere eight loads are quicker than the instruction that gathers. */
+/* On AMD's processors, eight loads are quicker than the instruction that gathers. */
 EIGHT_FN bool gathers_quickly(void) { return __builtin_cpu_is("intel"); }
 
 /* The word at each address. */

@@ -1,4 +1,4 @@
-/* Folds a batch on one thread, a word of the state at a time. */
+/* Folds a batch on one thread, a word or a sum of the state at a time. */
 #include "cpu/cpu.h"
 
 /* Records whose values, states and results stay in the first cache from one word to the next. */
@@ -61,7 +61,7 @@ enum { MAX_FUSED_LIMBS = 4 };
 
 /* Whether a part is the traits of a sum whose limbs come next, and few of them take values. */
 RECORD_HOT bool is_narrow_sum(const Fold *fold, const FoldPart *part) {
-  return part->op == FOLD_TRAITS && part + 1 < fold->parts + fold->part_count && part[1].of_limbs &&
+  return part + 1 < fold->parts + fold->part_count && part[1].of_limbs &&
          part[1].given - 1 < MAX_FUSED_LIMBS;
 }
 

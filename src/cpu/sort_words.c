@@ -202,8 +202,8 @@ static void sort_buckets(void *context, unsigned part) {
   size_t bucket_count = split->splitters.bucket_count, room = 0;
   const size_t *ends = split->places + (split->parts - 1) * bucket_count;
   void *bench = NULL;
-  for (size_t bucket;
-       (bucket = atomic_fetch_add(&split->next_bucket, split->buckets ? 2 : 1)) < bucket_count;) {
+  size_t step = split->buckets ? 2 : 1; /* past the buckets of one word */
+  for (size_t bucket; (bucket = atomic_fetch_add(&split->next_bucket, step)) < bucket_count;) {
     size_t start = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - start;
     if (room < count)
       bench = reallocate(bench, room = count + count / 2, split->size);
