@@ -86,9 +86,11 @@ FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t 
     CASE(3)
     CASE(4)
     CASE(5)
-    CASE(6) CASE(MAX_FLOAT_LIMBS)
+    CASE(6)
+    CASE(MAX_FLOAT_LIMBS)
 #undef CASE
-        default : return i;
+  default:
+    return i;
   }
 }
 

@@ -26,7 +26,7 @@ static Simd best_simd(void) {
 static void release(void *memory, size_t size) { (void)size, free(memory); }
 
 /* Each piece is a chunk of its own, so that a sanitizer sees an overrun. */
-static const Memory HEAP = {malloc, release, 0, 0};
+static const Memory HEAP = {.reserve = malloc, .release = release};
 static Lane lane = {.scratch.memory = &HEAP};
 #define NEW(Type, count) ((Type *)arena_take(&lane.scratch, (count) * sizeof(Type)))
 
