@@ -52,6 +52,19 @@ def random_expression(rng, table, depth=3):
     return Expression(symbol, [left, right])
 
 
+def names_a_column(node):
+    if isinstance(node, Expression):
+        return any(map(names_a_column, node.arguments))
+    return not isinstance(node, Constant)
+
+
+def random_operand(rng, table):
+    """A command that names no column would read its input as lines."""
+    while not names_a_column(expression := random_expression(rng, table)):
+        pass
+    return expression
+
+
 def random_tasks(rng, table, numeric, textual, precision):
     """Most of the operations at once: `numeric` take finite numbers and `textual` anything."""
     columns = table.columns
@@ -70,7 +83,7 @@ def random_tasks(rng, table, numeric, textual, precision):
             tasks.append(Task("prod", columns["factor"]))
         for name in ("e1", "e2", "e3"):
             operation = rng.choice(("sum", rng.choice(numeric)))
-            tasks.append(Task(operation, random_expression(rng, table), name=name))
+            tasks.append(Task(operation, random_operand(rng, table), name=name))
     count = 4 if is_large(table) else rng.choice((1, 3, len(tasks), len(tasks) - 3))
     return [tasks[n] for n in sorted(rng.sample(range(len(tasks)), count))]
 
