@@ -54,19 +54,19 @@ RECORD_HOT void insertion_sort(Entry *to, const Entry *from, size_t count) {
   }
 }
 
-/* Sorts by word, from the highest bits in which words differ. */
+/* Sorts by word, from the highest bits of a word's distance above the least. */
 static void sort_entries(Entry *entries, Entry *spare, size_t count) {
-  uint64_t differing = 0;
-  for (size_t i = 1; i < count; i++)
-    differing |= entries[i].word ^ entries[0].word;
-  if (!differing)
+  uint64_t least = UINT64_MAX, greatest = 0;
+  for (size_t i = 0; i < count; i++)
+    least = LESSER(least, entries[i].word), greatest = GREATER(greatest, entries[i].word);
+  if (least == greatest)
     return;
-  int bits = LESSER(65 - leading_zeros(count), MAX_DIGIT_BITS);
-  int shift = GREATER(64 - leading_zeros(differing) - bits, 0);
+  int bits = LESSER(64 - leading_zeros(count), MAX_DIGIT_BITS);
+  int shift = GREATER(64 - leading_zeros(greatest - least) - bits, 0);
   uint32_t ends[1 << MAX_DIGIT_BITS], mask = (1U << bits) - 1, total = 0, largest = 0;
   memset(ends, 0, sizeof *ends << bits);
   for (size_t i = 0; i < count; i++)
-    ends[entries[i].word >> shift & mask]++;
+    ends[(entries[i].word - least) >> shift]++;
   for (uint32_t digit = 0; digit <= mask; digit++) {
     uint32_t size = ends[digit];
     largest = GREATER(largest, size);
@@ -74,7 +74,7 @@ static void sort_entries(Entry *entries, Entry *spare, size_t count) {
     total += size;
   }
   for (size_t i = 0; i < count; i++)
-    spare[ends[entries[i].word >> shift & mask]++] = entries[i];
+    spare[ends[(entries[i].word - least) >> shift]++] = entries[i];
   for (uint32_t digit = 0, start = 0; largest > FEW && digit <= mask; start = ends[digit++])
     if (ends[digit] - start > FEW)
       sort_entries(spare + start, entries + start, ends[digit] - start);
