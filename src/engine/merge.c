@@ -9,7 +9,9 @@
 enum {
   WINDOW = 16 << 20, /* bytes for each thread */
   LEAST_BLOCK = 1 << 10,
-  SLICE = 4096, /* items */
+  LEAST_SLICE = 4096, /* items */
+  GREATEST_SLICE = 16384,
+  SLICES_FOR_A_THREAD = 8,
   EXPANSION = 6 /* of items' bytes while they are listed, sorted and consumed */
 };
 
@@ -124,12 +126,14 @@ static void take_in_order(Merge *merge, Sorted *window) {
       shortest = cursor, bound = cursor->items[cursor->count - 1];
   Lane *lane = &window->team->wide;
   merge->window = window->items;
-  merge->splitters = TAKE(lane, Item, held / SLICE), merge->splitter_count = 0;
-  size_t next = SLICE;
+  size_t slice = held / lane->threads / SLICES_FOR_A_THREAD;
+  slice = LESSER(GREATER(slice, LEAST_SLICE), GREATEST_SLICE);
+  merge->splitters = TAKE(lane, Item, held / slice), merge->splitter_count = 0;
+  size_t next = slice;
   for (Cursor *cursor = cursors; cursor < end; next -= cursor++->due) {
     cursor->due = bound ? count_before(cursor->items, cursor->count, bound, cursor <= shortest)
                         : cursor->count;
-    for (; next < cursor->due; next += SLICE)
+    for (; next < cursor->due; next += slice)
       merge->splitters[merge->splitter_count++] = cursor->items[next];
   }
   lane->backend->sort(lane, merge->splitters, merge->splitter_count);

@@ -382,7 +382,7 @@ def cliffs() -> list[Job]:
 def spills(scale: float) -> list[Job]:
     """Each job in memory, and then with a tenth of the bytes that it takes there."""
     named = {job.name: job for job in goals() + scans() + cliffs()}
-    per_row = {"groups-every-row": 120, "medians": 45, "rank": 105, "scan-backward": 65}
+    per_row = {"groups-every-row": 125, "medians": 52, "rank": 113, "scan-backward": 65}
     needs = {name: ORDERS.rows * scale * size for name, size in per_row.items()}
     needs["groups"] = 200e6  # on two cores, each with a table of all the accounts
     jobs = []
