@@ -33,8 +33,13 @@ Table *holding_table(Holding *holding, Lane *lane) {
   return table;
 }
 
-/* Half of a device's memory is left for ordering the groups, or for the store. Tables pass through
- * the host's on their way there. */
+/* Else a table must fit in the host's memory whole on its way to the store. */
+static bool stores_in_parts(const Holding *holding) {
+  return holding->team->backend->is_gpu && holding->cells->plan->group_count &&
+         !holding->shares_table && !collection_count(holding->cells);
+}
+
+/* Half of a device's memory is left for ordering the groups, or for the store. */
 bool holding_is_full(const Holding *holding) {
   const Team *team = holding->team;
   size_t size = holding->table_bytes, most = holding->groups;
@@ -44,8 +49,8 @@ bool holding_is_full(const Holding *holding) {
     size += piles->size + piles->count * (FINISHING_SIZE + overhead);
     most = GREATER(most, piles->count);
   }
-  return size > team->memory / 2 || holding->table_bytes > holding->store.team->memory / 2 ||
-         most > MAX_HELD;
+  return size > team->memory / 2 || most > MAX_HELD ||
+         (!stores_in_parts(holding) && holding->table_bytes > holding->store.team->memory / 2);
 }
 
 /* A lane's collected items after its table has been absorbed. */
@@ -132,11 +137,24 @@ static void start_afresh(Holding *holding) {
   holding->groups = 0;
 }
 
-static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values) {
+static void store_in_parts(Holding *holding, Table *table) {
+  GroupStore *store = &holding->store;
+  Lane *lane = &holding->team->wide;
+  size_t groups = table_groups(table);
+  size_t share = store->team->memory / STORE_SHARE / (table_size(table) / table->rows) + 1;
+  for (size_t start = 0; start < groups; start += share) {
+    lane_clear(lane), lane_clear(&store->team->wide);
+    Table part =
+        table_copy_groups(table, start, LESSER(share, groups - start), lane, &store->team->wide);
+    store_states(store, &part, table_groups(&part));
+    table_close(&part);
+  }
+  table_close(table);
+}
+
+static void store_whole(Holding *holding, Table *table, bool keeps_last, uint64_t kept_values) {
   GroupStore *store = &holding->store;
   Lane *lane = &holding->team->wide, *host = &store->team->wide;
-  meter_phase("spill", 0);
-  Table *table = merge_tables(holding);
   if (lane != host)
     table_move(table, lane, host);
   keeps_last &= table_groups(table) > 0;
@@ -154,6 +172,15 @@ static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values
     if (lane != host)
       table_move(table, host, lane);
   }
+}
+
+static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values) {
+  meter_phase("spill", 0);
+  Table *table = merge_tables(holding);
+  if (stores_in_parts(holding))
+    store_in_parts(holding, table);
+  else
+    store_whole(holding, table, keeps_last, kept_values);
   start_afresh(holding);
   malloc_trim(0);
 }

@@ -25,7 +25,7 @@ import answers
 import peers
 import report
 from inputs import DataFolder, Input
-from jobs import TWICE, Job, job_sets
+from jobs import CORES, TWICE, Job, job_sets
 from measure import NOWHERE, THROUGH_PIPES, Floors, Process, Stopwatch, parse_stats, who_worked
 from results import DEVICES, Race, Results, Run, Timing
 
@@ -87,7 +87,7 @@ def log(text: str) -> None:
 
 def processor() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{peers.CORES} cores of {model[1] if model else os.uname().machine}"
+    return f"{CORES} cores of {model[1] if model else os.uname().machine}"
 
 
 class Benchmark:

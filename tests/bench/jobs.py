@@ -1,10 +1,13 @@
 """What is timed: our command, the same job for each peer, and the goal."""
 
+import os
 import shlex
 from dataclasses import dataclass, replace
 
 import inputs
 from inputs import LOG, ORDERS, Input
+
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -384,7 +387,7 @@ def spills(scale: float) -> list[Job]:
     named = {job.name: job for job in goals() + scans() + cliffs()}
     per_row = {"groups-every-row": 125, "medians": 52, "rank": 113, "scan-backward": 65}
     needs = {name: ORDERS.rows * scale * size for name, size in per_row.items()}
-    needs["groups"] = 200e6  # on two cores, each with a table of all the accounts
+    needs["groups"] = 60e6 + 70e6 * CORES  # each has a table of all the accounts
     jobs = []
     for name, need in needs.items():
         job, memory = named[name], max(1024, round(need / 10 / 1024))

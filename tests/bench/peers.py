@@ -11,13 +11,12 @@ import shlex
 import subprocess
 import sys
 
-from jobs import Job
+from jobs import CORES, Job
 
 NAMES = ("duckdb", "polars", "sort", "datamash", "numpy", "cupy")
 READS_ONLY_STDIN = ("datamash",)
 NEEDS_GPU = ("cupy",)
 GNU_SORT = os.environ.get("GNU_SORT", "sort")
-CORES = len(os.sched_getaffinity(0))
 
 
 def python(*statements: str) -> list[str]:
