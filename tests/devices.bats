@@ -218,7 +218,7 @@ until_exists() {
 
 @test "groups that the device holds need no room on the host, and leave it a part at a time" {
     use_fake_gpu
-    local job=(greduce-by-key -G key,note -a sum:amount -a first,last:note -S 1M --device gpu)
+    local job=(greduce-by-key -G 'key,note' -a sum:amount -a 'first,last:note' -S 1M --device gpu)
     agrees from_file "${job[@]}"
     grep -qx 'spilled bytes: 0' stats
     GFILTERS_GPU_MEMORY=8000000 agrees from_file "${job[@]}"
