@@ -7,7 +7,10 @@
 #include "io/fatal.h"
 
 /* A core's seconds for a byte of input. */
-static const double TEXT_COST = 1.3e-9, BINARY_COST = 3e-9, BACKWARD_COST = 3e-9;
+static const double TEXT_COST = 1.7e-9, BINARY_COST = 1.4e-9, BACKWARD_COST = 3e-9;
+
+/* What each further result, or looking up keys, adds to that, as a multiple. */
+static const double EXTRA_WORK = 0.4;
 
 Bytes scan_batch(Scan *scan, Batch *batch, uint64_t number, uint64_t index, Complaint *complaint) {
   const Plan *plan = scan->plan;
@@ -69,13 +72,19 @@ static Bytes print_total(Lane *lane, size_t start, size_t count, void *context) 
   return print_rows(lane, count, &(RowParts){.results = results, .result_count = columns});
 }
 
+static double estimate_cost(const Plan *plan) {
+  double cost = plan->backward ? BACKWARD_COST : plan->record_size ? BINARY_COST : TEXT_COST;
+  return cost * (1 + EXTRA_WORK * (plan->task_count - 1 + (plan->group_count && !plan->runs)));
+}
+
 void run_scan(const Plan *plan) {
   output_open(plan);
   static Scan scan;
   scan = (Scan){.plan = plan, .cells = cells_plan(plan, false)};
-  double cost = plan->backward ? BACKWARD_COST : plan->record_size ? BINARY_COST : TEXT_COST;
-  cost = scan.cells->needs_host ? 0 : cost * (1 + 0.4 * (plan->task_count - 1));
-  Team *team = team_for_stream(plan, cost, 2), *cpu = cpu_team(plan);
+  double cost = scan.cells->needs_host ? 0 : estimate_cost(plan);
+  /* The bus carries both ways at once, but binary sums are often twice as wide as their terms. */
+  Team *team = team_for_stream(plan, cost, plan->backward || plan->record_size ? 2 : 1);
+  Team *cpu = cpu_team(plan);
   stripes_open(&scan.stripes, scan.cells, &cpu->wide);
   if (team != cpu)
     stripes_move(&scan.stripes, &cpu->wide, &team->wide);

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* A core's seconds for a byte of input. */
-static const double SORT_COST = 4.2e-9, BINARY_COST = 7e-9, CHECK_COST = 0.8e-9;
+static const double SORT_COST = 4.2e-9, BINARY_COST = 5.5e-9, CHECK_COST = 0.8e-9;
 
 enum { FEW_RECORDS = 1 << 16 };
 
