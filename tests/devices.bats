@@ -226,6 +226,12 @@ until_exists() {
     "${job[@]}" --partial "$TABLE" | cmp - <("${job[@]}" --partial --device cpu "$TABLE")
 }
 
+@test "only the leaders of a ranking leave the device" {
+    use_fake_gpu
+    GFILTERS_GPU_MEMORY=2000000 agrees from_file grank -G day -k amount --limit 1 --device gpu
+    (($(sed -n 's/^spilled bytes: //p' stats) < $(wc -c <actual) * 3))
+}
+
 @test "auto is right on a card with little memory free" {
     use_fake_gpu
     for job in "${ONE_EACH[@]}" "${COLLECTS[@]}"; do

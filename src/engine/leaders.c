@@ -45,24 +45,31 @@ static bool prune(Loading *loading, Sorted sorted) {
   return true;
 }
 
+static void prune_or_make_room(Loading *loading) {
+  Sorter *sorter = &loading->sorter;
+  sorter->keeps_order = false;
+  Sorted sorted = sorter_sort(sorter);
+  if (prune(loading, sorted))
+    return;
+  if (sorter_is_full(sorter)) {
+    loading->bound = NULL;
+    sorter_spill(sorter, sorted);
+  } else {
+    piles_put_back(&sorter->piles, sorted.items);
+    set_pause(loading, sorted.count);
+  }
+}
+
 bool load_leaders(Loading *loading, LeaderRule rule) {
   Sorter *sorter = &loading->sorter;
   bool disturbed = false;
   loading->rule = rule;
   sorter->stays = true, sorter->destined = NULL;
   set_pause(loading, LESSER(loading->plan->limit, UINT32_MAX));
-  for (; loading_run(loading); disturbed = true) {
-    sorter->keeps_order = false;
-    Sorted sorted = sorter_sort(sorter);
-    if (prune(loading, sorted))
-      continue;
-    if (sorter_is_full(sorter)) {
-      loading->bound = NULL;
-      sorter_spill(sorter, sorted);
-    } else {
-      piles_put_back(&sorter->piles, sorted.items);
-      set_pause(loading, sorted.count);
-    }
-  }
+  for (; loading_run(loading); disturbed = true)
+    prune_or_make_room(loading);
+  /* What is left may have to go to the CPU, and on a GPU it is up to millions of items. */
+  if (disturbed && sorter->piles.count)
+    prune_or_make_room(loading);
   return disturbed;
 }

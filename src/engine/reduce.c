@@ -11,8 +11,8 @@
 /* A core's seconds for a byte of input. */
 static const double FOLD_COST = 1.2e-9, COLLECT_COST = 2.5e-9;
 
-/* And for a record, where the groups are too many for its cache. */
-static const double SCATTERED_RECORD_COST = 125e-9;
+/* And for a record, merging included, where the groups are too many for its cache. */
+static const double SCATTERED_RECORD_COST = 200e-9;
 
 /* A backward scan's totals count their records down from here. */
 static const uint64_t LAST_INDEX = (uint64_t)1 << 61;
