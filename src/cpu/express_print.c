@@ -26,8 +26,7 @@ FOR_AVX512 static size_t print_eight_words(const Print *job, size_t i, size_t en
 
 enum { MAX_FLOAT_LIMBS = 7, NORMAL_LIMBS = 1000 / BINARY_LIMB_BITS - 2 };
 
-/* As exact_nearest, for sums of `count` limbs from limb `low` on, well within the normal doubles.
- */
+/* As exact_nearest, for `count` limbs from limb `low` on, well within the normal doubles. */
 EIGHT_FN Eight nearest_doubles(Eight *limbs, int low, int count) {
   SignedEight carry = {0};
 #pragma GCC unroll 7
