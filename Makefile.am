@@ -108,13 +108,17 @@ engine = \
   src/engine/progress.c \
   src/engine/progress.h \
   src/engine/rank.c \
+  src/engine/rank_output.c \
+  src/engine/rank_output.h \
+  src/engine/rank_shards.c \
+  src/engine/rank_shards.h \
+  src/engine/rank_windows.c \
+  src/engine/rank_windows.h \
   src/engine/reduce.c \
   src/engine/results.c \
   src/engine/results.h \
   src/engine/resume.c \
   src/engine/resume.h \
-  src/engine/rows_apart.c \
-  src/engine/rows_apart.h \
   src/engine/runs.c \
   src/engine/runs.h \
   src/engine/scan.c \
@@ -122,6 +126,8 @@ engine = \
   src/engine/scan_backward.c \
   src/engine/shard_items.c \
   src/engine/shard_items.h \
+  src/engine/shelf.c \
+  src/engine/shelf.h \
   src/engine/sort.c \
   src/engine/sort_check.c \
   src/engine/sort_check.h \
@@ -131,6 +137,8 @@ engine = \
   src/engine/sort_words.h \
   src/engine/sorter.c \
   src/engine/sorter.h \
+  src/engine/spool.c \
+  src/engine/spool.h \
   src/engine/store_output.c \
   src/engine/store_output.h \
   src/engine/stream.c \
@@ -148,6 +156,8 @@ engine = \
 io = \
   src/io/allowance.c \
   src/io/allowance.h \
+  src/io/compressed.c \
+  src/io/compressed.h \
   src/io/cut.c \
   src/io/cut.h \
   src/io/fatal.c \
@@ -174,8 +184,6 @@ io = \
   src/io/replace.h \
   src/io/source.c \
   src/io/source.h \
-  src/io/spill.c \
-  src/io/spill.h \
   src/io/state.c \
   src/io/state.h \
   src/io/turn.c \

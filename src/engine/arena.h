@@ -24,9 +24,13 @@ enum { ARENA_ALIGNMENT = 256, ARENA_SLACK = ARENA_ALIGNMENT + PADDING /* that a 
 
 typedef struct Chunk Chunk;
 
-/* All zeros but for `memory` is an empty arena. */
+/* One piece of memory from which the arenas of several threads take their chunks while it lasts. */
+typedef struct Stock Stock;
+
+/* All zeros but for `memory` and `stock` is an empty arena. */
 typedef struct {
   const Memory *memory;
+  Stock *stock; /* may be NULL */
   Chunk *chunks;
   uint8_t *at, *end;
   size_t reserved;
@@ -52,6 +56,13 @@ void arena_free(Arena *arena);
 
 /* Moves the chunks of `from`, with all that lies in them, to `arena`. */
 void arena_adopt(Arena *arena, Arena *from);
+
+/* For arenas that are filled and freed again and again: gives a stock of about `size` bytes, which
+ * is `old` if that will do, or NULL for a size too small to gain by it. No arena may be using
+ * `old`, which may be NULL. */
+Stock *stock_renew(Stock *old, const Memory *memory, size_t size);
+
+size_t stock_size(const Stock *stock);
 
 #ifdef __cplusplus
 }

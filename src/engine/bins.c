@@ -2,7 +2,6 @@
 
 #include "engine/meter.h"
 #include "engine/table_parts.h"
-#include "io/allowance.h"
 #include "io/fatal.h"
 
 #include <malloc.h>
@@ -15,52 +14,40 @@ enum {
   SLICE = 1024 /* states that are hashed at a time */
 };
 
-/* Where a chunk lies in the file. Each starts with the place of the one before it in its bin. */
-typedef struct {
-  uint64_t offset, size;
-} Link;
-
+/* Each chunk starts with the place of the one before it in its bin. */
 typedef struct Bin {
-  Link last;
+  ShelfPlace last;
   Buffer chunk; /* being filled */
 } Bin;
 
 void bins_open(Bins *bins, GroupStore *store) {
   const Team *team = store->team;
-  const Resources *resources = &team->plan->resources;
   size_t share = team->memory / STORE_SHARE / team->lane_count;
   size_t chunk = GREATER(LESSER(share / MAX_BINS, GREATEST_CHUNK), LESSER(share / 2, LEAST_CHUNK));
   chunk = (size_t)1 << (63 - leading_zeros(chunk));
-  size_t count = LESSER(share / chunk, MAX_BINS), files = LESSER(team->lane_count, MAX_BIN_FILES);
+  size_t count = LESSER(share / chunk, MAX_BINS);
   *bins = (Bins){.store = store,
                  .count = (unsigned)count,
                  .chunk_size = chunk,
-                 .bins = allocate(count * team->lane_count, sizeof(Bin)),
-                 .file_count = (unsigned)LESSER(files, usable_descriptors() / 16 + 1)};
-  for (unsigned i = 0; i < bins->file_count; i++)
-    bins->files[i].file = temporary_file(resources->temp_dirs, resources->temp_dir_count);
-}
-
-static struct BinFile *file_of(Bins *bins, const Bin *bin) {
-  return &bins->files[(size_t)(bin - bins->bins) / bins->count % bins->file_count];
+                 .bins = allocate(count * team->lane_count, sizeof(Bin))};
+  shelf_open(&bins->shelf, team->plan, NULL);
 }
 
 /* Chunks start at multiples of their size, as the kernel takes whole pages more quickly. */
-static void write_chunk(Bins *bins, Bin *bin) {
-  struct BinFile *file = file_of(bins, bin);
+static void write_chunk(Bins *bins, const Lane *lane, Bin *bin) {
   size_t size = bin->chunk.size, slack = -size & (bins->chunk_size - 1);
   if (!size)
     return;
   memset(buffer_reserve(&bin->chunk, slack), 0, slack);
-  bin->last = (Link){atomic_fetch_add(&file->size, size + slack), size};
-  file_write_at(file->file, bin->chunk.bytes, size + slack, bin->last.offset);
+  bin->last = shelf_put_from_host(&bins->shelf, lane, (Bytes){bin->chunk.bytes, size + slack});
+  bin->last.size = size;
   meter_spill(size);
   bin->chunk.size = 0;
 }
 
-static void add_entry(Bins *bins, Bin *bin, Item entry) {
+static void add_entry(Bins *bins, const Lane *lane, Bin *bin, Item entry) {
   if (bin->chunk.size + item_size(entry) > bins->chunk_size)
-    write_chunk(bins, bin);
+    write_chunk(bins, lane, bin);
   if (!bin->chunk.size) {
     buffer_reserve(&bin->chunk, bins->chunk_size);
     buffer_append(&bin->chunk, &bin->last, sizeof bin->last);
@@ -68,7 +55,7 @@ static void add_entry(Bins *bins, Bin *bin, Item entry) {
   buffer_append(&bin->chunk, entry, item_size(entry));
   /* An entry that is larger than a chunk keeps no memory. */
   if (bin->chunk.size > bins->chunk_size) {
-    write_chunk(bins, bin);
+    write_chunk(bins, lane, bin);
     free(bin->chunk.bytes);
     bin->chunk = (Buffer){0};
   }
@@ -82,7 +69,7 @@ void bins_add(Bins *bins, Lane *lane, Table *table) {
     States states = {(uint64_t *)state_text(table->states, first, 0), table->states.stride};
     const uint32_t *hashes = keys_of_states(lane, states, count).hashes;
     for (size_t i = 0; i < count; i++)
-      add_entry(bins, &own[part_of_hash(hashes[i], bins->count)],
+      add_entry(bins, lane, &own[part_of_hash(hashes[i], bins->count)],
                 entry_of_state(table, first + i, &lane->scratch));
   }
   table_close(table);
@@ -92,7 +79,7 @@ void bins_add(Bins *bins, Lane *lane, Table *table) {
 typedef struct {
   size_t bin;
   unsigned writer; /* the lane whose chain of chunks `next` is in; those before it follow */
-  Link next;
+  ShelfPlace next;
   Buffer bytes, list;
 } BinCursor;
 
@@ -117,10 +104,11 @@ static bool has_chunk(const Bins *bins, BinCursor *cursor) {
 static void import_chunk(Bins *bins, Lane *lane, BinCursor *cursor, Table *table) {
   size_t size = cursor->next.size;
   uint8_t *bytes = buffer_reserve(&cursor->bytes, size);
-  file_read_at(file_of(bins, bin_at(bins, cursor))->file, bytes, size, cursor->next.offset);
-  memcpy(&cursor->next, bytes, sizeof(Link));
+  shelf_read(&bins->shelf, cursor->next, bytes);
+  memcpy(&cursor->next, bytes, sizeof(ShelfPlace));
   Item *entries;
-  size_t count = list_items(bytes + sizeof(Link), size - sizeof(Link), &cursor->list, &entries);
+  size_t count =
+      list_items(bytes + sizeof(ShelfPlace), size - sizeof(ShelfPlace), &cursor->list, &entries);
   lane_clear(lane);
   table_import(table, lane, entries, count, false);
   table_tidy(table, lane);
@@ -144,18 +132,24 @@ static void drain_until_full(Lane *lane, void *context) {
     do
       import_chunk(bins, lane, cursor, &table);
     while (has_chunk(bins, cursor) && table_size(&table) < room);
-    store_batch(store, lane, 0, &table, NULL, 0);
+    store_table(store, lane, &table);
     table_close(&table);
+  }
+}
+
+static void write_last_chunks(Lane *lane, void *context) {
+  Bins *bins = context;
+  Bin *own = bins->bins + (size_t)lane->index * bins->count;
+  for (Bin *bin = own; bin < own + bins->count; bin++) {
+    write_chunk(bins, lane, bin);
+    free(bin->chunk.bytes);
   }
 }
 
 void bins_drain(Bins *bins) {
   Team *team = bins->store->team;
   Sorter *sorter = &bins->store->sorter;
-  for (Bin *bin = bins->bins; bin < bins->bins + (size_t)bins->count * team->lane_count; bin++) {
-    write_chunk(bins, bin);
-    free(bin->chunk.bytes);
-  }
+  team_run(team, team->lane_count, write_last_chunks, bins);
   malloc_trim(0);
   Draining job = {.bins = bins, .cursors = allocate(team->lane_count, sizeof(BinCursor))};
   for (;; sorter_spill(sorter, sorter_sort(sorter))) {
@@ -167,6 +161,5 @@ void bins_drain(Bins *bins) {
   for (BinCursor *cursor = job.cursors; cursor < job.cursors + team->lane_count; cursor++)
     free(cursor->bytes.bytes), free(cursor->list.bytes);
   free(job.cursors), free(bins->bins);
-  for (unsigned i = 0; i < bins->file_count; i++)
-    file_close(bins->files[i].file);
+  shelf_close(&bins->shelf);
 }

@@ -5,19 +5,12 @@
 
 #include "engine/group_store.h"
 
-enum { MAX_BIN_FILES = 16 };
-
 typedef struct {
   GroupStore *store;
   unsigned count; /* 0 until it is opened */
   size_t chunk_size;
   struct Bin *bins; /* `count` for each lane */
-  /* Several, since a file takes one writer at a time. */
-  unsigned file_count;
-  struct BinFile {
-    File file;
-    _Atomic uint64_t size;
-  } files[MAX_BIN_FILES];
+  Shelf shelf;
 } Bins;
 
 /* Until they are drained, the bins have the share of memory that the store's sorter would. */

@@ -30,11 +30,6 @@ static uint8_t *put_padded(uint8_t *at, Span span) {
   return at + span.size;
 }
 
-static uint8_t *put_size(uint8_t *at, uint32_t count) {
-  *at++ = (uint8_t)LESSER(count, LONG_COUNT);
-  return count < LONG_COUNT ? at : put(at, &(uint32_t){__builtin_bswap32(count)}, HALF);
-}
-
 static uint8_t *put_sized(uint8_t *at, Span text) {
   return put_padded(put(at, &(uint32_t){text.size}, HALF), text);
 }
@@ -69,15 +64,10 @@ static Span key_of(const Table *table, size_t group) {
   return text_span(state_text(table->states, group, 0));
 }
 
-static uint8_t *put_name(uint8_t *at, const Table *table, size_t group, uint32_t tag) {
-  if (table->cells->plan->runs) {
-    uint64_t first_row = ~state_of(table, group)[table->placings[table->cells->first_row].offset];
-    at = put(put_size(at, RUN_NAME_SIZE), &(uint64_t){swap_bytes(first_row)}, RUN_NAME_SIZE);
-  } else {
-    Span key = key_of(table, group);
-    at = put_padded(put_size(at, key.size), key);
-  }
-  return put_size(at, tag);
+GroupNames table_names(const Table *table) {
+  const Cells *cells = table->cells;
+  return (GroupNames){table->states,
+                      cells->plan->runs ? table->placings[cells->first_row].offset : 0};
 }
 
 static size_t name_room(const Table *table, size_t group) {
@@ -118,7 +108,9 @@ Item entry_of_state(const Table *table, size_t group, Arena *arena) {
   for (uint32_t cell = 0; cell < cells->folded; cell++)
     if (cell_is_pick(cells->cells[cell].kind))
       room += text_span(&((const Pick *)(state + table->placings[cell].offset))->text).size;
-  uint8_t *key_end = put_name(begin_item(arena, room), table, group, STATE_TAG), *at = key_end;
+  Sink name = {begin_item(arena, room), 0, room};
+  put_entry_name(&name, table_names(table), group, STATE_TAG);
+  uint8_t *key_end = name.bytes + name.size, *at = key_end;
   if (cells->plan->runs)
     at = put_sized(at, key_of(table, group));
   for (uint32_t cell = 0; cell < cells->folded; cell++) {
@@ -135,25 +127,12 @@ Item entry_of_state(const Table *table, size_t group, Arena *arena) {
   return end_item(arena, key_end, at);
 }
 
-/* Ends an item with all of another from byte `skipped` of its key on. */
-static Item end_with_rest(Arena *arena, uint8_t *at, Item from, size_t skipped) {
-  Span key = item_key(from);
-  size_t rest = key.size - skipped;
-  return end_item(arena, at + rest,
-                  put_padded(at, span_of(key.bytes + skipped, rest + item_payload(from).size)));
-}
-
-Item entry_of_value(const Table *table, uint32_t collection, Item collected, Arena *arena) {
-  uint32_t group = item_group_number(collected);
-  uint8_t *at = begin_item(arena, name_room(table, group) + item_size(collected));
-  at = put_name(at, table, group, FIRST_VALUE_TAG + collection);
-  return end_with_rest(arena, at, collected, GROUP_NUMBER_SIZE);
-}
-
 Item value_of_entry(Item entry, uint32_t group, Arena *arena) {
+  Span key = entry_key(entry).value_key;
   uint8_t *at = begin_item(arena, item_size(entry));
   at = put(at, &(uint32_t){__builtin_bswap32(group)}, GROUP_NUMBER_SIZE);
-  return end_with_rest(arena, at, entry, item_key(entry).size - entry_key(entry).value_key.size);
+  return end_item(arena, at + key.size,
+                  put_padded(at, span_of(key.bytes, (size_t)key.size + item_payload(entry).size)));
 }
 
 Span entry_group_key(const Plan *plan, Item entry) {

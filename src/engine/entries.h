@@ -3,15 +3,16 @@
  * the key of one value of the Nth collection, and has that value's payload. In sorted order, each
  * group's entries are thus together, its states first. docs/state-format.md has the bytes.
  *
- * A group's name is its key; under --runs, the index of its first record. All runs on the CPU. */
+ * A group's name is its key; under --runs, the index of its first record. Entries are read on the
+ * CPU. */
 #ifndef GFILTERS_ENGINE_ENTRIES_H
 #define GFILTERS_ENGINE_ENTRIES_H
 
 #include "engine/table.h"
 
-enum { STATE_TAG = 0, FIRST_VALUE_TAG = 1, LONG_COUNT = UINT8_MAX, RUN_NAME_SIZE = 8 };
+enum { STATE_TAG = 0, FIRST_VALUE_TAG = 1 };
 
-/* Sizes and tags take one byte, or from LONG_COUNT on five. Moves `*at` past it. */
+/* Reads what put_entry_count wrote, and moves `*at` past it. */
 static inline uint32_t take_count(const uint8_t **at) {
   uint32_t count = *(*at)++;
   if (UNLIKELY(count == LONG_COUNT))
@@ -35,11 +36,12 @@ static inline EntryKey entry_key(Item entry) {
   return (EntryKey){name, tag, span_of(at, (size_t)(key.bytes + key.size - at))};
 }
 
-/* These write one entry at the free end of an arena. */
-Item entry_of_state(const Table *table, size_t group, Arena *arena);
-Item entry_of_value(const Table *table, uint32_t collection, Item collected, Arena *arena);
+GroupNames table_names(const Table *table);
 
-/* The reverse of entry_of_value, for a group of that number. */
+/* These write one item at the free end of an arena. */
+Item entry_of_state(const Table *table, size_t group, Arena *arena);
+
+/* The reverse of NameValues, for a group of that number. */
 Item value_of_entry(Item entry, uint32_t group, Arena *arena);
 
 /* The group's key in an entry of a state. */

@@ -3,45 +3,56 @@
 #include "engine/device.h"
 #include "engine/meter.h"
 #include "engine/shard_items.h"
+#include "io/fatal.h"
 
 #include <stdlib.h>
 
 enum { USUAL_ENTRY = 48 };
 
-void store_open(GroupStore *store, const Cells *cells) {
-  *store = (GroupStore){.cells = cells, .team = cpu_team(cells->plan)};
+/* Beyond any count of the blocks that precede batches. */
+static const uint64_t FIRST_BATCH = (uint64_t)1 << 62;
+
+void store_open(GroupStore *store, const Cells *cells, Team *collector) {
+  *store = (GroupStore){.cells = cells, .team = cpu_team(cells->plan), .values = &store->sorter};
   sorter_open(&store->sorter, store->team, STORE_SHARE);
   store->sorter.stays = true;
+  if (collector == store->team || cells->count == cells->folded)
+    return;
+  store->values = allocate(1, sizeof(Sorter));
+  sorter_open(store->values, collector, STORE_SHARE);
+  free(store->values->runs);
+  store->values->runs = store->sorter.runs;
+  store->sorter.runs->allowance = store->team->memory / STORE_SHARE;
 }
 
-static void spill_if_full(Sorter *sorter) {
-  if (sorter_is_full(sorter))
-    sorter_spill(sorter, sorter_sort(sorter));
-}
-
-typedef struct {
-  Sorter *sorter;
-  void (*work)(Lane *lane, size_t part, void *context);
-  void *context;
-  size_t count;
-  atomic_size_t next;
-} Filling;
-
-static void fill(Lane *lane, void *context) {
-  Filling *job = context;
-  for (size_t part; !sorter_is_full(job->sorter) && (part = job->next++) < job->count;) {
-    lane_clear(lane);
-    job->work(lane, part, job->context);
+static void add_states(GroupStore *store, Lane *lane, const Table *table, size_t start,
+                       size_t count, uint64_t sequence) {
+  Piles *piles = &store->sorter.piles;
+  Block block = {piles_take_list(piles, lane, count), count, sequence};
+  size_t size = 0;
+  for (size_t i = 0; i < count; i++) {
+    block.items[i] = entry_of_state(table, FIRST_GROUP + start + i, piles_arena(piles, lane));
+    size += item_size(block.items[i]);
   }
+  piles_add(piles, lane, block, size);
 }
 
-void sorter_share(Sorter *sorter, size_t count,
-                  void (*work)(Lane *lane, size_t part, void *context), void *context) {
-  Filling job = {.sorter = sorter, .work = work, .context = context, .count = count};
-  while (job.next < count) {
-    spill_if_full(sorter);
-    team_run(sorter->piles.team, count - job.next, fill, &job);
-  }
+static void add_values(GroupStore *store, Lane *lane, const Table *table, uint32_t collection,
+                       const Item *items, Block block) {
+  Piles *piles = &store->values->piles;
+  block.items = piles_take_list(piles, lane, block.count);
+  Bytes bytes = PRODUCE(lane, NameValues, block.count, piles_arena(piles, lane), items, block.count,
+                        table_names(table), FIRST_VALUE_TAG + collection, block.items);
+  piles_add(piles, lane, block, bytes.size);
+}
+
+void store_table(GroupStore *store, Lane *lane, const Table *table) {
+  add_states(store, lane, table, 0, table_groups(table), 0);
+}
+
+void store_batch_values(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
+                        uint32_t collection, const Item *items, size_t count) {
+  add_values(store, lane, table, collection, items, (Block){NULL, count, FIRST_BATCH + sequence});
 }
 
 typedef struct {
@@ -52,83 +63,45 @@ typedef struct {
   size_t count, share;
 } Storing;
 
-static void prefetch_group(const Storing *job, size_t i) {
-  prefetch_item(job->values, i + LOOKAHEAD, job->count);
-  PREFETCH_IF(i + LOOKAHEAD < job->count,
-              state_text(job->table->states, item_group_number(job->values[i + LOOKAHEAD]), 0));
-}
-
-static void store_range(const Storing *job, Lane *lane, size_t start, size_t end, uint64_t number) {
-  Piles *piles = &job->store->sorter.piles;
-  Arena *arena = piles_arena(piles, lane);
-  size_t size = 0;
-  Block block = {piles_take_list(piles, lane, end - start), 0, job->store->blocks + number};
-  for (size_t i = start; i < end; i++) {
-    if (job->values) {
-      prefetch_group(job, i);
-      if (item_group_number(job->values[i]) == FRESH_ROW)
-        continue;
-    }
-    Item entry = job->values ? entry_of_value(job->table, job->collection, job->values[i], arena)
-                             : entry_of_state(job->table, FIRST_GROUP + i, arena);
-    block.items[block.count++] = entry, size += item_size(entry);
-  }
-  piles_add(piles, lane, block, size);
-}
-
 static void store_part(Lane *lane, size_t part, void *context) {
   const Storing *job = context;
-  store_range(job, lane, part * job->share, LESSER((part + 1) * job->share, job->count), part);
+  size_t start = part * job->share, count = LESSER(job->share, job->count - start);
+  uint64_t sequence = job->store->blocks + part;
+  if (job->values)
+    add_values(job->store, lane, job->table, job->collection, job->values + start,
+               (Block){NULL, count, sequence});
+  else
+    add_states(job->store, lane, job->table, start, count, sequence);
 }
 
-void store_batch(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
-                 const Collect *collected, size_t count) {
-  Storing job = {.store = store, .table = table};
-  store_range(&job, lane, 0, table_groups(table), sequence);
-  for (job.count = count; job.collection < store->cells->count - store->cells->folded;
-       job.collection++) {
-    job.values = collected[job.collection].items;
-    store_range(&job, lane, 0, count, sequence);
-  }
-}
-
-/* Every value repeats its group's key, however long that is. */
-static size_t entries_in_a_part(const GroupStore *store, const Table *table) {
-  size_t text = arena_used(&table->texts) / table->rows;
-  return store->team->batch_size / (USUAL_ENTRY + text) + 1;
-}
-
-static void store_all(Storing job) {
-  job.share = entries_in_a_part(job.store, job.table);
+static void store_all(Sorter *sorter, Storing job) {
+  /* Every value repeats its group's key, however long that is. */
+  size_t text = arena_used(&job.table->texts) / job.table->rows;
+  job.share = sorter->piles.team->batch_size / (USUAL_ENTRY + text) + 1;
   size_t parts = (job.count + job.share - 1) / job.share;
-  sorter_share(&job.store->sorter, parts, store_part, &job);
+  sorter_share(sorter, parts, store_part, &job);
   job.store->blocks += parts;
 }
 
 void store_states(GroupStore *store, const Table *table, size_t count) {
-  store_all((Storing){.store = store, .table = table, .count = count});
+  store_all(&store->sorter, (Storing){.store = store, .table = table, .count = count});
 }
 
-void store_values(GroupStore *store, const Table *table, uint32_t collection, Lane *lane,
-                  const Item *items, size_t count) {
-  Storing job = {store, table, items, collection, count, 0};
-  if (!lane->backend->is_gpu) {
-    store_all(job);
-    return;
-  }
-  Buffer bytes = {0}, list = {0};
-  size_t share = entries_in_a_part(store, table) * store->team->lane_count * 4;
-  for (size_t start = 0; start < count; start += share) {
-    Gather range = {items + start, LESSER(share, count - start), true, NULL};
-    lane_clear(lane);
-    Bytes gathered = lane_produce(lane, STEP_Gather, &range, range.count, &lane->scratch, true);
-    lane_download(lane, buffer_reserve(&bytes, gathered.size), gathered.bytes, gathered.size);
-    Item *values;
-    job.count = list_items(bytes.bytes, gathered.size, &list, &values);
-    job.values = values;
-    store_all(job);
-  }
-  free(bytes.bytes), free(list.bytes);
+void store_values(GroupStore *store, const Table *table, uint32_t collection, const Item *items,
+                  size_t count) {
+  store_all(store->values, (Storing){store, table, items, collection, count, 0});
+}
+
+void store_finish(GroupStore *store, Consumer *consume, void *context) {
+  Runs *runs = store->sorter.runs;
+  size_t usual = runs->memory;
+  if (store->values != &store->sorter)
+    sorter_spill(store->values, sorter_sort(store->values));
+  else
+    runs->memory = store->team->memory / 2;
+  sorter_finish(&store->sorter, consume, context);
+  runs->memory = usual;
+  sorter_clear(&store->sorter);
 }
 
 /* The group whose entries are being read from a state file. */
@@ -183,7 +156,7 @@ uint64_t store_state_files(GroupStore *store) {
         shard_refuse(&reader);
     lane_clear(lane);
     piles_add_copies(&store->sorter.piles, lane, reader.items, reader.count, store->blocks++);
-    spill_if_full(&store->sorter);
+    sorter_make_room(&store->sorter);
   }
   free(open.name.bytes), free(open.key.bytes);
   return reader.rows_before;

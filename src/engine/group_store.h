@@ -10,32 +10,34 @@ typedef struct {
   const Cells *cells;
   Team *team;
   Sorter sorter;
-  uint64_t blocks; /* added so far */
+  Sorter *values;  /* that sorter, or one on the GPU that adds to its runs */
+  uint64_t blocks; /* of states and of values that were held, so far */
 } GroupStore;
 
 enum { STORE_SHARE = 4 }; /* it takes one part in this of the memory */
 
-void store_open(GroupStore *store, const Cells *cells);
+/* Values will come from the device of `collector`. */
+void store_open(GroupStore *store, const Cells *cells, Team *collector);
 
 /* Adds the states of the first `count` groups of a table on the CPU. */
 void store_states(GroupStore *store, const Table *table, size_t count);
 
-/* Adds values of such a table's groups, in the order of their records. They lie on the device of
- * `lane`. */
-void store_values(GroupStore *store, const Table *table, uint32_t collection, Lane *lane,
-                  const Item *items, size_t count);
+/* The same for all its groups, where their order does not matter. Several lanes may be at this and
+ * the next, and the caller is to see that the sorters spill. */
+void store_table(GroupStore *store, Lane *lane, const Table *table);
 
-/* Both, for a table of one batch and the items of each collection there. Several lanes may be at
- * it, and the caller is to see that the sorter spills, and then to add the batches' count to
- * `blocks`. */
-void store_batch(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
-                 const Collect *collected, size_t count);
+/* Adds one collection's values from a batch. No values may be added by the next after these. */
+void store_batch_values(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
+                        uint32_t collection, const Item *items, size_t count);
+
+/* Adds values of a table's groups, in the order of their records. */
+void store_values(GroupStore *store, const Table *table, uint32_t collection, const Item *items,
+                  size_t count);
+
+/* Gives the consumer all the entries in order, and empties the store. */
+void store_finish(GroupStore *store, Consumer *consume, void *context);
 
 /* Adds the plan's state files, and gives the rows of their shards. */
 uint64_t store_state_files(GroupStore *store);
-
-/* Has the lanes do `count` parts that add to the sorter, which spills whenever it is full. */
-void sorter_share(Sorter *sorter, size_t count,
-                  void (*work)(Lane *lane, size_t part, void *context), void *context);
 
 #endif

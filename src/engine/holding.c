@@ -23,7 +23,7 @@ void holding_open(Holding *holding, const Cells *cells, Team *team, bool shares_
                        .spare = allocate(count, sizeof(Piles))};
   for (uint32_t i = 0; i < count; i++)
     piles_open(&holding->collections[i], team), piles_open(&holding->spare[i], team);
-  store_open(&holding->store, cells);
+  store_open(&holding->store, cells, team);
 }
 
 Table *holding_table(Holding *holding, Lane *lane) {
@@ -36,11 +36,33 @@ Table *holding_table(Holding *holding, Lane *lane) {
 /* Else a table must fit in the host's memory whole on its way to the store. */
 static bool stores_in_parts(const Holding *holding) {
   return holding->team->backend->is_gpu && holding->cells->plan->group_count &&
-         !holding->shares_table && !collection_count(holding->cells);
+         !holding->shares_table;
+}
+
+/* Once memory has been full, there is no use in holding values by their groups' numbers. */
+static bool passes_values_on(const Holding *holding) {
+  return holding->has_stored && !holding->shares_table && collection_count(holding->cells);
+}
+
+void holding_collect(Holding *holding, Lane *lane, uint64_t sequence, const Table *table,
+                     const Collect *jobs, const uint32_t *groups, size_t count) {
+  bool passes = passes_values_on(holding);
+  for (uint32_t i = 0; i < collection_count(holding->cells); i++) {
+    Piles *piles = &holding->collections[i];
+    Collect job = jobs[i];
+    job.groups = groups;
+    job.items = passes ? TAKE(lane, Item, count) : piles_take_list(piles, lane, count);
+    Bytes bytes = lane_produce(lane, STEP_Collect, &job, count,
+                               passes ? &lane->scratch : piles_arena(piles, lane), false);
+    if (passes)
+      store_batch_values(&holding->store, lane, sequence, table, i, job.items, count);
+    else
+      piles_add(piles, lane, (Block){job.items, count, sequence}, bytes.size);
+  }
 }
 
 /* Half of a device's memory is left for ordering the groups, or for the store. */
-bool holding_is_full(const Holding *holding) {
+static bool holds_too_much(const Holding *holding) {
   const Team *team = holding->team;
   size_t size = holding->table_bytes, most = holding->groups;
   size_t overhead = team->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
@@ -51,6 +73,25 @@ bool holding_is_full(const Holding *holding) {
   }
   return size > team->memory / 2 || most > MAX_HELD ||
          (!stores_in_parts(holding) && holding->table_bytes > holding->store.team->memory / 2);
+}
+
+/* Values in the store may have what the tables and the bins leave. */
+bool holding_is_full(const Holding *holding) {
+  const Sorter *values = holding->store.values;
+  size_t memory = holding->team->memory;
+  return holds_too_much(holding) ||
+         (passes_values_on(holding) &&
+          (values->piles.count > MAX_HELD ||
+           holding->table_bytes + sorter_memory(values) > memory - memory / STORE_SHARE));
+}
+
+bool holding_spill_values(Holding *holding) {
+  Sorter *values = holding->store.values;
+  if (!passes_values_on(holding))
+    return false;
+  if (sorter_is_full(values) || values->piles.count > MAX_HELD)
+    sorter_spill(values, sorter_sort(values));
+  return !holding_is_full(holding);
 }
 
 /* A lane's collected items after its table has been absorbed. */
@@ -64,7 +105,7 @@ static void renumber_lane(Lane *lane, size_t index, void *context) {
   for (uint32_t i = 0; job->moves[index] && i < collection_count(job->holding->cells); i++) {
     const Pile *pile = &job->holding->collections[i].piles[index];
     for (const Block *block = pile->blocks; block < pile->blocks + pile->block_count; block++)
-      EACH(lane, Renumber, block->count, block->items, job->moves[index], 0);
+      EACH(lane, Renumber, block->count, block->items, job->moves[index]);
   }
 }
 
@@ -121,7 +162,7 @@ static Gathered gather_values(Holding *holding, uint32_t collection, uint64_t ke
     size_t groups = table_groups(holding->tables);
     uint32_t *moves = TAKE(lane, uint32_t, groups);
     lane->backend->copy(lane, &moves[groups - 1], &(uint32_t){FIRST_GROUP}, sizeof *moves);
-    EACH(lane, Renumber, kept, values.items + values.count, moves, 0);
+    EACH(lane, Renumber, kept, values.items + values.count, moves);
     piles_add_copies(&holding->spare[collection], lane, values.items + values.count, kept, 0);
   }
   return values;
@@ -152,17 +193,13 @@ static void store_in_parts(Holding *holding, Table *table) {
   table_close(table);
 }
 
-static void store_whole(Holding *holding, Table *table, bool keeps_last, uint64_t kept_values) {
+static void store_whole(Holding *holding, Table *table, bool keeps_last) {
   GroupStore *store = &holding->store;
   Lane *lane = &holding->team->wide, *host = &store->team->wide;
   if (lane != host)
     table_move(table, lane, host);
   keeps_last &= table_groups(table) > 0;
   store_states(store, table, table_groups(table) - keeps_last);
-  for (uint32_t i = 0; i < collection_count(holding->cells); i++) {
-    Gathered values = gather_values(holding, i, kept_values);
-    store_values(store, table, i, lane, values.items, values.count);
-  }
   lane_clear(host);
   Item last = keeps_last ? entry_of_state(table, table->rows - 1, &host->scratch) : NULL;
   table_close(table);
@@ -177,10 +214,14 @@ static void store_whole(Holding *holding, Table *table, bool keeps_last, uint64_
 static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values) {
   meter_phase("spill", 0);
   Table *table = merge_tables(holding);
+  for (uint32_t i = 0; i < collection_count(holding->cells); i++) {
+    Gathered values = gather_values(holding, i, kept_values);
+    store_values(&holding->store, table, i, values.items, values.count);
+  }
   if (stores_in_parts(holding))
     store_in_parts(holding, table);
   else
-    store_whole(holding, table, keeps_last, kept_values);
+    store_whole(holding, table, keeps_last);
   start_afresh(holding);
   malloc_trim(0);
 }
@@ -193,8 +234,6 @@ static void bin_table(Lane *lane, void *context) {
 
 static void bin_groups(Holding *holding) {
   meter_phase("spill", 0);
-  if (!holding->bins.count)
-    bins_open(&holding->bins, &holding->store);
   team_run(holding->team, holding->team->lane_count, bin_table, holding);
   start_afresh(holding);
   malloc_trim(0);
@@ -202,7 +241,9 @@ static void bin_groups(Holding *holding) {
 
 void holding_store(Holding *holding) {
   const Plan *plan = holding->cells->plan;
-  if (holding_uses_bins(holding))
+  if (holding_uses_bins(holding) && !holding->bins.count)
+    bins_open(&holding->bins, &holding->store);
+  if (holding_uses_bins(holding) && (holding->has_stored || !collection_count(holding->cells)))
     bin_groups(holding);
   else
     store_groups(holding, plan->runs || !plan->group_count, 0);
@@ -255,6 +296,7 @@ void holding_write(Holding *holding, uint64_t rows) {
     write_from_memory(holding, merge_tables(holding), 0);
     return;
   }
+  holding_spill_values(holding);
   if (holding->bins.count) {
     holding_store(holding);
     bins_drain(&holding->bins);

@@ -30,9 +30,17 @@ bool holding_is_full(const Holding *holding);
 void holding_move(Holding *holding, Team *team);
 
 static inline bool holding_uses_bins(const Holding *holding) {
-  return holding->cells->plan->group_count && !collection_count(holding->cells) &&
-         !holding->shares_table && !holding->team->backend->is_gpu;
+  return holding->cells->plan->group_count && !holding->shares_table &&
+         !holding->team->backend->is_gpu;
 }
+
+/* Takes a batch's values, whose jobs lack only `groups` and `items`. `table` is that of the groups,
+ * and is not read if it is shared. */
+void holding_collect(Holding *holding, Lane *lane, uint64_t sequence, const Table *table,
+                     const Collect *jobs, const uint32_t *groups, size_t count);
+
+/* Spills values that have gone straight to the store, and says whether that made room enough. */
+bool holding_spill_values(Holding *holding);
 
 /* Empties memory into the store, but for a group that the next record may go on with in order. */
 void holding_store(Holding *holding);

@@ -77,6 +77,11 @@ void *lane_select(Lane *lane, const void *rows, uint32_t stride, const uint32_t 
   return selected;
 }
 
+Bytes lane_gather(Lane *lane, const Item *items, size_t count, bool whole) {
+  return lane_produce(lane, STEP_Gather, &(Gather){items, count, whole, NULL}, count,
+                      &lane->scratch, true);
+}
+
 static void number_stretches(Lane *lane, uint32_t *heads, size_t count, Stretches *stretches) {
   if (!stretches)
     return;

@@ -48,6 +48,9 @@ uint32_t *lane_list_flagged(Lane *lane, uint32_t *flags, size_t count, size_t *f
 void *lane_select(Lane *lane, const void *rows, uint32_t stride, const uint32_t *places,
                   size_t count);
 
+/* Items whole, or their payloads, side by side in the lane's scratch. */
+Bytes lane_gather(Lane *lane, const Item *items, size_t count, bool whole);
+
 /* Finds the stretches of equal keys, of equal groups, or both, in sorted items. */
 void lane_find_stretches(Lane *lane, const Item *items, size_t count, Stretches *ties,
                          Stretches *groups);

@@ -59,6 +59,10 @@ Bytes make_items(const Loading *loading, Lane *lane, const Rows *rows, uint64_t 
   job.ordering = lane->team->ordering, job.rows = *rows;
   job.payloads = payloads_of(loading, lane, rows, first_row);
   job.payload_is_record = loading->plan->output.keeps_record && !loading->held_columns;
+  if (loading->rows)
+    spool_put(loading->rows, lane, first_row, job.payloads, rows->count);
+  if (loading->leaves_rows_out)
+    job.payloads = (Strings){.first = lane->team->zeros}, job.payload_is_record = false;
   job.first_index = first_row, job.items = items;
   return lane_produce(lane, STEP_MakeItems, &job, rows->count, arena, joined);
 }
@@ -99,7 +103,7 @@ void load_batch(Batch *batch, void *context) {
 bool loading_run(Loading *loading) {
   Sorter *sorter = &loading->sorter;
   Stream *stream = &loading->stream;
-  bool may_move = !sorter->stays && !loading->plan->ordering->needs_host && !sorter->runs.count;
+  bool may_move = !sorter->stays && !loading->plan->ordering->needs_host && !sorter->runs->count;
   stream->cost = may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0;
   stream->later_work = SORTING_WORK;
   while (stream_run(stream, sorter->piles.team)) {

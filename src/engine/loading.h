@@ -3,6 +3,7 @@
 #define GFILTERS_ENGINE_LOADING_H
 
 #include "engine/sorter.h"
+#include "engine/spool.h"
 #include "engine/stream.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
   MakeItems form;        /* the flags and sizes that every item shares */
   uint32_t held_columns; /* the output's leading columns, which a payload holds ready to write */
   Dialect dialect;       /* of the records in payloads */
+  bool leaves_rows_out;  /* of the payloads */
+  Spool *rows;           /* where they then go, or NULL */
   /* For leaders.h: items that cannot lead beside `bound` are dropped, and the stream pauses at
    * `pause_count` items. */
   LeaderRule rule;

@@ -1,25 +1,22 @@
 #include "engine/long_group.h"
 
+#include "cpu/cpu.h"
+#include "cpu/threads.h"
+#include "engine/spool.h"
 #include "io/fatal.h"
-#include "io/file.h"
 
 #include <stdlib.h>
 
-enum { INDEX_SIZE = sizeof(uint64_t) };
-
-/* Values that went to the file together. */
-typedef struct {
-  uint64_t values_through, bytes_through;
-} Page;
+enum { INDEX_SIZE = sizeof(uint64_t), SPOOL_SHARE = 32 /* of the memory, for each collection */ };
 
 /* What is kept of the values of one collection. */
 typedef struct Digest {
   uint64_t count;
-  /* CELL_SORTED: each value after its size. CELL_LISTED: the items. */
-  Buffer held;
-  File file;
-  Buffer pages;
-  uint64_t file_size;
+  /* CELL_SORTED: the values of earlier windows, and the entries of the last. */
+  Spool earlier;
+  _Atomic size_t allowance;
+  const Item *latest;
+  Buffer listed; /* CELL_LISTED: the items */
   /* CELL_DISTINCT: the first entries of the last stretch of equal values, and of the longest. */
   Buffer last, best;
   uint64_t distinct, last_length, best_length;
@@ -35,10 +32,8 @@ void long_group_open(LongGroup *group, const Cells *cells, Lane *lane) {
 void long_group_close(LongGroup *group) {
   Digest *end = group->digests + digest_count(group->table.cells);
   for (Digest *digest = group->digests; digest < end; digest++) {
-    free(digest->held.bytes), free(digest->pages.bytes);
-    free(digest->last.bytes), free(digest->best.bytes);
-    if (digest->file.name)
-      file_close(digest->file);
+    spool_close(&digest->earlier);
+    free(digest->listed.bytes), free(digest->last.bytes), free(digest->best.bytes);
   }
   free(group->digests);
   table_close(&group->table);
@@ -49,79 +44,128 @@ void long_group_add_states(LongGroup *group, Lane *lane, const Item *entries, si
   table_tidy(&group->table, lane);
 }
 
-static void add_sorted(Digest *digest, const Team *team, Span value) {
-  Buffer *held = &digest->held;
-  uint32_t size = value.size;
-  Sink sink = {buffer_reserve(held, sizeof size + size), 0, sizeof size + size};
-  put_word(&sink, size, sizeof size), put_span(&sink, value);
-  held->size += sink.size;
-  if (held->size < team->batch_size)
-    return;
-  const Resources *resources = &team->plan->resources;
-  if (!digest->file.name)
-    digest->file = temporary_file(resources->temp_dirs, resources->temp_dir_count);
-  file_write_at(digest->file, held->bytes, held->size, digest->file_size);
-  digest->file_size += held->size, held->size = 0;
-  buffer_append(&digest->pages, &(Page){digest->count, digest->file_size}, sizeof(Page));
-}
-
-static Span sorted_value(const Digest *digest, Lane *lane, uint64_t place) {
-  const Page *pages = (const Page *)digest->pages.bytes;
-  size_t count = digest->pages.size / sizeof *pages, page = 0;
-  while (page < count && pages[page].values_through <= place)
-    page++;
-  Page before = page ? pages[page - 1] : (Page){0, 0};
-  uint8_t *at = digest->held.bytes;
-  if (page < count) {
-    size_t size = pages[page].bytes_through - before.bytes_through;
-    file_read_at(digest->file, at = TAKE(lane, uint8_t, size), size, before.bytes_through);
+static void put_by(Digest *digest, Team *team, const Cells *cells, Item *entries, size_t count) {
+  if (!spool_is_open(&digest->earlier)) {
+    digest->allowance = team->memory / SPOOL_SHARE / digest_count(cells);
+    spool_open(&digest->earlier, team->plan, &digest->allowance);
   }
-  for (uint64_t i = before.values_through; i < place; i++)
-    at += sizeof(uint32_t) + (uint32_t)load_word(at);
-  return span_of(at + sizeof(uint32_t), (uint32_t)load_word(at));
+  size_t usual_size = GREATER(item_size(entries[0]), item_size(entries[count - 1]));
+  spool_add_payloads(&digest->earlier, &(Sorted){team, entries, count, count * usual_size, false},
+                     0);
 }
 
-static uint64_t first_index(const Buffer *entry) {
-  return load_word(entry->bytes + entry->size - INDEX_SIZE);
+static Item sorted_value(const Digest *digest, Lane *lane, uint64_t place) {
+  const Spool *earlier = &digest->earlier;
+  return place < earlier->count ? *spool_read(earlier, lane, place, 1)
+                                : digest->latest[place - earlier->count];
+}
+
+/* Equal values, by the first of their entries. */
+typedef struct {
+  Item first;
+  uint64_t length;
+} Stretch;
+
+static uint64_t first_index(Item entry) { return load_word(entry + item_size(entry) - INDEX_SIZE); }
+
+static bool is_better(Stretch a, Stretch b) {
+  return a.length > b.length ||
+         (a.length && a.length == b.length && first_index(a.first) < first_index(b.first));
+}
+
+static void hold(Buffer *buffer, Item entry) {
+  buffer->size = 0;
+  buffer_append(buffer, entry, item_size(entry));
+}
+
+static void offer(Digest *digest, Stretch stretch) {
+  if (is_better(stretch, (Stretch){digest->best.bytes, digest->best_length}))
+    hold(&digest->best, stretch.first), digest->best_length = stretch.length;
 }
 
 static void end_stretch(Digest *digest) {
-  if (digest->last_length > digest->best_length ||
-      (digest->last_length && digest->last_length == digest->best_length &&
-       first_index(&digest->last) < first_index(&digest->best))) {
-    Buffer spare = digest->best;
-    digest->best = digest->last, digest->best_length = digest->last_length;
-    digest->last = spare;
-  }
-  digest->last.size = digest->last_length = 0;
+  offer(digest, (Stretch){digest->last.bytes, digest->last_length});
+  digest->last_length = 0;
 }
 
-static void add_distinct(Digest *digest, Item entry) {
-  if (!digest->last_length || !span_equal(item_key(digest->last.bytes), item_key(entry))) {
+static void add_stretch(Digest *digest, Stretch stretch) {
+  if (!stretch.length)
+    return;
+  if (!digest->last_length || item_compare(digest->last.bytes, stretch.first)) {
     end_stretch(digest);
-    buffer_append(&digest->last, entry, item_size(entry));
+    hold(&digest->last, stretch.first);
     digest->distinct++;
   }
-  digest->last_length++;
+  digest->last_length += stretch.length;
 }
 
-void long_group_add_values(LongGroup *group, Lane *lane, const Item *entries, size_t count) {
-  const Cells *cells = group->table.cells;
+/* What one thread found in its share of some entries. The outer stretches may go on beyond it. */
+typedef struct {
+  Stretch leading, best_inner, trailing;
+  uint64_t inner;
+} Survey;
+
+typedef struct {
+  const Item *entries;
+  size_t count;
+  unsigned parts;
+  Survey *surveys;
+} Surveying;
+
+static void survey_share(void *context, unsigned part) {
+  const Surveying *job = context;
+  size_t start = share_start(job->count, job->parts, part);
+  size_t end = share_start(job->count, job->parts, part + 1);
+  Survey survey = {.trailing.first = job->entries[start]};
+  for (size_t i = start; i < end; i++, survey.trailing.length++) {
+    prefetch_item(job->entries, i, end);
+    if (span_equal(item_key(survey.trailing.first), item_key(job->entries[i])))
+      continue;
+    if (!survey.leading.length)
+      survey.leading = survey.trailing;
+    else if (survey.inner++, is_better(survey.trailing, survey.best_inner))
+      survey.best_inner = survey.trailing;
+    survey.trailing = (Stretch){job->entries[i], 0};
+  }
+  job->surveys[part] = survey;
+}
+
+static void add_distinct(Digest *digest, Lane *lane, const Item *entries, size_t count) {
+  Surveying job = {entries, count, .parts = cpu_threads_for(lane, count)};
+  job.surveys = TAKE(lane, Survey, job.parts);
+  run_threads(job.parts, survey_share, &job);
+  for (const Survey *survey = job.surveys; survey < job.surveys + job.parts; survey++) {
+    add_stretch(digest, survey->leading);
+    offer(digest, survey->best_inner);
+    digest->distinct += survey->inner;
+    add_stretch(digest, survey->trailing);
+  }
+}
+
+static void add_listed(Digest *digest, Lane *lane, const Item *entries, size_t count) {
   for (size_t i = 0; i < count; i++) {
     prefetch_item(entries, i, count);
-    uint32_t collection = entry_key(entries[i]).tag - FIRST_VALUE_TAG;
-    Digest *digest = &group->digests[collection];
-    CellKind kind = cells->cells[cells->folded + collection].kind;
-    digest->count++;
-    if (kind == CELL_SORTED) {
-      add_sorted(digest, lane->team, item_payload(entries[i]));
-    } else if (kind == CELL_DISTINCT) {
-      add_distinct(digest, entries[i]);
-    } else {
-      Item value = value_of_entry(entries[i], FIRST_GROUP, &lane->scratch);
-      buffer_append(&digest->held, value, item_size(value));
-    }
+    arena_clear(&lane->scratch);
+    Item value = value_of_entry(entries[i], FIRST_GROUP, &lane->scratch);
+    buffer_append(&digest->listed, value, item_size(value));
   }
+}
+
+void long_group_add_values(LongGroup *group, Lane *lane, Item *entries, size_t count,
+                           bool goes_on) {
+  const Cells *cells = group->table.cells;
+  uint32_t collection = entry_key(*entries).tag - FIRST_VALUE_TAG;
+  Digest *digest = &group->digests[collection];
+  CellKind kind = cells->cells[cells->folded + collection].kind;
+  digest->count += count;
+  if (kind == CELL_DISTINCT)
+    add_distinct(digest, lane, entries, count);
+  else if (kind == CELL_LISTED)
+    add_listed(digest, lane, entries, count);
+  else if (goes_on)
+    put_by(digest, lane->team, cells, entries, count);
+  else
+    digest->latest = entries;
 }
 
 static Collected collected_of(Lane *lane, const Item *items, size_t count) {
@@ -148,14 +192,15 @@ static Collected bracket(const Digest *digest, Lane *lane, Task *task) {
   Item *items = TAKE(lane, Item, 2);
   for (uint64_t k = 0; k < 2; k++)
     items[k] = item_of_payload(
-        lane, sorted_value(digest, lane, LESSER((uint64_t)(place / whole) + k, digest->count - 1)));
+        lane, item_payload(sorted_value(digest, lane,
+                                        LESSER((uint64_t)(place / whole) + k, digest->count - 1))));
   return collected_of(lane, items, 2);
 }
 
 static Collected all_listed(const Digest *digest, Lane *lane) {
   Item *items = TAKE(lane, Item, digest->count);
   for (size_t i = 0, at = 0; i < digest->count; at += item_size(items[i++]))
-    items[i] = digest->held.bytes + at;
+    items[i] = digest->listed.bytes + at;
   return collected_of(lane, items, digest->count);
 }
 

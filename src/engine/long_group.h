@@ -14,9 +14,13 @@ typedef struct {
 
 void long_group_open(LongGroup *group, const Cells *cells, Lane *lane);
 
-/* Adds entries that are all states, or all values. */
+/* Adds entries of states. */
 void long_group_add_states(LongGroup *group, Lane *lane, const Item *entries, size_t count);
-void long_group_add_values(LongGroup *group, Lane *lane, const Item *entries, size_t count);
+
+/* Adds the entries of one collection's values that a window has, at least one. Unless the group
+ * `goes_on` in another window, they must last until it is finished. If it does, `lane` must be
+ * the wide one, as the others may be set to work. */
+void long_group_add_values(LongGroup *group, Lane *lane, Item *entries, size_t count, bool goes_on);
 
 /* Gives the results that the whole group would, until it is closed or the lane is cleared. */
 Finishing long_group_finish(LongGroup *group, Lane *lane);

@@ -13,6 +13,11 @@ typedef struct {
   bool last;
 } Sorted;
 
+/* About how large its items are; never 0. */
+static inline size_t sorted_item_size(const Sorted *sorted) {
+  return sorted->size / GREATER(sorted->count, 1) + 1;
+}
+
 typedef void Consumer(Sorted *sorted, void *context);
 
 /* Bytes that grow at the end. */
@@ -28,7 +33,7 @@ void buffer_append(Buffer *buffer, const void *bytes, size_t size);
 /* The whole items at the start of some bytes. `list` has room for one in front, and is reused. */
 size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items);
 
-/* One sequence. `read` appends about `size` bytes of it, or at its end gives false and frees it. */
+/* One sequence. `read` appends about `size` bytes of it, or at its end gives false. */
 typedef struct {
   bool (*read)(void *source, Lane *lane, Buffer *buffer, size_t size);
   void *source;

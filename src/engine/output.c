@@ -91,14 +91,22 @@ static void write_range(Lane *lane, size_t part, void *context) {
   meter_advance(bytes.size);
 }
 
+/* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
+static size_t piece_size(const Team *team, size_t wanted) {
+  size_t most = LESSER(team->batch_size * 16, team->memory / 64 / team->lane_count);
+  return GREATER(team->batch_size, LESSER(most, wanted));
+}
+
+size_t rows_in_a_piece(const Team *team, size_t row_size) {
+  return piece_size(team, WRITTEN_PIECE) / row_size + 1;
+}
+
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
-  /* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
-  size_t size = team->batch_size, estimate = ranges->count * ranges->row_size;
-  size_t most = GREATER(size, LESSER(size * 16, team->memory / 64 / team->lane_count));
-  if (team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE && most >= LARGE_PIECE)
+  size_t estimate = ranges->count * ranges->row_size;
+  if (team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE &&
+      piece_size(team, LARGE_PIECE) >= LARGE_PIECE)
     writer_begin_mapping(writer, estimate);
-  size =
-      GREATER(size, LESSER(most, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE));
+  size_t size = piece_size(team, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE);
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
   team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
@@ -112,9 +120,8 @@ void complain_of_result(Lane *lane, size_t start, void *context) {
 }
 
 static Bytes gather_range(Lane *lane, size_t start, size_t count, void *context) {
-  Gather range = *(const Gather *)context;
-  range.items += start, range.count = count;
-  return lane_produce(lane, STEP_Gather, &range, count, &lane->scratch, true);
+  const Gather *all = context;
+  return lane_gather(lane, all->items + start, count, all->whole);
 }
 
 void write_items(Writer *writer, Team *team, const Item *items, size_t count, size_t size,

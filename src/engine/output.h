@@ -25,6 +25,9 @@ typedef struct {
 } Ranges;
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges);
 
+/* How many such rows a lane should write to a file at a time. */
+size_t rows_in_a_piece(const Team *team, size_t row_size);
+
 /* A `fail` for faults that belong to no one record or group. */
 _Noreturn void complain_of_result(Lane *lane, size_t start, void *context);
 

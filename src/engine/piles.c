@@ -2,18 +2,19 @@
 
 #include "io/fatal.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum { ITEMS_FOR_A_THREAD = 1 << 16 };
 
 void piles_open(Piles *piles, Team *team) {
   const Memory *memory = &team->backend->memory;
-  *piles = (Piles){team, allocate(team->lane_count, sizeof(Pile)), 0, 0, {.memory = memory}};
+  *piles = (Piles){team, allocate(team->lane_count, sizeof(Pile)), .joined.memory = memory};
   for (Pile *pile = piles->piles; pile < piles->piles + team->lane_count; pile++)
     pile->bytes.memory = pile->lists.memory = memory;
 }
 
-void piles_clear(Piles *piles) {
+static void empty(Piles *piles, size_t kept) {
   piles->team->backend->wait(&piles->team->wide);
   for (Pile *pile = piles->piles; pile < piles->piles + piles->team->lane_count; pile++) {
     arena_free(&pile->bytes), arena_free(&pile->lists);
@@ -21,6 +22,24 @@ void piles_clear(Piles *piles) {
   }
   arena_free(&piles->joined);
   piles->count = piles->size = 0;
+  size_t before = stock_size(piles->stock);
+  piles->stock = stock_renew(piles->stock, piles->joined.memory, kept);
+  for (Pile *pile = piles->piles; pile < piles->piles + piles->team->lane_count; pile++)
+    pile->bytes.stock = pile->lists.stock = piles->stock;
+  if (stock_size(piles->stock) > before)
+    malloc_trim(0);
+}
+
+void piles_clear(Piles *piles) { empty(piles, 0); }
+
+void piles_recycle(Piles *piles) {
+  empty(piles, piles->team->backend->is_gpu ? 0 : piles->size + sizeof(Item) * piles->count);
+}
+
+/* The lanes' lists are freed once they are joined, but not to a stock. */
+size_t piles_memory(const Piles *piles) {
+  size_t list = sizeof(Item) * piles->count;
+  return GREATER(piles->size + (piles->stock ? list : 0), stock_size(piles->stock)) + list;
 }
 
 void piles_close(Piles *piles) {

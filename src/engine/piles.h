@@ -22,12 +22,20 @@ typedef struct {
   Pile *piles;
   _Atomic size_t count, size;
   Arena joined;
+  Stock *stock; /* of the lanes' arenas, or NULL */
 } Piles;
 
 void piles_open(Piles *piles, Team *team);
 
 /* Frees the items; more may then be added. */
 void piles_clear(Piles *piles);
+
+/* The same where as many again are likely to come. On the CPU their memory is kept for those, in
+ * large pages. */
+void piles_recycle(Piles *piles);
+
+/* The bytes that it holds, with the list that joins its items. */
+size_t piles_memory(const Piles *piles);
 
 void piles_close(Piles *piles);
 

@@ -48,7 +48,7 @@ typedef struct {
   Source bad_source;
   uint64_t rows_folded;
 
-  /* Where full tables hardly combined any rows, batches go straight to the store for a while. */
+  /* Where full tables hardly combined any rows, batches go straight to the bins for a while. */
   bool bypasses;
   uint64_t rows_stored, bypass_end;
 } Reduce;
@@ -68,19 +68,6 @@ static Collect *plan_collecting(const Reduce *reduce, const Batch *batch, Operan
       jobs[i].numbers = operand_numbers(operand, pick_use(reduce->plan, cell));
   }
   return jobs;
-}
-
-static void collect_values(Reduce *reduce, const Batch *batch, Collect *jobs,
-                           const uint32_t *groups) {
-  Lane *lane = batch->lane;
-  size_t count = batch->rows.count;
-  for (uint32_t i = 0; i < collection_count(reduce->cells); i++) {
-    Piles *piles = &reduce->holding.collections[i];
-    jobs[i].groups = groups, jobs[i].items = piles_take_list(piles, lane, count);
-    Bytes bytes =
-        lane_produce(lane, STEP_Collect, &jobs[i], count, piles_arena(piles, lane), false);
-    piles_add(piles, lane, (Block){jobs[i].items, count, batch->piece.sequence}, bytes.size);
-  }
 }
 
 /* Keys that are written as numbers must be numbers. */
@@ -156,25 +143,16 @@ static void pause_for_room(Reduce *reduce) {
 }
 
 static void bypass_tables(Reduce *reduce, const Batch *batch, const Lifting *lifted, Keys keys,
-                          Collect *jobs) {
+                          const Collect *jobs) {
   Lane *lane = batch->lane;
   size_t count = batch->rows.count;
   Table table;
   table_open(&table, reduce->cells, lane, false);
   const uint32_t *groups = fold_into(reduce, &table, lifted, keys, count);
-  if (holding_uses_bins(&reduce->holding)) {
-    bins_add(&reduce->holding.bins, lane, &table);
-    if (batch->first_row + count >= reduce->bypass_end)
-      pause_for_room(reduce);
-    return;
-  }
-  for (Collect *job = jobs; job < jobs + collection_count(reduce->cells); job++) {
-    job->groups = groups, job->items = TAKE(lane, Item, count);
-    lane_produce(lane, STEP_Collect, job, count, &lane->scratch, false);
-  }
-  store_batch(&reduce->holding.store, lane, batch->piece.sequence, &table, jobs, count);
-  table_close(&table);
-  if (sorter_is_full(&reduce->holding.store.sorter))
+  Holding *holding = &reduce->holding;
+  holding_collect(holding, lane, batch->piece.sequence, &table, jobs, groups, count);
+  bins_add(&holding->bins, lane, &table);
+  if (batch->first_row + count >= reduce->bypass_end || holding_is_full(holding))
     pause_for_room(reduce);
 }
 
@@ -244,7 +222,8 @@ static void reduce_batch(Batch *batch, void *context) {
     lane->backend->wait(lane);
     turn_pass(&reduce->folding);
   }
-  collect_values(reduce, batch, collecting, groups);
+  holding_collect(holding, lane, batch->piece.sequence, &holding->tables[lane->index], collecting,
+                  groups, rows->count);
   if (reduce->writing == WRITES_IN_LANES)
     write_finished(reduce, batch, finished, &complaint);
   else if (holding_is_full(holding))
@@ -253,18 +232,16 @@ static void reduce_batch(Batch *batch, void *context) {
 
 static void make_room(Reduce *reduce) {
   Holding *holding = &reduce->holding;
-  Sorter *sorter = &holding->store.sorter;
   uint64_t rows = reduce->stream.rows, taken = rows - reduce->rows_stored;
-  if (reduce->bypasses && !holding_uses_bins(holding)) {
-    sorter_spill(sorter, sorter_sort(sorter));
-    holding->store.blocks += reduce->stream.reader.sequence;
-  } else if (!reduce->bypasses) {
-    if (holding->groups > taken / 4 * 3 && !holding->shares_table &&
-        !holding->team->backend->is_gpu)
+  bool has_room = holding_spill_values(holding) || reduce->bypasses;
+  if (!has_room) {
+    if (holding->groups > taken / 4 * 3 && holding_uses_bins(holding))
       reduce->bypass_end = rows + BYPASS_LENGTH * taken;
     holding_store(holding);
   }
-  reduce->bypasses = rows < reduce->bypass_end, reduce->rows_stored = rows;
+  if (!has_room || reduce->bypasses)
+    reduce->rows_stored = rows;
+  reduce->bypasses = rows < reduce->bypass_end;
 }
 
 /* A first batch whose keys hardly repeat tells enough to spare the stream its timing of the CPU,

@@ -1,41 +1,47 @@
-/* Sorted runs of items in temporary files. */
+/* Sorted runs of items that have left a device's memory. */
 #ifndef GFILTERS_ENGINE_RUNS_H
 #define GFILTERS_ENGINE_RUNS_H
 
 #include "engine/merge.h"
-#include "io/spill.h"
+#include "engine/shelf.h"
+#include "io/compressed.h"
 #include "io/writer.h"
 
+/* A run lies on the shelf of its level, or under --compress-program in a file of its own. */
 typedef struct {
-  Spill spill;
   unsigned level; /* how often its items have been merged */
+  struct Level *shared;
+  Buffer places;
+  size_t places_read, bytes_read; /* the second are of the next place */
+  Compressed file;
 } Run;
 
 typedef struct {
   const Plan *plan;
-  size_t memory;          /* for merging */
-  size_t memory_for_runs; /* what is left of the host's, for runs that need not go to disk */
-  Run *runs;              /* in the order of their items in the input */
+  size_t memory;            /* for merging */
+  _Atomic size_t allowance; /* what is left of the host's, for runs that need not go to disk */
+  Run *runs;                /* in the order of their items in the input */
   size_t count;
+  uint64_t size; /* of all their items */
 } Runs;
 
 /* A run while it is written. */
 typedef struct {
-  Spill spill;
-  Writer writer;
+  Run run;
+  Writer writer; /* of its own file */
+  uint64_t size;
 } NewRun;
 
-/* `size` is about how large it will be. */
-void run_begin(Runs *runs, NewRun *run, uint64_t size);
+void run_begin(Runs *runs, NewRun *run);
 
 /* A Consumer that writes to a NewRun. */
 void run_write(Sorted *sorted, void *run);
 
-/* The `read` of a Sequence whose source is a Spill that has been written. */
-bool run_read(void *source, Lane *lane, Buffer *buffer, size_t size);
-
-/* Adds the run, and merges runs if there are now too many. */
 void run_end(Runs *runs, NewRun *run);
+
+/* Whether some runs must be merged before another is begun; and doing so. */
+bool runs_are_crowded(const Runs *runs);
+void runs_thin_out(Runs *runs);
 
 /* How many sequences to merge at a time. */
 size_t runs_merge_width(const Runs *runs);

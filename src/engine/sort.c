@@ -65,13 +65,13 @@ static void merge_inputs(Loading *loading, size_t first, size_t count, Consumer 
     inputs[i].loading = loading;
     sequences[i] = (Sequence){read_input, &inputs[i], true};
   }
-  merge_sequences(loading->sorter.piles.team, loading->sorter.runs.memory, sequences, count,
+  merge_sequences(loading->sorter.piles.team, loading->sorter.runs->memory, sequences, count,
                   consume, context);
   free(inputs), free(sequences);
 }
 
 static void merge(Loading *loading, SortOutput *output) {
-  Runs *runs = &loading->sorter.runs;
+  Runs *runs = loading->sorter.runs;
   size_t count = inputs_count(loading->plan->inputs), width = runs_merge_width(runs);
   meter_phase("merge", 2 * inputs_size(loading->plan->inputs));
   if (count <= width) {
@@ -80,9 +80,10 @@ static void merge(Loading *loading, SortOutput *output) {
   }
   for (size_t first = 0; first < count; first += width) {
     NewRun run;
-    run_begin(runs, &run, UINT64_MAX);
+    run_begin(runs, &run);
     merge_inputs(loading, first, LESSER(width, count - first), run_write, &run);
     run_end(runs, &run);
+    runs_thin_out(runs);
   }
   runs_merge(runs, write_sorted, output);
 }

@@ -83,8 +83,7 @@ static void leave_to_sorter(WordSort *job) {
   for (; job->converted < size; job->converted += step) {
     team_share(job->team, (LESSER(step, size - job->converted) - 1) / part_size(job) + 1,
                convert_part, job);
-    if (sorter_is_full(sorter))
-      sorter_spill(sorter, sorter_sort(sorter));
+    sorter_make_room(sorter);
   }
   sorter->share /= 2;
   job->team->backend->memory.release(job->words, job->room);

@@ -2,27 +2,34 @@
 
 #include "engine/device.h"
 #include "engine/meter.h"
+#include "io/fatal.h"
 
 /* A back end sorts fewer than 2^31; the rest is for batches already under way. */
 enum { MAX_ITEMS = 3 << 29 };
 
 static void share_memory(Sorter *sorter) {
-  size_t memory = cpu_team(sorter->runs.plan)->memory / sorter->share;
-  sorter->runs.memory = sorter->piles.team->backend->is_gpu ? memory / 4 : memory;
-  sorter->runs.memory_for_runs = memory - sorter->runs.memory;
+  size_t memory = cpu_team(sorter->runs->plan)->memory / sorter->share;
+  sorter->runs->memory = sorter->piles.team->backend->is_gpu ? memory / 4 : memory;
+  sorter->runs->allowance = memory - sorter->runs->memory;
 }
 
 void sorter_open(Sorter *sorter, Team *team, unsigned share) {
-  *sorter = (Sorter){.runs.plan = team->plan, .share = share};
+  *sorter = (Sorter){.runs = allocate(1, sizeof(Runs)), .share = share};
+  sorter->runs->plan = team->plan;
   piles_open(&sorter->piles, team);
   share_memory(sorter);
 }
 
-static bool fits(const Sorter *sorter, const Team *team) {
+static size_t memory_on(const Sorter *sorter, const Team *team) {
   size_t overhead = team->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
-  size_t lists = (sorter->keeps_order ? 4 : 1) * sizeof(Item), count = sorter->piles.count;
-  return count < MAX_ITEMS &&
-         sorter->piles.size + count * (lists + overhead) < team->memory / sorter->share;
+  size_t lists = (sorter->keeps_order ? 3 : 0) * sizeof(Item);
+  return piles_memory(&sorter->piles) + sorter->piles.count * (lists + overhead);
+}
+
+size_t sorter_memory(const Sorter *sorter) { return memory_on(sorter, sorter->piles.team); }
+
+static bool fits(const Sorter *sorter, const Team *team) {
+  return sorter->piles.count < MAX_ITEMS && memory_on(sorter, team) < team->memory / sorter->share;
 }
 
 bool sorter_is_full(const Sorter *sorter) {
@@ -78,24 +85,63 @@ void sorter_clear(Sorter *sorter) {
 }
 
 void sorter_spill(Sorter *sorter, Sorted sorted) {
-  NewRun run;
   meter_phase("spill", 0);
-  run_begin(&sorter->runs, &run, sorted.size);
-  run_write(&sorted, &run);
-  sorter_clear(sorter);
-  sorter->spilled += sorted.size;
-  run_end(&sorter->runs, &run);
+  if (sorted.count) {
+    NewRun run;
+    run_begin(sorter->runs, &run);
+    run_write(&sorted, &run);
+    run_end(sorter->runs, &run);
+  }
+  if (sorter->uploaded.team)
+    piles_clear(&sorter->uploaded);
+  if (!runs_are_crowded(sorter->runs)) {
+    piles_recycle(&sorter->piles);
+    return;
+  }
+  piles_clear(&sorter->piles);
+  runs_thin_out(sorter->runs);
+}
+
+void sorter_make_room(Sorter *sorter) {
+  if (sorter_is_full(sorter))
+    sorter_spill(sorter, sorter_sort(sorter));
+}
+
+typedef struct {
+  Sorter *sorter;
+  void (*work)(Lane *lane, size_t part, void *context);
+  void *context;
+  size_t count;
+  atomic_size_t next;
+} Filling;
+
+static void fill(Lane *lane, void *context) {
+  Filling *job = context;
+  for (size_t part; !sorter_is_full(job->sorter) && (part = job->next++) < job->count;) {
+    lane_clear(lane);
+    job->work(lane, part, job->context);
+  }
+}
+
+void sorter_share(Sorter *sorter, size_t count,
+                  void (*work)(Lane *lane, size_t part, void *context), void *context) {
+  Filling job = {.sorter = sorter, .work = work, .context = context, .count = count};
+  while (job.next < count) {
+    sorter_make_room(sorter);
+    team_run(sorter->piles.team, count - job.next, fill, &job);
+  }
 }
 
 void sorter_finish(Sorter *sorter, Consumer *consume, void *context) {
-  sorter->keeps_order &= !sorter->runs.count;
+  sorter->keeps_order &= !sorter->runs->count;
   Sorted sorted = sorter_sort(sorter);
-  if (!sorter->runs.count) {
+  if (!sorter->runs->count) {
     meter_phase("write", sorted.size - sorted.count * ITEM_HEADER);
     consume(&sorted, context);
     return;
   }
   sorter_spill(sorter, sorted);
-  meter_phase("merge", sorter->spilled);
-  runs_merge(&sorter->runs, consume, context);
+  sorter_clear(sorter);
+  meter_phase("merge", sorter->runs->size);
+  runs_merge(sorter->runs, consume, context);
 }

@@ -1,5 +1,5 @@
 /* The sorted entries are cut between groups into parts, which the lanes turn back into tables. A
- * group that is too long for a part, or that may go on in the next window, is a LongGroup. Rows go
+ * group that is too long for that, or that may go on in the next window, is a LongGroup. Rows go
  * through a second sorter, into the order of the output. */
 #include "engine/store_output.h"
 
@@ -10,18 +10,22 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_PART = 8 /* in usual parts */ };
+enum { LONGEST_PART = 2 /* in usual parts */ };
+
+typedef struct {
+  LongGroup group;
+  bool state_is_written;
+} Long;
 
 typedef struct {
   const Cells *cells;
   Team *team;
   size_t share; /* entries in a usual part */
-  const Item *entries;
+  Item *entries;
   Buffer cuts; /* where each part starts among the entries, and where the last ends */
 
-  LongGroup group;
+  Long open;   /* the group that may go on in the next window */
   Buffer name; /* of that group */
-  bool state_is_written;
 
   /* Either of these. */
   GroupRows rows;
@@ -83,8 +87,7 @@ static uint32_t group_of(const Part *part, size_t i, size_t *states) {
   return part->groups ? part->groups[*states - 1] : (uint32_t)FIRST_GROUP;
 }
 
-static void write_part_state(Lane *lane, size_t number, void *context) {
-  Draining *job = context;
+static void write_part_state(Draining *job, Lane *lane, size_t number) {
   Part part = import_part(job, lane, number);
   Item *entries = TAKE(lane, Item, part.count);
   size_t count = 0, states = 0;
@@ -95,8 +98,7 @@ static void write_part_state(Lane *lane, size_t number, void *context) {
     else if (part.tags && part.tags[i] != STATE_TAG)
       entries[count++] = part.entries[i];
   }
-  Gather all = {entries, count, true, NULL};
-  Bytes bytes = lane_produce(lane, STEP_Gather, &all, count, &lane->scratch, true);
+  Bytes bytes = lane_gather(lane, entries, count, true);
   turn_wait(&job->writing, job->first_turn + number);
   frames_put(job->frames, bytes.bytes, bytes.size);
   turn_pass(&job->writing);
@@ -115,8 +117,7 @@ static Collected collect_part(const Part *part, Lane *lane, uint32_t collection)
                            count);
 }
 
-static void make_part_rows(Lane *lane, size_t number, void *context) {
-  Draining *job = context;
+static void make_part_rows(Draining *job, Lane *lane, size_t number) {
   Part part = import_part(job, lane, number);
   uint32_t collections = job->cells->count - job->cells->folded;
   Collected *collected = TAKE(lane, Collected, collections);
@@ -128,98 +129,143 @@ static void make_part_rows(Lane *lane, size_t number, void *context) {
   table_close(&part.table);
 }
 
-/* Takes whole groups from `start` on, and gives the start of the next long one. */
-static size_t take_parts(Draining *job, size_t start, size_t end, bool last) {
-  job->cuts.size = 0;
-  buffer_append(&job->cuts, &start, sizeof start);
-  for (bool is_long = false; start < end && !is_long;) {
-    size_t inside = LESSER(start + job->share, end) - 1;
-    Span name = entry_key(job->entries[inside]).name;
-    size_t cut = end_of(job->entries, inside, end, name, UINT32_MAX);
-    is_long = (cut == end && !last) || cut - start > LONGEST_PART * job->share;
-    if (is_long)
-      for (cut = inside; cut > start && span_equal(entry_key(job->entries[cut - 1]).name, name);)
-        cut--;
-    if (cut > start)
-      buffer_append(&job->cuts, &cut, sizeof cut);
-    start = cut;
+static void write_long_state(Draining *job, Long *open, Lane *lane) {
+  if (!open->state_is_written)
+    put_entry(job, entry_of_state(&open->group.table, FIRST_GROUP, &lane->scratch));
+  open->state_is_written = true;
+}
+
+/* All these entries are the group's. */
+static void feed_long(Draining *job, Long *open, Lane *lane, size_t start, size_t end,
+                      bool goes_on) {
+  Item *entries = job->entries;
+  for (size_t next; start < end; start = next) {
+    EntryKey key = entry_key(entries[start]);
+    next = end_of(entries, start, end, key.name, key.tag + 1);
+    lane_clear(lane);
+    if (key.tag == STATE_TAG) {
+      next = LESSER(next, start + job->share);
+      long_group_add_states(&open->group, lane, entries + start, next - start);
+    } else if (!job->frames) {
+      long_group_add_values(&open->group, lane, entries + start, next - start, goes_on);
+    } else {
+      write_long_state(job, open, lane);
+      for (size_t i = start; i < next; i++)
+        prefetch_item(entries, i, next), put_entry(job, entries[i]);
+    }
   }
-  size_t parts = job->cuts.size / sizeof start - 1;
+}
+
+static void open_long(const Draining *job, Long *open, Lane *lane) {
+  long_group_open(&open->group, job->cells, lane);
+  open->state_is_written = false;
+}
+
+static void close_long(Draining *job, Long *open, Lane *lane) {
+  if (job->frames) {
+    write_long_state(job, open, lane);
+  } else {
+    Finishing finishing = long_group_finish(&open->group, lane);
+    group_rows_add(&job->rows, &finishing);
+  }
+  long_group_close(&open->group);
+}
+
+static void take_long_part(Draining *job, Lane *lane, size_t number) {
+  const size_t *cut = (const size_t *)job->cuts.bytes + number;
   if (job->frames)
-    team_share(job->team, parts, write_part_state, job);
+    turn_wait(&job->writing, job->first_turn + number);
+  Long whole;
+  open_long(job, &whole, lane);
+  feed_long(job, &whole, lane, cut[0], cut[1], false);
+  close_long(job, &whole, lane);
+  if (job->frames)
+    turn_pass(&job->writing);
+}
+
+static Span name_at(const Draining *job, size_t entry) {
+  return entry_key(job->entries[entry]).name;
+}
+
+static void take_part(Lane *lane, size_t number, void *context) {
+  Draining *job = context;
+  const size_t *cut = (const size_t *)job->cuts.bytes + number;
+  if (cut[1] - cut[0] > job->share && span_equal(name_at(job, cut[0]), name_at(job, cut[1] - 1)))
+    take_long_part(job, lane, number);
+  else if (job->frames)
+    write_part_state(job, lane, number);
   else
-    sorter_share(&job->rows.sorter, parts, make_part_rows, job);
-  job->first_turn += parts;
+    make_part_rows(job, lane, number);
+}
+
+/* Where the group of entry `inside` begins, from `start` on. */
+static size_t start_of(const Draining *job, size_t start, size_t inside) {
+  Span name = name_at(job, inside);
+  while (start < inside) {
+    size_t middle = (start + inside) / 2;
+    if (span_equal(name_at(job, middle), name))
+      inside = middle;
+    else
+      start = middle + 1;
+  }
   return start;
 }
 
-static void write_long_state(Draining *job, Lane *lane) {
-  if (!job->state_is_written)
-    put_entry(job, entry_of_state(&job->group.table, FIRST_GROUP, &lane->scratch));
-  job->state_is_written = true;
-}
-
-static void open_long_group(Draining *job, Span name) {
-  long_group_open(&job->group, job->cells, &job->team->wide);
-  job->name.size = 0, job->state_is_written = false;
-  buffer_reserve(&job->name, name.size);
-  buffer_append(&job->name, name.bytes, name.size);
-}
-
-/* Gives the end of those entries that belong to the long group. */
-static size_t feed_long_group(Draining *job, size_t start, size_t end) {
-  Lane *lane = &job->team->wide;
-  Span name = span_of(job->name.bytes, job->name.size);
-  size_t values = end_of(job->entries, start, end, name, FIRST_VALUE_TAG);
-  end = end_of(job->entries, values, end, name, UINT32_MAX);
-  for (size_t count; start < end; start += count) {
-    count = LESSER((start < values ? values : end) - start, job->share);
-    lane_clear(lane);
-    if (start < values) {
-      long_group_add_states(&job->group, lane, job->entries + start, count);
-    } else if (!job->frames) {
-      long_group_add_values(&job->group, lane, job->entries + start, count);
-    } else {
-      write_long_state(job, lane);
-      for (size_t i = start; i < start + count; i++)
-        prefetch_item(job->entries, i, end), put_entry(job, job->entries[i]);
-    }
+/* These entries are whole groups. One that is long gets a part to itself. */
+static void take_parts(Draining *job, size_t start, size_t end) {
+  job->cuts.size = 0;
+  buffer_append(&job->cuts, &start, sizeof start);
+  while (start < end) {
+    size_t inside = LESSER(start + job->share, end) - 1;
+    size_t cut = end_of(job->entries, inside, end, name_at(job, inside), UINT32_MAX);
+    size_t last_group =
+        cut - start > LONGEST_PART * job->share ? start_of(job, start, inside) : start;
+    start = last_group > start ? last_group : cut;
+    buffer_append(&job->cuts, &start, sizeof start);
   }
-  return end;
-}
-
-static void make_long_row(Lane *lane, size_t number, void *context) {
-  (void)number;
-  Draining *job = context;
-  Finishing finishing = long_group_finish(&job->group, lane);
-  group_rows_add(&job->rows, &finishing);
-}
-
-static void close_long_group(Draining *job) {
+  size_t parts = job->cuts.size / sizeof start - 1;
   if (job->frames)
-    write_long_state(job, &job->team->wide);
+    team_share(job->team, parts, take_part, job);
   else
-    sorter_share(&job->rows.sorter, 1, make_long_row, job);
-  long_group_close(&job->group);
+    sorter_share(&job->rows.sorter, parts, take_part, job);
+  job->first_turn += parts;
+}
+
+/* Missing values leave empty entries, which come first. */
+static size_t count_empty(const Sorted *sorted) {
+  size_t count = 0;
+  for (size_t step = sorted->count; step; step /= 2)
+    while (count + step <= sorted->count && !item_key(sorted->items[count + step - 1]).size)
+      count += step;
+  return count;
 }
 
 static void take_window(Sorted *sorted, void *context) {
   Draining *job = context;
-  size_t at = 0, count = sorted->count;
+  Lane *lane = &job->team->wide;
+  size_t start = count_empty(sorted), count = sorted->count;
   job->entries = sorted->items;
-  job->share = job->team->batch_size / (sorted->size / GREATER(count, 1) + 1) + 1;
-  for (;;) {
-    if (job->group.table.cells) {
-      at = feed_long_group(job, at, count);
-      if (at == count && !sorted->last)
-        return;
-      close_long_group(job);
-    }
-    at = take_parts(job, at, count, sorted->last);
-    if (at == count)
+  job->share = job->team->batch_size / sorted_item_size(sorted) + 1;
+  if (job->open.group.table.cells) {
+    start = end_of(job->entries, 0, count, span_of(job->name.bytes, job->name.size), UINT32_MAX);
+    bool goes_on = start == count && !sorted->last;
+    feed_long(job, &job->open, lane, 0, start, goes_on);
+    if (goes_on)
       return;
-    open_long_group(job, entry_key(job->entries[at]).name);
+    close_long(job, &job->open, lane);
+    if (!job->frames)
+      sorter_make_room(&job->rows.sorter);
   }
+  size_t end = sorted->last || start == count ? count : start_of(job, start, count - 1);
+  take_parts(job, start, end);
+  if (end == count)
+    return;
+  Span name = name_at(job, end);
+  job->name.size = 0;
+  buffer_reserve(&job->name, name.size);
+  buffer_append(&job->name, name.bytes, name.size);
+  open_long(job, &job->open, lane);
+  feed_long(job, &job->open, lane, end, count, true);
 }
 
 void write_store(GroupStore *store, uint64_t rows) {
@@ -229,8 +275,7 @@ void write_store(GroupStore *store, uint64_t rows) {
     job.frames = shard_begin(plan, rows);
   else
     group_rows_open(&job.rows, job.team);
-  sorter_finish(&store->sorter, take_window, &job);
-  sorter_clear(&store->sorter);
+  store_finish(store, take_window, &job);
   free(job.cuts.bytes), free(job.name.bytes);
   if (plan->partial)
     frames_end(job.frames);

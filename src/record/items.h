@@ -3,6 +3,7 @@
 #ifndef GFILTERS_RECORD_ITEMS_H
 #define GFILTERS_RECORD_ITEMS_H
 
+#include "record/rows.h"
 #include "record/worker.h"
 
 typedef const uint8_t *Item;
@@ -86,6 +87,18 @@ RECORD_HOT void gather(const Gather *job, size_t i, Sink *sink, Worker *worker) 
   put_span(sink, job->whole ? span_of(item, item_size(item)) : item_payload(item));
   if (job->moved && produced_at(worker, sink))
     job->moved[i] = worker->place;
+}
+
+/* Items that have no key, and the strings for payloads. */
+typedef struct {
+  Strings strings;
+} WrapStrings;
+
+RECORD_HOT void wrap_string(const WrapStrings *job, size_t i, Sink *sink, Worker *worker) {
+  (void)worker;
+  Span string = string_at(&job->strings, i);
+  put_word(sink, (uint64_t)string.size << 32, ITEM_HEADER);
+  put_span(sink, string);
 }
 
 /* The payloads, each from its byte `skipped` on. */

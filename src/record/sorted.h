@@ -145,8 +145,8 @@ typedef enum {
   RANK_CUME
 } RankMethod;
 
-/* A rank lies in the payload at `offset`: 0 for none, else its numerator plus 1; and for a
- * fraction, its denominator in the next word. */
+/* A rank lies at byte `offset` of a record's ranks: 0 for none, else its numerator plus 1; and for
+ * a fraction, its denominator in the next word. */
 typedef struct {
   RankMethod method;
   uint32_t offset;
@@ -160,6 +160,10 @@ typedef struct {
   uint64_t ties_before; /* the whole stretches of ties that the first group had earlier */
   const RankSlot *slots;
   uint32_t slot_count;
+  size_t first; /* of the items that are ranked */
+  /* A row for each of those. Without them, its ranks follow the first word of its payload. */
+  uint64_t *ranks;
+  uint32_t stride;
 } AssignRanks;
 
 /* As SQL's NTILE: tiles differ by at most one row, and the larger come first. */
@@ -168,19 +172,24 @@ RECORD_HOT uint64_t tile_of(uint64_t place, uint64_t rows, uint64_t tiles) {
   return place < larger * (size + 1) ? place / (size + 1) : (place - larger) / size;
 }
 
-RECORD_HOT void assign_rank(const AssignRanks *job, size_t i, Worker *worker) {
+RECORD_HOT void assign_rank(const AssignRanks *job, size_t row, Worker *worker) {
   (void)worker;
+  size_t i = job->first + row;
   prefetch_item(job->items, i, job->count);
   Item item = job->items[i];
-  if (!item_key(item).size)
+  uint8_t *ranks = job->ranks ? (uint8_t *)(job->ranks + row * job->stride)
+                              : (uint8_t *)item_payload(item).bytes + sizeof(uint64_t);
+  if (!item_key(item).size) {
+    for (uint32_t word = 0; word < job->stride; word++)
+      store_bytes(ranks + word * sizeof(uint64_t), 0, 8);
     return;
+  }
   size_t tie = stretch_of(&job->ties, i), group = stretch_of(&job->groups, i);
   int64_t origin = stretch_start(&job->groups, group);
   uint64_t rows = (uint64_t)(stretch_end(&job->groups, group) - origin);
   uint64_t place = (uint64_t)((int64_t)i - origin);
   uint64_t less = (uint64_t)(stretch_start(&job->ties, tie) - origin);
   uint64_t no_greater = (uint64_t)(stretch_end(&job->ties, tie) - origin);
-  uint8_t *payload = (uint8_t *)item_payload(item).bytes;
   for (const RankSlot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
     uint64_t numerator = no_greater, denominator = rows;
     if (slot->method == RANK_MIN)
@@ -196,14 +205,14 @@ RECORD_HOT void assign_rank(const AssignRanks *job, size_t i, Worker *worker) {
       numerator = less + 1 + no_greater, denominator = 2;
     else if (slot->method == RANK_PERCENT)
       numerator = less, denominator = GREATER(rows - 1, 1);
-    store_bytes(payload + slot->offset, numerator + 1, 8);
+    store_bytes(ranks + slot->offset, numerator + 1, 8);
     if (slot->method >= RANK_AVERAGE)
-      store_bytes(payload + slot->offset + 8, denominator, 8);
+      store_bytes(ranks + slot->offset + 8, denominator, 8);
   }
 }
 
-/* A slot's ranks as rows of RANK_WORDS: traits, numerator and denominator. With `flags`, marks
- * those no greater than `limit` instead. */
+/* A slot's ranks, which lie at its offset in payloads, as rows of RANK_WORDS: traits, numerator and
+ * denominator. With `flags`, marks those no greater than `limit` instead. */
 enum { RANK_WORDS = 3 };
 
 typedef struct {

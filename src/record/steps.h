@@ -54,8 +54,10 @@
   X(MakeItems, make_item)                                                                          \
   X(KeyByIndex, key_by_index)                                                                      \
   X(Gather, gather)                                                                                \
+  X(WrapStrings, wrap_string)                                                                      \
   X(KeepTexts, keep_text)                                                                          \
   X(Collect, collect)                                                                              \
+  X(NameValues, name_value)                                                                        \
   X(OrderGroups, order_group)                                                                      \
   X(JoinLists, join_list)                                                                          \
   X(SpellProducts, spell_product)                                                                  \

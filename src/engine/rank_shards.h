@@ -1,0 +1,14 @@
+/* grank's state files, which hold a shard's keys in order. */
+#ifndef GFILTERS_ENGINE_RANK_SHARDS_H
+#define GFILTERS_ENGINE_RANK_SHARDS_H
+
+#include "engine/loading.h"
+#include "io/state.h"
+
+/* Adds the keys of some shards as records that are ELSEWHERE, in blocks from `sequence` on. */
+void load_shards(Loading *loading, StateFiles *files, uint64_t sequence);
+
+/* Writes the loaded keys as the job's output. */
+void write_partial(Loading *loading);
+
+#endif

@@ -1,0 +1,174 @@
+/* Each record's ranks go into an item that has its index for a key, and a second sort puts those in
+ * the order of the input. */
+#include "engine/rank_windows.h"
+
+#include "engine/device.h"
+
+#include <stdlib.h>
+
+/* How a window of a merge begins and ends, for its ties or its groups. */
+typedef struct {
+  bool goes_on;  /* with the last stretch of the window before */
+  bool is_whole; /* it is one stretch */
+  uint64_t leading, after;
+} Edges;
+
+typedef struct {
+  size_t count;
+  Edges ties, groups;
+} WindowNote;
+
+typedef struct {
+  Ranking *ranking;
+  uint32_t row_start;
+  Buffer previous; /* the last item so far */
+  uint64_t tie_before, group_before, ties_before;
+  Spool replay; /* open if the windows must be read a second time */
+  Buffer notes;
+  Sorter by_index;
+  /* Of the window at hand. */
+  AssignRanks job;
+  size_t share;
+} Windows;
+
+AssignRanks plan_ranks(const Ranking *ranking, const Sorted *sorted) {
+  Lane *lane = &sorted->team->wide;
+  uint32_t count = ranking->loading.plan->task_count;
+  AssignRanks job = {.items = sorted->items,
+                     .count = sorted->count,
+                     .slots = lane_upload(lane, ranking->slots, count * sizeof(RankSlot)),
+                     .slot_count = count};
+  lane_find_stretches(lane, sorted->items, sorted->count, &job.ties, &job.groups);
+  return job;
+}
+
+static Edges edges_of(const Stretches *stretches, bool goes_on) {
+  return (Edges){goes_on, stretches->count == 1, stretches->starts[1], 0};
+}
+
+static WindowNote note_window(Windows *windows, const Sorted *sorted, const AssignRanks *job) {
+  Item previous = windows->previous.size ? windows->previous.bytes : NULL;
+  Item first = sorted->items[0], last = sorted->items[sorted->count - 1];
+  bool grouped = windows->ranking->loading.form.marks_group;
+  WindowNote note = {sorted->count,
+                     edges_of(&job->ties, previous && !item_compare(previous, first)),
+                     edges_of(&job->groups, previous && in_one_group(previous, first, grouped))};
+  windows->previous.size = 0;
+  buffer_append(&windows->previous, last, item_size(last));
+  return note;
+}
+
+static void rank_part(Lane *lane, size_t part, void *context) {
+  Windows *windows = context;
+  AssignRanks job = windows->job;
+  job.first = part * windows->share, job.stride = windows->ranking->rank_words;
+  size_t count = LESSER(windows->share, job.count - job.first), kept = 0;
+  job.ranks = TAKE(lane, uint64_t, count * job.stride);
+  lane_each(lane, STEP_AssignRanks, &job, count);
+
+  Piles *piles = &windows->by_index.piles;
+  Item *items = TAKE(lane, Item, count);
+  Bytes bytes = PRODUCE(lane, KeyByIndex, count, piles_arena(piles, lane), job.items + job.first,
+                        count, job.ranks, job.stride, windows->row_start, items);
+  for (size_t i = 0; i < count; i++) {
+    items[kept] = items[i];
+    kept += items[i] != NULL;
+  }
+  /* No two keys are equal, so the order of the blocks does not matter. */
+  Item *list = memcpy(piles_take_list(piles, lane, kept), items, kept * sizeof(Item));
+  piles_add(piles, lane, (Block){list, kept, 0}, bytes.size);
+}
+
+static void rank_window(Windows *windows, const Sorted *sorted, const WindowNote *ahead) {
+  size_t count = sorted->count;
+  AssignRanks job = plan_ranks(windows->ranking, sorted);
+  WindowNote note = note_window(windows, sorted, &job);
+  job.ties.before = note.ties.goes_on ? windows->tie_before : 0;
+  job.groups.before = note.groups.goes_on ? windows->group_before : 0;
+  job.ties_before = note.groups.goes_on ? windows->ties_before - note.ties.goes_on : 0;
+  job.ties.after = ahead->ties.after, job.groups.after = ahead->groups.after;
+
+  size_t last_group = job.groups.count - 1;
+  windows->tie_before = (uint64_t)((int64_t)count - stretch_start(&job.ties, job.ties.count - 1));
+  windows->group_before = (uint64_t)((int64_t)count - stretch_start(&job.groups, last_group));
+  windows->ties_before = last_group
+                             ? job.ties.count - stretch_of(&job.ties, job.groups.starts[last_group])
+                             : job.ties.count + job.ties_before;
+
+  windows->job = job;
+  windows->share = sorted->team->batch_size / (sorted->size / count) + 1;
+  team_share(sorted->team, (count + windows->share - 1) / windows->share, rank_part, windows);
+  sorter_make_room(&windows->by_index);
+}
+
+static void take_window(Sorted *sorted, void *context) {
+  Windows *windows = context;
+  if (!sorted->count)
+    return;
+  if (!spool_is_open(&windows->replay)) {
+    rank_window(windows, sorted, &(WindowNote){0});
+    return;
+  }
+  AssignRanks job = plan_ranks(windows->ranking, sorted);
+  WindowNote note = note_window(windows, sorted, &job);
+  buffer_append(&windows->notes, &note, sizeof note);
+  spool_add_items(&windows->replay, sorted);
+}
+
+static uint64_t items_to_come(const Edges *next) {
+  return next->goes_on ? next->leading + (next->is_whole ? next->after : 0) : 0;
+}
+
+static void replay_windows(Windows *windows, Team *team) {
+  WindowNote *notes = (WindowNote *)windows->notes.bytes;
+  size_t count = windows->notes.size / sizeof *notes;
+  for (size_t i = count; i-- > 1;) {
+    notes[i - 1].ties.after = items_to_come(&notes[i].ties);
+    notes[i - 1].groups.after = items_to_come(&notes[i].groups);
+  }
+  windows->previous.size = 0;
+  Spool *replay = &windows->replay;
+  for (uint64_t i = 0, first = 0; i < count; first += notes[i++].count) {
+    lane_clear(&team->wide);
+    Sorted sorted = {team, spool_read(replay, &team->wide, first, notes[i].count), notes[i].count,
+                     replay->size / replay->count * notes[i].count, false};
+    rank_window(windows, &sorted, &notes[i]);
+  }
+  spool_close(replay);
+}
+
+/* Whether some method needs to know where ties or groups end. */
+static bool looks_ahead(const Ranking *ranking) {
+  bool looks = false;
+  for (uint32_t task = 0; task < ranking->loading.plan->task_count; task++)
+    looks |= ranking->slots[task].method >= RANK_MAX;
+  return looks;
+}
+
+static void write_window(Sorted *sorted, void *ranking) { write_ranked(ranking, sorted, 0); }
+
+void rank_in_windows(Ranking *ranking, uint32_t row_start) {
+  const Plan *plan = ranking->loading.plan;
+  Sorter *sorter = &ranking->loading.sorter;
+  Team *team = cpu_team(plan);
+  /* The windows are ranked on the CPU, so what a GPU holds comes to it as a run. */
+  bool from_gpu = sorter->piles.team != team;
+  if (from_gpu && !sorter->runs->count)
+    sorter_spill(sorter, sorter_sort(sorter));
+  sorter->stays = true;
+  /* Memory may also hold a GPU's runs, or all the items. */
+  unsigned share = from_gpu || !sorter->runs->count ? 6 : 3;
+  static Windows windows;
+  windows = (Windows){ranking, .row_start = row_start};
+  sorter_open(&windows.by_index, team, share);
+  windows.by_index.stays = true;
+  sorter->runs->memory = team->memory / share * 2 / ranking->rank_words;
+  if (sorter->runs->count && looks_ahead(ranking))
+    spool_open(&windows.replay, plan, NULL);
+  sorter_finish(sorter, take_window, &windows);
+  if (spool_is_open(&windows.replay))
+    replay_windows(&windows, team);
+  windows.by_index.runs->memory = team->memory / share * 2;
+  sorter_finish(&windows.by_index, write_window, ranking);
+  spool_close(&ranking->rows);
+}

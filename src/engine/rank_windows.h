@@ -1,0 +1,14 @@
+/* Ranking items that come a window at a time, or whose order of input is lost. All on the CPU. */
+#ifndef GFILTERS_ENGINE_RANK_WINDOWS_H
+#define GFILTERS_ENGINE_RANK_WINDOWS_H
+
+#include "engine/rank_output.h"
+
+/* Finds the stretches of sorted items, for assigning the ranks. */
+AssignRanks plan_ranks(const Ranking *ranking, const Sorted *sorted);
+
+/* Ranks and writes all that has been loaded. Payloads hold their rows from byte `row_start`, if
+ * that is not 0. */
+void rank_in_windows(Ranking *ranking, uint32_t row_start);
+
+#endif

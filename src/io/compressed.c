@@ -1,0 +1,76 @@
+#include "io/compressed.h"
+
+#include "io/fatal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Starts the program between the store and a pipe, whose other end becomes ours. */
+static void start_program(Compressed *file) {
+  int ends[2], error = pipe2(ends, O_CLOEXEC) ? errno : 0;
+  bool reading = file->reading;
+  if (!error) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, reading ? file->store.fd : ends[0], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, reading ? ends[1] : file->store.fd, STDOUT_FILENO);
+    char *arguments[] = {(char *)file->program, reading ? "-d" : NULL, NULL};
+    signal(SIGCHLD, SIG_DFL);
+    error = posix_spawnp(&file->child, file->program, &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+  }
+  if (error)
+    fatal("could not run compress program '%s': %s", printable_name(file->program),
+          strerror(error));
+  close(ends[reading]);
+  file->end = (File){ends[!reading], "the pipe to the compress program", true};
+}
+
+static void end_program(Compressed *file) {
+  int status = 0;
+  close(file->end.fd);
+  while (waitpid(file->child, &status, 0) < 0 && errno == EINTR)
+    continue;
+  if (status)
+    fatal("'%s' [-d] terminated abnormally", printable_name(file->program));
+}
+
+/* While the program is fed, its death must come as an error and not as a signal. */
+static void (*pipe_signal)(int);
+
+Compressed compressed_begin(File store, const char *program) {
+  Compressed file = {.store = store, .program = program};
+  start_program(&file);
+  pipe_signal = signal(SIGPIPE, SIG_IGN);
+  return file;
+}
+
+void compressed_end_writing(Compressed *file) {
+  end_program(file);
+  signal(SIGPIPE, pipe_signal);
+  lseek(file->store.fd, 0, SEEK_SET);
+}
+
+size_t compressed_read(Compressed *file, void *bytes, size_t room) {
+  if (!file->reading) {
+    file->reading = true;
+    start_program(file);
+  }
+  size_t size = 0;
+  for (ssize_t got = 1; got && size < room;) {
+    got = read(file->end.fd, (char *)bytes + size, room - size);
+    if (got < 0 && errno != EINTR)
+      fatal("read failed: %s: %s", file->end.name, strerror(errno));
+    size += got > 0 ? (size_t)got : 0;
+  }
+  if (size < room) {
+    end_program(file);
+    close(file->store.fd);
+  }
+  return size;
+}

@@ -1,0 +1,24 @@
+/* A temporary file that is written once and then read once, through --compress-program. */
+#ifndef GFILTERS_IO_COMPRESSED_H
+#define GFILTERS_IO_COMPRESSED_H
+
+#include "io/file.h"
+
+#include <sys/types.h>
+
+typedef struct {
+  File store;
+  File end; /* to write to or read from: a pipe to the program */
+  const char *program;
+  pid_t child;
+  bool reading;
+} Compressed;
+
+/* Takes over `store`. */
+Compressed compressed_begin(File store, const char *program);
+void compressed_end_writing(Compressed *file);
+
+/* Fills `room`, unless the file ends first and is then closed. */
+size_t compressed_read(Compressed *file, void *bytes, size_t room);
+
+#endif
