@@ -108,6 +108,8 @@ engine = \
   src/engine/progress.c \
   src/engine/progress.h \
   src/engine/rank.c \
+  src/engine/rank_order.c \
+  src/engine/rank_order.h \
   src/engine/rank_output.c \
   src/engine/rank_output.h \
   src/engine/rank_shards.c \
@@ -139,6 +141,8 @@ engine = \
   src/engine/sorter.h \
   src/engine/spool.c \
   src/engine/spool.h \
+  src/engine/state_bins.c \
+  src/engine/state_bins.h \
   src/engine/store_output.c \
   src/engine/store_output.h \
   src/engine/stream.c \

@@ -38,7 +38,27 @@ typedef struct {
   uint32_t words; /* for a sum, besides its limbs */
   bool has_limbs;
 } CellShape;
-CellShape cell_shape(CellKind kind);
+static inline CellShape cell_shape(CellKind kind) {
+  static const CellShape SHAPES[CELL_SORTED] = {
+      [CELL_ROWS] = {FOLD_ADD, 1, false},
+      [CELL_PRESENT] = {FOLD_ADD, 1, false},
+      [CELL_TERMS] = {FOLD_ADD, 1, false},
+      [CELL_FIRST_ROW] = {FOLD_MAX, 1, false},
+      [CELL_SUM] = {FOLD_TRAITS, 1, true},
+      [CELL_SQUARES] = {FOLD_TRAITS, 1, true},
+      [CELL_AND] = {FOLD_OR, BITS_WORDS, false},
+      [CELL_OR] = {FOLD_OR, BITS_WORDS, false},
+      [CELL_XOR] = {FOLD_XOR, BITS_WORDS, false},
+      [CELL_LEAST] = {FOLD_LEAST, PICK_WORDS, false},
+      [CELL_GREATEST] = {FOLD_GREATEST, PICK_WORDS, false},
+      [CELL_FIRST] = {FOLD_FIRST, PICK_WORDS, false},
+      [CELL_LAST] = {FOLD_LAST, PICK_WORDS, false},
+      [CELL_PREVIOUS] = {FOLD_LAST, PICK_WORDS, false},
+      [CELL_SPELLING] = {FOLD_FIRST, PICK_WORDS, false},
+      [CELL_PRODUCT] = {FOLD_PRODUCT, PRODUCT_WORDS, false},
+  };
+  return SHAPES[kind];
+}
 
 static inline bool cell_is_pick(CellKind kind) {
   return !folds_words(cell_shape(kind).op) && kind != CELL_PRODUCT;

@@ -56,75 +56,98 @@ static Item end_item(Arena *arena, const uint8_t *key_end, uint8_t *end) {
   return item;
 }
 
-static const uint64_t *state_of(const Table *table, size_t group) {
-  return table->states.words + group * table->states.stride;
-}
-
-static Span key_of(const Table *table, size_t group) {
-  return text_span(state_text(table->states, group, 0));
-}
-
 GroupNames table_names(const Table *table) {
   const Cells *cells = table->cells;
   return (GroupNames){table->states,
                       cells->plan->runs ? table->placings[cells->first_row].offset : 0};
 }
 
-static size_t name_room(const Table *table, size_t group) {
-  return (size_t)2 * MAX_COUNT_SIZE + RUN_NAME_SIZE + key_of(table, group).size;
-}
-
-/* Equal sums give equal bytes, whatever their windows and however they were added up. */
-static uint8_t *put_sum(uint8_t *at, const uint64_t *words, Window window) {
-  int64_t limbs[2 * MAX_PLACE + SPARE_LIMBS];
-  int first = 0, end = GREATER(window.count, 0);
-  bool is_normal = true;
-  for (int k = 0; k < end; k++) {
-    limbs[k] = (int64_t)words[1 + k];
-    is_normal &= words[1 + k] < DECIMAL_LIMB;
-  }
-  if (!is_normal) {
-    for (int k = 0; k < SPARE_LIMBS; k++)
-      limbs[end++] = 0;
-    limbs_normalise(limbs, (Window){window.low, end, window.binary});
-  }
+static uint8_t *put_limbs(uint8_t *at, uint32_t traits, int low, const int64_t *limbs, int end) {
+  int first = 0;
   while (end > 0 && !limbs[end - 1])
     end--;
   while (first < end && !limbs[first])
     first++;
-  SumHead head = {(uint32_t)words[0], (int16_t)(end ? window.low + first : 0),
-                  (uint16_t)(end - first)};
+  SumHead head = {traits, (int16_t)(end ? low + first : 0), (uint16_t)(end - first)};
   at = put(at, &head, sizeof head);
   for (int k = first; k < end; k++)
     at = put(at, &(int32_t){(int32_t)limbs[k]}, HALF);
   return at;
 }
 
-Item entry_of_state(const Table *table, size_t group, Arena *arena) {
-  const Cells *cells = table->cells;
-  const uint64_t *state = state_of(table, group);
-  size_t room = name_room(table, group) + (size_t)table->states.stride * WORD +
-                (size_t)cells->folded * SPARE_LIMBS * HALF;
-  for (uint32_t cell = 0; cell < cells->folded; cell++)
-    if (cell_is_pick(cells->cells[cell].kind))
-      room += text_span(&((const Pick *)(state + table->placings[cell].offset))->text).size;
-  Sink name = {begin_item(arena, room), 0, room};
-  put_entry_name(&name, table_names(table), group, STATE_TAG);
-  uint8_t *key_end = name.bytes + name.size, *at = key_end;
-  if (cells->plan->runs)
-    at = put_sized(at, key_of(table, group));
-  for (uint32_t cell = 0; cell < cells->folded; cell++) {
-    const uint64_t *words = state + table->placings[cell].offset;
-    CellShape shape = cell_shape(cells->cells[cell].kind);
-    if (shape.has_limbs)
-      at = put_sum(at, words, table->placings[cell].window);
-    else if (shape.words == PICK_WORDS)
-      at = put_sized(put(at, words, offsetof(Pick, text)), text_span(&((const Pick *)words)->text));
-    else
-      for (uint32_t word = 0; word < shape.words; word++)
-        at = put(at, &words[word], WORD);
+static __attribute__((noinline)) uint8_t *put_carried_sum(uint8_t *at, const uint64_t *words,
+                                                          Window window) {
+  int64_t limbs[2 * MAX_PLACE + SPARE_LIMBS];
+  memcpy(limbs, words + 1, (size_t)window.count * WORD);
+  for (int k = 0; k < SPARE_LIMBS; k++)
+    limbs[window.count++] = 0;
+  limbs_normalise(limbs, window);
+  return put_limbs(at, (uint32_t)words[0], window.low, limbs, window.count);
+}
+
+/* Equal sums give equal bytes, whatever their windows and however they were added up. */
+static uint8_t *put_sum(uint8_t *at, const uint64_t *words, Window window) {
+  for (int k = 0; k < window.count; k++)
+    if (words[1 + k] >= DECIMAL_LIMB)
+      return put_carried_sum(at, words, window);
+  return put_limbs(at, (uint32_t)words[0], window.low, (const int64_t *)words + 1, window.count);
+}
+
+/* The most that a state's entry takes, but for its texts. */
+static size_t fixed_room(const Table *table) {
+  return (size_t)2 * MAX_COUNT_SIZE + RUN_NAME_SIZE + (size_t)table->states.stride * WORD +
+         (size_t)table->cells->folded * SPARE_LIMBS * HALF;
+}
+
+static size_t picked_size(const Table *table, const uint64_t *state) {
+  size_t size = 0;
+  for (uint32_t cell = 0; cell < table->cells->folded; cell++)
+    if (cell_is_pick(table->cells->cells[cell].kind))
+      size += text_span(&((const Pick *)(state + table->placings[cell].offset))->text).size;
+  return size;
+}
+
+static uint8_t *put_cell(uint8_t *at, CellShape shape, const uint64_t *words, Window window) {
+  if (shape.has_limbs)
+    return put_sum(at, words, window);
+  if (shape.words == 1)
+    return put(at, words, WORD);
+  if (shape.words == PICK_WORDS)
+    return put_sized(put(at, words, offsetof(Pick, text)), text_span(&((const Pick *)words)->text));
+  return put(at, words, (size_t)shape.words * WORD);
+}
+
+size_t entries_of_states(const Table *table, size_t first, size_t count, Arena *arena,
+                         Item *entries) {
+  const Cell *cells = table->cells->cells;
+  const Placing *placings = table->placings;
+  uint32_t folded = table->cells->folded;
+  GroupNames names = table_names(table);
+  size_t fixed = fixed_room(table), size = 0;
+  bool picks = false;
+  for (uint32_t cell = 0; cell < folded; cell++)
+    picks |= cell_is_pick(cells[cell].kind);
+  for (size_t group = first; group < first + count; group++) {
+    const uint64_t *state = names.states.words + group * names.states.stride;
+    Span key = text_span(state_text(names.states, group, 0));
+    size_t room = fixed + key.size + (picks ? picked_size(table, state) : 0);
+    Sink name = {begin_item(arena, room), 0, room};
+    put_entry_name(&name, names, group, STATE_TAG);
+    uint8_t *key_end = name.bytes + name.size,
+            *at = names.first_row ? put_sized(key_end, key) : key_end;
+    for (uint32_t cell = 0; cell < folded; cell++)
+      at = put_cell(at, cell_shape(cells[cell].kind), state + placings[cell].offset,
+                    placings[cell].window);
+    size += (size_t)(at - arena->at);
+    *entries++ = end_item(arena, key_end, at);
   }
-  return end_item(arena, key_end, at);
+  return size;
+}
+
+Item entry_of_state(const Table *table, size_t group, Arena *arena) {
+  Item entry;
+  entries_of_states(table, group, 1, arena, &entry);
+  return entry;
 }
 
 Item value_of_entry(Item entry, uint32_t group, Arena *arena) {

@@ -38,7 +38,10 @@ static inline EntryKey entry_key(Item entry) {
 
 GroupNames table_names(const Table *table);
 
-/* These write one item at the free end of an arena. */
+/* Writes the entries of some states in an arena, and gives their size. */
+size_t entries_of_states(const Table *table, size_t first, size_t count, Arena *arena,
+                         Item *entries);
+
 Item entry_of_state(const Table *table, size_t group, Arena *arena);
 
 /* The reverse of NameValues, for a group of that number. */

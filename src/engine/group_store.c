@@ -29,11 +29,8 @@ static void add_states(GroupStore *store, Lane *lane, const Table *table, size_t
                        size_t count, uint64_t sequence) {
   Piles *piles = &store->sorter.piles;
   Block block = {piles_take_list(piles, lane, count), count, sequence};
-  size_t size = 0;
-  for (size_t i = 0; i < count; i++) {
-    block.items[i] = entry_of_state(table, FIRST_GROUP + start + i, piles_arena(piles, lane));
-    size += item_size(block.items[i]);
-  }
+  size_t size =
+      entries_of_states(table, FIRST_GROUP + start, count, piles_arena(piles, lane), block.items);
   piles_add(piles, lane, block, size);
 }
 

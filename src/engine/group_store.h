@@ -34,6 +34,10 @@ void store_batch_values(GroupStore *store, Lane *lane, uint64_t sequence, const 
 void store_values(GroupStore *store, const Table *table, uint32_t collection, const Item *items,
                   size_t count);
 
+static inline bool store_is_empty(const GroupStore *store) {
+  return !store->sorter.piles.count && !store->values->piles.count && !store->sorter.runs->count;
+}
+
 /* Gives the consumer all the entries in order, and empties the store. */
 void store_finish(GroupStore *store, Consumer *consume, void *context);
 

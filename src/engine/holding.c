@@ -229,7 +229,7 @@ static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values
 static void bin_table(Lane *lane, void *context) {
   Holding *holding = context;
   if (holding->tables[lane->index].cells)
-    bins_add(&holding->bins, lane, &holding->tables[lane->index]);
+    state_bins_add(&holding->bins, lane, &holding->tables[lane->index]);
 }
 
 static void bin_groups(Holding *holding) {
@@ -242,7 +242,7 @@ static void bin_groups(Holding *holding) {
 void holding_store(Holding *holding) {
   const Plan *plan = holding->cells->plan;
   if (holding_uses_bins(holding) && !holding->bins.count)
-    bins_open(&holding->bins, &holding->store);
+    state_bins_open(&holding->bins, holding->team);
   if (holding_uses_bins(holding) && (holding->has_stored || !collection_count(holding->cells)))
     bin_groups(holding);
   else
@@ -279,7 +279,7 @@ bool holding_write_runs(Holding *holding, uint64_t rows) {
   uint64_t kept = rows - ~first_row;
   if (holding->has_stored) {
     store_groups(holding, true, kept);
-    write_store(&holding->store, rows);
+    write_store(&holding->store, &holding->bins, rows);
     holding->has_stored = false;
   } else {
     write_from_memory(holding, &finished, kept);
@@ -297,12 +297,10 @@ void holding_write(Holding *holding, uint64_t rows) {
     return;
   }
   holding_spill_values(holding);
-  if (holding->bins.count) {
+  if (holding->bins.count)
     holding_store(holding);
-    bins_drain(&holding->bins);
-  }
   /* Without -G there is a group even if there are no rows, but a state need not say so. */
   if (rows || !plan->partial)
     store_groups(holding, false, 0);
-  write_store(&holding->store, rows);
+  write_store(&holding->store, &holding->bins, rows);
 }

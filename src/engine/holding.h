@@ -2,7 +2,7 @@
 #ifndef GFILTERS_ENGINE_HOLDING_H
 #define GFILTERS_ENGINE_HOLDING_H
 
-#include "engine/bins.h"
+#include "engine/state_bins.h"
 
 typedef struct {
   const Cells *cells;

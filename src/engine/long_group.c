@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { INDEX_SIZE = sizeof(uint64_t), SPOOL_SHARE = 32 /* of the memory, for each collection */ };
+enum { SPOOL_SHARE = 32 /* of the memory, for each collection */ };
 
 /* What is kept of the values of one collection. */
 typedef struct Digest {

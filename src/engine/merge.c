@@ -9,6 +9,7 @@
 enum {
   WINDOW = 16 << 20, /* bytes for each thread */
   LEAST_BLOCK = 1 << 10,
+  LISTING_LEAD = 2 << 10,
   LEAST_SLICE = 4096, /* items */
   GREATEST_SLICE = 16384,
   SLICES_FOR_A_THREAD = 8,
@@ -30,14 +31,22 @@ void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
 }
 
 size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items) {
-  list->size = sizeof(Item);
-  for (size_t at = 0; at + ITEM_HEADER <= size && item_size(bytes + at) <= size - at;
-       at += item_size(bytes + at)) {
-    *(Item *)buffer_reserve(list, sizeof(Item)) = bytes + at;
-    list->size += sizeof(Item);
+  size_t count = 1, room = 0;
+  Item *listed = NULL;
+  for (size_t at = 0;; at += item_size(bytes + at)) {
+    if (UNLIKELY(count >= room)) {
+      list->size = 0;
+      listed = (Item *)buffer_reserve(list, (count + 1) * sizeof(Item));
+      room = list->room / sizeof(Item);
+    }
+    if (at + ITEM_HEADER > size || item_size(bytes + at) > size - at)
+      break;
+    /* Each item is found from the one before, so the processor cannot run ahead by itself. */
+    __builtin_prefetch(bytes + LESSER(at + LISTING_LEAD, size));
+    listed[count++] = bytes + at;
   }
-  *items = (Item *)buffer_reserve(list, 0) - list->size / sizeof(Item) + 1;
-  return list->size / sizeof(Item) - 1;
+  *items = listed + 1;
+  return count - 1;
 }
 
 typedef struct {

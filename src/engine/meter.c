@@ -18,12 +18,13 @@ static struct {
     uint64_t done;
   } phases[MAX_PHASES];
   size_t phase_count, phase;
+  Phase present;
   double phase_start;
   _Atomic uint64_t done;
 } meter;
 
 void meter_start(const Resources *resources) {
-  meter.stats = resources->stats;
+  meter.stats = resources->stats, meter.present.name = "read";
   meter.phase_start = seconds_now();
   progress_start(resources->progress, &meter.done);
 }
@@ -41,10 +42,12 @@ void meter_phase(const char *name, uint64_t total) {
     if (!strcmp(meter.phases[meter.phase].name, name))
       break;
   meter.phase_count = GREATER(meter.phase_count, meter.phase + 1);
-  meter.phases[meter.phase].name = name;
+  meter.phases[meter.phase].name = name, meter.present = (Phase){name, total};
   meter.done = meter.phases[meter.phase].done;
   progress_phase(name, total == UNKNOWN_SIZE ? 0 : total, meter.phases[meter.phase].seconds);
 }
+
+Phase meter_present_phase(void) { return meter.present; }
 
 void meter_advance(uint64_t bytes) { meter.done += bytes; }
 

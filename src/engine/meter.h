@@ -10,6 +10,13 @@ void meter_start(const Resources *resources);
  * one name add up. `name` must last. */
 void meter_phase(const char *name, uint64_t total);
 
+/* What was last given to meter_phase, to go on with it after another. */
+typedef struct {
+  const char *name;
+  uint64_t total;
+} Phase;
+Phase meter_present_phase(void);
+
 /* Bytes handled in this phase. */
 void meter_advance(uint64_t bytes);
 

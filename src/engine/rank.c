@@ -11,7 +11,7 @@
 
 static const double RANK_COST = 6e-9; /* a core's seconds for a byte of input */
 
-enum { INDEX_SIZE = sizeof(uint64_t), SHARD_ROWS_SHARE = 4 /* of the memory */ };
+enum { SHARD_ROWS_SHARE = 4 /* of the memory */ };
 
 static void place_slots(Ranking *ranking, const Plan *plan) {
   uint32_t offset = 0;
@@ -33,7 +33,7 @@ static void rank_whole(Sorted *sorted, void *context) {
   AssignRanks job = plan_ranks(ranking, sorted);
   lane_each(&sorted->team->wide, STEP_AssignRanks, &job, sorted->count);
   sorted->items = ranking->loading.sorter.in_order;
-  write_ranked(ranking, sorted, INDEX_SIZE);
+  write_ranked_items(sorted, ranking);
 }
 
 static bool needs_every_record(const Ranking *ranking) {
@@ -100,7 +100,7 @@ void run_rank(const Plan *plan) {
   if (plan->partial)
     write_partial(loading);
   else if (sorter->runs->count || has_others || pruned)
-    rank_in_windows(&ranking, loading->leaves_rows_out ? 0 : loading->form.reserved);
+    rank_in_windows(&ranking);
   else
     sorter_finish(sorter, rank_whole, &ranking);
   output_finish();

@@ -16,8 +16,11 @@ static inline bool output_has_rows(const Loading *loading) {
   return loading->plan->output.keeps_record || loading->held_columns;
 }
 
-/* The items are the next in the order of the input. From byte `skipped` of its payload each has its
- * ranks, and then its row unless the rows wait apart. */
-void write_ranked(Ranking *ranking, const Sorted *sorted, uint32_t skipped);
+/* Writes the next `count` records. If items hold their ranks they hold their rows too, and come to
+ * `size` bytes; else the rows wait apart. */
+void write_ranked(Ranking *ranking, Team *team, Ranks ranks, size_t count, size_t size);
+
+/* The same as a Consumer. */
+void write_ranked_items(Sorted *sorted, void *ranking);
 
 #endif

@@ -17,16 +17,16 @@ void load_shards(Loading *loading, StateFiles *files, uint64_t sequence) {
   Lane *lane = &piles->team->wide;
   for (ShardReader reader = shard_reader(piles->team, files); shard_read(&reader);) {
     Block block = {piles_take_list(piles, lane, reader.count), reader.count, sequence++};
-    size_t size = reader.whole + reader.count * sizeof(uint64_t);
+    size_t size = reader.whole + reader.count * INDEX_SIZE;
     Sink sink = {arena_take(piles_arena(piles, lane), size), 0, size};
     for (size_t i = 0; i < reader.count; i++) {
       Span key = item_key(reader.items[i]);
       if (!is_sound_key(loading, reader.items[i]))
         shard_refuse(&reader);
       block.items[i] = sink.bytes + sink.size;
-      put_word(&sink, key.size | (uint64_t)sizeof(uint64_t) << 32, ITEM_HEADER);
+      put_word(&sink, key.size | (uint64_t)INDEX_SIZE << 32, ITEM_HEADER);
       put_span(&sink, key);
-      put_word(&sink, ELSEWHERE, sizeof(uint64_t));
+      put_word(&sink, ELSEWHERE, INDEX_SIZE);
     }
     piles_add(piles, lane, block, size);
     sorter_make_room(sorter);

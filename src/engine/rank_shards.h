@@ -5,6 +5,9 @@
 #include "engine/loading.h"
 #include "io/state.h"
 
+/* In place of the index of a record that lies in another shard. */
+#define ELSEWHERE UINT64_MAX
+
 /* Adds the keys of some shards as records that are ELSEWHERE, in blocks from `sequence` on. */
 void load_shards(Loading *loading, StateFiles *files, uint64_t sequence);
 

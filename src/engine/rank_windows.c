@@ -1,10 +1,9 @@
-/* Each record's ranks go into an item that has its index for a key, and a second sort puts those in
- * the order of the input. */
 #include "engine/rank_windows.h"
 
 #include "engine/device.h"
-
-#include <stdlib.h>
+#include "engine/meter.h"
+#include "engine/rank_order.h"
+#include "engine/rank_shards.h"
 
 /* How a window of a merge begins and ends, for its ties or its groups. */
 typedef struct {
@@ -20,11 +19,12 @@ typedef struct {
 
 typedef struct {
   Ranking *ranking;
-  uint32_t row_start;
   Buffer previous; /* the last item so far */
   uint64_t tie_before, group_before, ties_before;
   Spool replay; /* open if the windows must be read a second time */
   Buffer notes;
+  /* The way back to the order of the input: the second for what --limit has left, rows and all. */
+  RankOrder order;
   Sorter by_index;
   /* Of the window at hand. */
   AssignRanks job;
@@ -58,25 +58,38 @@ static WindowNote note_window(Windows *windows, const Sorted *sorted, const Assi
   return note;
 }
 
+static bool is_sparse(const Windows *windows) { return !windows->ranking->loading.leaves_rows_out; }
+
+static size_t take_part(const Windows *windows, size_t part, AssignRanks *job) {
+  *job = windows->job, job->first = part * windows->share;
+  return LESSER(windows->share, job->count - job->first);
+}
+
 static void rank_part(Lane *lane, size_t part, void *context) {
   Windows *windows = context;
-  AssignRanks job = windows->job;
-  job.first = part * windows->share, job.stride = windows->ranking->rank_words;
-  size_t count = LESSER(windows->share, job.count - job.first), kept = 0;
-  job.ranks = TAKE(lane, uint64_t, count * job.stride);
+  AssignRanks job;
+  size_t count = take_part(windows, part, &job);
+  job.stride = 1 + windows->ranking->rank_words,
+  job.rows = TAKE(lane, uint64_t, count * job.stride);
   lane_each(lane, STEP_AssignRanks, &job, count);
-
-  Piles *piles = &windows->by_index.piles;
-  Item *items = TAKE(lane, Item, count);
-  Bytes bytes = PRODUCE(lane, KeyByIndex, count, piles_arena(piles, lane), job.items + job.first,
-                        count, job.ranks, job.stride, windows->row_start, items);
-  for (size_t i = 0; i < count; i++) {
-    items[kept] = items[i];
-    kept += items[i] != NULL;
+  for (size_t start = 0, end; start < count; start = end + 1) {
+    for (end = start; end < count && job.rows[end * job.stride] != ELSEWHERE;)
+      end++;
+    rank_order_add(&windows->order, lane, job.rows + start * job.stride, end - start);
   }
+}
+
+static void rank_sparse_part(Lane *lane, size_t part, void *context) {
+  Windows *windows = context;
+  AssignRanks job;
+  size_t count = take_part(windows, part, &job);
+  lane_each(lane, STEP_AssignRanks, &job, count);
+  Piles *piles = &windows->by_index.piles;
   /* No two keys are equal, so the order of the blocks does not matter. */
-  Item *list = memcpy(piles_take_list(piles, lane, kept), items, kept * sizeof(Item));
-  piles_add(piles, lane, (Block){list, kept, 0}, bytes.size);
+  Block block = {piles_take_list(piles, lane, count), count, 0};
+  Bytes bytes = PRODUCE(lane, KeyByIndex, count, piles_arena(piles, lane), job.items + job.first,
+                        block.items);
+  piles_add(piles, lane, block, bytes.size);
 }
 
 static void rank_window(Windows *windows, const Sorted *sorted, const WindowNote *ahead) {
@@ -97,8 +110,10 @@ static void rank_window(Windows *windows, const Sorted *sorted, const WindowNote
 
   windows->job = job;
   windows->share = sorted->team->batch_size / (sorted->size / count) + 1;
-  team_share(sorted->team, (count + windows->share - 1) / windows->share, rank_part, windows);
-  sorter_make_room(&windows->by_index);
+  team_share(sorted->team, (count + windows->share - 1) / windows->share,
+             is_sparse(windows) ? rank_sparse_part : rank_part, windows);
+  if (is_sparse(windows))
+    sorter_make_room(&windows->by_index);
 }
 
 static void take_window(Sorted *sorted, void *context) {
@@ -145,9 +160,7 @@ static bool looks_ahead(const Ranking *ranking) {
   return looks;
 }
 
-static void write_window(Sorted *sorted, void *ranking) { write_ranked(ranking, sorted, 0); }
-
-void rank_in_windows(Ranking *ranking, uint32_t row_start) {
+void rank_in_windows(Ranking *ranking) {
   const Plan *plan = ranking->loading.plan;
   Sorter *sorter = &ranking->loading.sorter;
   Team *team = cpu_team(plan);
@@ -158,17 +171,25 @@ void rank_in_windows(Ranking *ranking, uint32_t row_start) {
   sorter->stays = true;
   /* Memory may also hold a GPU's runs, or all the items. */
   unsigned share = from_gpu || !sorter->runs->count ? 6 : 3;
+  sorter->runs->memory = team->memory / share * 3 / 2;
   static Windows windows;
-  windows = (Windows){ranking, .row_start = row_start};
-  sorter_open(&windows.by_index, team, share);
-  windows.by_index.stays = true;
-  sorter->runs->memory = team->memory / share * 2 / ranking->rank_words;
+  windows.ranking = ranking;
+  if (is_sparse(&windows)) {
+    sorter_open(&windows.by_index, team, share);
+    windows.by_index.stays = true;
+  } else {
+    rank_order_open(&windows.order, ranking, team->memory / share, 0, ranking->loading.stream.rows);
+  }
   if (sorter->runs->count && looks_ahead(ranking))
     spool_open(&windows.replay, plan, NULL);
   sorter_finish(sorter, take_window, &windows);
   if (spool_is_open(&windows.replay))
     replay_windows(&windows, team);
-  windows.by_index.runs->memory = team->memory / share * 2;
-  sorter_finish(&windows.by_index, write_window, ranking);
+  if (is_sparse(&windows)) {
+    sorter_finish(&windows.by_index, write_ranked_items, ranking);
+    return;
+  }
+  meter_phase("write", 0);
+  rank_order_write(&windows.order);
   spool_close(&ranking->rows);
 }

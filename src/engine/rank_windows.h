@@ -7,8 +7,7 @@
 /* Finds the stretches of sorted items, for assigning the ranks. */
 AssignRanks plan_ranks(const Ranking *ranking, const Sorted *sorted);
 
-/* Ranks and writes all that has been loaded. Payloads hold their rows from byte `row_start`, if
- * that is not 0. */
-void rank_in_windows(Ranking *ranking, uint32_t row_start);
+/* Ranks and writes all that has been loaded. */
+void rank_in_windows(Ranking *ranking);
 
 #endif

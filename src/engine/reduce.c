@@ -151,7 +151,7 @@ static void bypass_tables(Reduce *reduce, const Batch *batch, const Lifting *lif
   const uint32_t *groups = fold_into(reduce, &table, lifted, keys, count);
   Holding *holding = &reduce->holding;
   holding_collect(holding, lane, batch->piece.sequence, &table, jobs, groups, count);
-  bins_add(&holding->bins, lane, &table);
+  state_bins_add(&holding->bins, lane, &table);
   if (batch->first_row + count >= reduce->bypass_end || holding_is_full(holding))
     pause_for_room(reduce);
 }

@@ -103,8 +103,11 @@ void sorter_spill(Sorter *sorter, Sorted sorted) {
 }
 
 void sorter_make_room(Sorter *sorter) {
-  if (sorter_is_full(sorter))
-    sorter_spill(sorter, sorter_sort(sorter));
+  if (!sorter_is_full(sorter))
+    return;
+  Phase interrupted = meter_present_phase();
+  sorter_spill(sorter, sorter_sort(sorter));
+  meter_phase(interrupted.name, interrupted.total);
 }
 
 typedef struct {

@@ -268,13 +268,15 @@ static void take_window(Sorted *sorted, void *context) {
   feed_long(job, &job->open, lane, end, count, true);
 }
 
-void write_store(GroupStore *store, uint64_t rows) {
+void write_store(GroupStore *store, Bins *bins, uint64_t rows) {
   const Plan *plan = store->cells->plan;
   Draining job = {.cells = store->cells, .team = store->team};
   if (plan->partial)
     job.frames = shard_begin(plan, rows);
   else
     group_rows_open(&job.rows, job.team);
+  if (bins->count)
+    state_bins_drain(bins, store, !plan->partial && store_is_empty(store) ? &job.rows : NULL);
   store_finish(store, take_window, &job);
   free(job.cuts.bytes), free(job.name.bytes);
   if (plan->partial)

@@ -2,9 +2,9 @@
 #ifndef GFILTERS_ENGINE_STORE_OUTPUT_H
 #define GFILTERS_ENGINE_STORE_OUTPUT_H
 
-#include "engine/group_store.h"
+#include "engine/state_bins.h"
 
 /* `rows` is how many records the groups came from. Leaves the store empty. */
-void write_store(GroupStore *store, uint64_t rows);
+void write_store(GroupStore *store, Bins *bins, uint64_t rows);
 
 #endif

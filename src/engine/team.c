@@ -10,7 +10,8 @@
 enum {
   CPU_BATCH = 256 << 10, /* so that a batch's columns stay in the cache */
   CPU_BINARY_ROWS = 8192,
-  GPU_BATCH = 8 << 20, /* so that launches cost little beside the work */
+  GPU_BATCH = 8 << 20,            /* so that launches cost little beside the work */
+  GPU_LEAST_GOOD_BATCH = 2 << 20, /* on a full card, fewer lanes are better than less than this */
   GPU_LANES = 16,
   GPU_LEAST_LANES = 4, /* so that copies and kernels overlap on few cores */
   LEAST_BATCH = 1 << 10,
@@ -131,8 +132,10 @@ void team_start(Team *team, const Backend *backend, size_t memory) {
   team->memory = memory - memory / LANES_SHARE;
   if (team->buffers[0].bytes) {
     backend->pin(team->buffers[0].bytes, team->lane_count * buffer_stride(team));
-    size_t share = memory / LANES_SHARE / GPU_EXPANSION / team->lane_count;
-    team->batch_size = LESSER(team->batch_size, GREATER(share, LEAST_BATCH));
+    size_t share = memory / LANES_SHARE / GPU_EXPANSION;
+    size_t lanes = GREATER(share / LESSER(team->batch_size, GPU_LEAST_GOOD_BATCH), GPU_LEAST_LANES);
+    team->lane_count = (unsigned)LESSER(team->lane_count, lanes);
+    team->batch_size = LESSER(team->batch_size, GREATER(share / team->lane_count, LEAST_BATCH));
   }
   team->piece_size = team->batch_size;
   open_lane(team, &team->wide, 0, team->wide.threads);

@@ -8,7 +8,7 @@
 
 typedef const uint8_t *Item;
 
-enum { ITEM_HEADER = 8 };
+enum { ITEM_HEADER = 8, INDEX_SIZE = 8 /* of a record's index, in a payload that holds it */ };
 
 /* In the payload's size: the key ends with the payload, all but its last byte. */
 #define PAYLOAD_IN_KEY 0x80000000U

@@ -65,34 +65,19 @@ RECORD_HOT void make_item(const MakeItems *job, size_t row, Sink *sink, Worker *
            &job->items[row]);
 }
 
-/* In place of the index of a record that lies in another shard. */
-#define ELSEWHERE UINT64_MAX
-
-/* For items whose payloads start with an index: items that have it for a key, and for a payload a
- * row of `ranks` and, if `row_start` is not 0, the rest of theirs from that byte. There is NULL
- * for a record that is ELSEWHERE. */
+/* Items whose key is a number in the first word of the payload of others, and whose payload is
+ * theirs. */
 typedef struct {
   const Item *from;
-  size_t count;
-  const uint64_t *ranks;
-  uint32_t stride, row_start;
   Item *items;
 } KeyByIndex;
 
 RECORD_HOT void key_by_index(const KeyByIndex *job, size_t i, Sink *sink, Worker *worker) {
-  prefetch_item(job->from, i, job->count);
   Span payload = item_payload(job->from[i]);
-  uint64_t index = load_word(payload.bytes);
-  job->items[i] = NULL;
-  if (index == ELSEWHERE)
-    return;
   size_t start = item_begin(sink);
-  put_word(sink, swap_bytes(index), 8);
-  for (uint32_t word = 0; word < job->stride; word++)
-    put_word(sink, job->ranks[i * job->stride + word], 8);
-  if (job->row_start)
-    put_span(sink, span_of(payload.bytes + job->row_start, payload.size - job->row_start));
-  item_end(sink, start, 8, (uint32_t)(sink->size - start - 8), worker, &job->items[i]);
+  put_word(sink, swap_bytes(load_word(payload.bytes)), 8);
+  put_span(sink, payload);
+  item_end(sink, start, 8, payload.size, worker, &job->items[i]);
 }
 
 #endif

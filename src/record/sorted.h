@@ -145,6 +145,13 @@ typedef enum {
   RANK_CUME
 } RankMethod;
 
+/* Some records' ranks: in their items' payloads, after the index, or else in rows of words. */
+typedef struct {
+  const Item *items;
+  const uint64_t *words;
+  uint32_t stride;
+} Ranks;
+
 /* A rank lies at byte `offset` of a record's ranks: 0 for none, else its numerator plus 1; and for
  * a fraction, its denominator in the next word. */
 typedef struct {
@@ -161,8 +168,9 @@ typedef struct {
   const RankSlot *slots;
   uint32_t slot_count;
   size_t first; /* of the items that are ranked */
-  /* A row for each of those. Without them, its ranks follow the first word of its payload. */
-  uint64_t *ranks;
+  /* If not NULL, gets a row for each of those, of its index and its ranks; else the ranks go into
+   * its payload. */
+  uint64_t *rows;
   uint32_t stride;
 } AssignRanks;
 
@@ -177,13 +185,16 @@ RECORD_HOT void assign_rank(const AssignRanks *job, size_t row, Worker *worker) 
   size_t i = job->first + row;
   prefetch_item(job->items, i, job->count);
   Item item = job->items[i];
-  uint8_t *ranks = job->ranks ? (uint8_t *)(job->ranks + row * job->stride)
-                              : (uint8_t *)item_payload(item).bytes + sizeof(uint64_t);
-  if (!item_key(item).size) {
-    for (uint32_t word = 0; word < job->stride; word++)
-      store_bytes(ranks + word * sizeof(uint64_t), 0, 8);
-    return;
+  uint8_t *ranks = (uint8_t *)item_payload(item).bytes + INDEX_SIZE;
+  if (job->rows) {
+    uint64_t *words = job->rows + row * job->stride;
+    words[0] = load_word(ranks - INDEX_SIZE);
+    ranks = (uint8_t *)(words + 1);
+    for (uint32_t word = 1; !item_key(item).size && word < job->stride; word++)
+      words[word] = 0;
   }
+  if (!item_key(item).size)
+    return;
   size_t tie = stretch_of(&job->ties, i), group = stretch_of(&job->groups, i);
   int64_t origin = stretch_start(&job->groups, group);
   uint64_t rows = (uint64_t)(stretch_end(&job->groups, group) - origin);
@@ -211,12 +222,12 @@ RECORD_HOT void assign_rank(const AssignRanks *job, size_t row, Worker *worker) 
   }
 }
 
-/* A slot's ranks, which lie at its offset in payloads, as rows of RANK_WORDS: traits, numerator and
- * denominator. With `flags`, marks those no greater than `limit` instead. */
+/* A slot's ranks as rows of RANK_WORDS: traits, numerator and denominator. With `flags`, marks
+ * those no greater than `limit` instead. */
 enum { RANK_WORDS = 3 };
 
 typedef struct {
-  const Item *items;
+  Ranks ranks;
   RankSlot slot;
   uint64_t *words;
   uint64_t limit;
@@ -225,7 +236,10 @@ typedef struct {
 
 RECORD_HOT void read_rank(const ReadRanks *job, size_t i, Worker *worker) {
   (void)worker;
-  const uint8_t *slot = item_payload(job->items[i]).bytes + job->slot.offset;
+  const Ranks *ranks = &job->ranks;
+  const uint8_t *slot = (ranks->items ? item_payload(ranks->items[i]).bytes + INDEX_SIZE
+                                      : (const uint8_t *)(ranks->words + i * ranks->stride)) +
+                        job->slot.offset;
   uint64_t stored = load_word(slot), numerator = stored - (stored != 0);
   uint64_t denominator = stored && job->slot.method >= RANK_AVERAGE ? load_word(slot + 8) : 1;
   if (job->flags) {
