@@ -120,7 +120,7 @@ void cpu_fit_chunks(size_t greatest_chunk) {
   /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */
   mallopt(M_MMAP_THRESHOLD, LARGE_PAGE);
   mallopt(M_TOP_PAD, (int)LESSER(greatest_chunk, LARGE_PAGE / 8));
-  mallopt(M_TRIM_THRESHOLD, (int)LESSER(32 * greatest_chunk, (size_t)32 * LARGE_PAGE));
+  mallopt(M_TRIM_THRESHOLD, (int)LESSER(4 * greatest_chunk, (size_t)32 * LARGE_PAGE));
   Memory *memory = &backend.memory;
   memory->greatest_chunk = LESSER(memory->greatest_chunk, greatest_chunk);
   memory->least_chunk = LESSER(memory->least_chunk, greatest_chunk);

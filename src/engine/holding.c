@@ -75,14 +75,14 @@ static bool holds_too_much(const Holding *holding) {
          (!stores_in_parts(holding) && holding->table_bytes > holding->store.team->memory / 2);
 }
 
-/* Values in the store may have what the tables and the bins leave. */
+/* Values in the store share some room with the tables; the rest is for the bins, and for sorting.
+ */
 bool holding_is_full(const Holding *holding) {
   const Sorter *values = holding->store.values;
-  size_t memory = holding->team->memory;
+  size_t room = holding->team->memory / 8 * 5;
   return holds_too_much(holding) ||
          (passes_values_on(holding) &&
-          (values->piles.count > MAX_HELD ||
-           holding->table_bytes + sorter_memory(values) > memory - memory / STORE_SHARE));
+          (values->piles.count > MAX_HELD || holding->table_bytes + sorter_memory(values) > room));
 }
 
 bool holding_spill_values(Holding *holding) {

@@ -36,10 +36,9 @@ void piles_recycle(Piles *piles) {
   empty(piles, piles->team->backend->is_gpu ? 0 : piles->size + sizeof(Item) * piles->count);
 }
 
-/* The lanes' lists are freed once they are joined, but not to a stock. */
 size_t piles_memory(const Piles *piles) {
   size_t list = sizeof(Item) * piles->count;
-  return GREATER(piles->size + (piles->stock ? list : 0), stock_size(piles->stock)) + list;
+  return GREATER(piles->size + list, stock_size(piles->stock)) + list;
 }
 
 void piles_close(Piles *piles) {

@@ -34,7 +34,7 @@ void piles_clear(Piles *piles);
  * large pages. */
 void piles_recycle(Piles *piles);
 
-/* The bytes that it holds, with the list that joins its items. */
+/* The bytes that it holds, with the lanes' lists and the one that joins them. */
 size_t piles_memory(const Piles *piles);
 
 void piles_close(Piles *piles);

@@ -22,7 +22,7 @@ void sorter_open(Sorter *sorter, Team *team, unsigned share) {
 
 static size_t memory_on(const Sorter *sorter, const Team *team) {
   size_t overhead = team->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
-  size_t lists = (sorter->keeps_order ? 3 : 0) * sizeof(Item);
+  size_t lists = (sorter->keeps_order ? 2 : 0) * sizeof(Item);
   return piles_memory(&sorter->piles) + sorter->piles.count * (lists + overhead);
 }
 
