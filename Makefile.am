@@ -234,6 +234,7 @@ record = \
   src/record/column.h \
   src/record/csv.h \
   src/record/decimal.h \
+  src/record/entry.h \
   src/record/exact.h \
   src/record/fault.h \
   src/record/finish.h \

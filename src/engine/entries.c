@@ -7,53 +7,14 @@ enum {
   WORD = sizeof(uint64_t),
   HALF = sizeof(uint32_t),
   MAX_COUNT_SIZE = 1 + HALF,
-  SPARE_LIMBS = 3,
   MAX_PLACE = 1 << 11, /* of a limb: beyond the square of any number within the limits */
   MAX_DECIMALS = MAX_PLACE * DECIMAL_LIMB_DIGITS
 };
-
-/* What precedes the limbs of a sum. */
-typedef struct {
-  uint32_t traits;
-  int16_t low;
-  uint16_t count;
-} SumHead;
-
-static uint8_t *put(uint8_t *at, const void *bytes, size_t size) {
-  return (uint8_t *)memcpy(at, bytes, size) + size;
-}
-
-/* The span is followed by PADDING, and so is the place. */
-static uint8_t *put_padded(uint8_t *at, Span span) {
-  Sink sink = {at, 0, span.size};
-  put_span(&sink, span);
-  return at + span.size;
-}
-
-static uint8_t *put_sized(uint8_t *at, Span text) {
-  return put_padded(put(at, &(uint32_t){text.size}, HALF), text);
-}
 
 static Span take_sized(const uint8_t **at) {
   Span text = span_of(*at + HALF, (uint32_t)load_word(*at));
   *at = text.bytes + text.size;
   return text;
-}
-
-static uint8_t *begin_item(Arena *arena, size_t greatest_size) {
-  if (UNLIKELY(greatest_size >= PAYLOAD_IN_KEY))
-    fatal("the state of one group is larger than 2 GiB");
-  if (UNLIKELY(ITEM_HEADER + greatest_size > (size_t)(arena->end - arena->at)))
-    arena_make_room(arena, ITEM_HEADER + greatest_size);
-  return arena->at + ITEM_HEADER;
-}
-
-static Item end_item(Arena *arena, const uint8_t *key_end, uint8_t *end) {
-  uint8_t *item = arena->at;
-  uint64_t sizes = (uint64_t)(key_end - item - ITEM_HEADER) | (uint64_t)(end - key_end) << 32;
-  memcpy(item, &sizes, sizeof sizes);
-  arena->at = end;
-  return item;
 }
 
 GroupNames table_names(const Table *table) {
@@ -62,100 +23,39 @@ GroupNames table_names(const Table *table) {
                       cells->plan->runs ? table->placings[cells->first_row].offset : 0};
 }
 
-static uint8_t *put_limbs(uint8_t *at, uint32_t traits, int low, const int64_t *limbs, int end) {
-  int first = 0;
-  while (end > 0 && !limbs[end - 1])
-    end--;
-  while (first < end && !limbs[first])
-    first++;
-  SumHead head = {traits, (int16_t)(end ? low + first : 0), (uint16_t)(end - first)};
-  at = put(at, &head, sizeof head);
-  for (int k = first; k < end; k++)
-    at = put(at, &(int32_t){(int32_t)limbs[k]}, HALF);
-  return at;
-}
-
-static __attribute__((noinline)) uint8_t *put_carried_sum(uint8_t *at, const uint64_t *words,
-                                                          Window window) {
-  int64_t limbs[2 * MAX_PLACE + SPARE_LIMBS];
-  memcpy(limbs, words + 1, (size_t)window.count * WORD);
-  for (int k = 0; k < SPARE_LIMBS; k++)
-    limbs[window.count++] = 0;
-  limbs_normalise(limbs, window);
-  return put_limbs(at, (uint32_t)words[0], window.low, limbs, window.count);
-}
-
-/* Equal sums give equal bytes, whatever their windows and however they were added up. */
-static uint8_t *put_sum(uint8_t *at, const uint64_t *words, Window window) {
-  for (int k = 0; k < window.count; k++)
-    if (words[1 + k] >= DECIMAL_LIMB)
-      return put_carried_sum(at, words, window);
-  return put_limbs(at, (uint32_t)words[0], window.low, (const int64_t *)words + 1, window.count);
-}
-
-/* The most that a state's entry takes, but for its texts. */
-static size_t fixed_room(const Table *table) {
-  return (size_t)2 * MAX_COUNT_SIZE + RUN_NAME_SIZE + (size_t)table->states.stride * WORD +
-         (size_t)table->cells->folded * SPARE_LIMBS * HALF;
-}
-
-static size_t picked_size(const Table *table, const uint64_t *state) {
-  size_t size = 0;
-  for (uint32_t cell = 0; cell < table->cells->folded; cell++)
-    if (cell_is_pick(table->cells->cells[cell].kind))
-      size += text_span(&((const Pick *)(state + table->placings[cell].offset))->text).size;
-  return size;
-}
-
-static uint8_t *put_cell(uint8_t *at, CellShape shape, const uint64_t *words, Window window) {
-  if (shape.has_limbs)
-    return put_sum(at, words, window);
-  if (shape.words == 1)
-    return put(at, words, WORD);
-  if (shape.words == PICK_WORDS)
-    return put_sized(put(at, words, offsetof(Pick, text)), text_span(&((const Pick *)words)->text));
-  return put(at, words, (size_t)shape.words * WORD);
-}
-
-size_t entries_of_states(const Table *table, size_t first, size_t count, Arena *arena,
-                         Item *entries) {
-  const Cell *cells = table->cells->cells;
-  const Placing *placings = table->placings;
+size_t make_entries(const Table *table, Lane *lane, size_t first, size_t count, Arena *arena,
+                    Item *entries) {
   uint32_t folded = table->cells->folded;
-  GroupNames names = table_names(table);
-  size_t fixed = fixed_room(table), size = 0;
-  bool picks = false;
-  for (uint32_t cell = 0; cell < folded; cell++)
-    picks |= cell_is_pick(cells[cell].kind);
-  for (size_t group = first; group < first + count; group++) {
-    const uint64_t *state = names.states.words + group * names.states.stride;
-    Span key = text_span(state_text(names.states, group, 0));
-    size_t room = fixed + key.size + (picks ? picked_size(table, state) : 0);
-    Sink name = {begin_item(arena, room), 0, room};
-    put_entry_name(&name, names, group, STATE_TAG);
-    uint8_t *key_end = name.bytes + name.size,
-            *at = names.first_row ? put_sized(key_end, key) : key_end;
-    for (uint32_t cell = 0; cell < folded; cell++)
-      at = put_cell(at, cell_shape(cells[cell].kind), state + placings[cell].offset,
-                    placings[cell].window);
-    size += (size_t)(at - arena->at);
-    *entries++ = end_item(arena, key_end, at);
+  EntryCell *cells = TAKE_ON_HOST(lane, EntryCell, folded);
+  size_t widest = 0;
+  for (uint32_t i = 0; i < folded; i++) {
+    CellKind kind = table->cells->cells[i].kind;
+    Placing placing = table->placings[i];
+    cells[i] = (EntryCell){
+        placing.offset, cell_is_pick(kind) ? offsetof(Pick, text) / WORD : cell_shape(kind).words,
+        cell_shape(kind).has_limbs, cell_is_pick(kind), placing.window};
+    widest = GREATER(widest, (size_t)placing.window.count);
   }
-  return size;
-}
-
-Item entry_of_state(const Table *table, size_t group, Arena *arena) {
-  Item entry;
-  entries_of_states(table, group, 1, arena, &entry);
-  return entry;
+  MakeEntries job = {table_names(table), first, lane_upload(lane, cells, folded * sizeof *cells),
+                     folded, entries};
+  lane->scratch_words = (widest + SPARE_LIMBS) * WORD / HALF;
+  Bytes bytes = lane_produce(lane, STEP_MakeEntries, &job, count, arena, false);
+  if (lane_tally(lane).fault)
+    fatal("the state of one group is larger than 2 GiB");
+  return bytes.size;
 }
 
 Item value_of_entry(Item entry, uint32_t group, Arena *arena) {
-  Span key = entry_key(entry).value_key;
-  uint8_t *at = begin_item(arena, item_size(entry));
-  at = put(at, &(uint32_t){__builtin_bswap32(group)}, GROUP_NUMBER_SIZE);
-  return end_item(arena, at + key.size,
-                  put_padded(at, span_of(key.bytes, (size_t)key.size + item_payload(entry).size)));
+  Span key = entry_key(entry).value_key, payload = item_payload(entry);
+  size_t size = (size_t)ITEM_HEADER + GROUP_NUMBER_SIZE + key.size + payload.size;
+  if (UNLIKELY(size > (size_t)(arena->end - arena->at)))
+    arena_make_room(arena, size);
+  Sink sink = {arena->at, 0, size};
+  put_word(&sink, (GROUP_NUMBER_SIZE + key.size) | (uint64_t)payload.size << 32, ITEM_HEADER);
+  put_word(&sink, group_number_bytes(group), GROUP_NUMBER_SIZE);
+  put_span(&sink, span_of(key.bytes, (size_t)key.size + payload.size));
+  arena->at += size;
+  return sink.bytes;
 }
 
 Span entry_group_key(const Plan *plan, Item entry) {

@@ -1,16 +1,8 @@
-/* Groups as items that hold no addresses, for spill files and state files alike. An entry's key is
- * its group's name and a tag. Tag 0 has the group's state for a payload; tag 1 + N is followed by
- * the key of one value of the Nth collection, and has that value's payload. In sorted order, each
- * group's entries are thus together, its states first. docs/state-format.md has the bytes.
- *
- * A group's name is its key; under --runs, the index of its first record. Entries are read on the
- * CPU. */
+/* Making entries (record/entry.h) on either device, and reading them on the CPU. */
 #ifndef GFILTERS_ENGINE_ENTRIES_H
 #define GFILTERS_ENGINE_ENTRIES_H
 
 #include "engine/table.h"
-
-enum { STATE_TAG = 0, FIRST_VALUE_TAG = 1 };
 
 /* Reads what put_entry_count wrote, and moves `*at` past it. */
 static inline uint32_t take_count(const uint8_t **at) {
@@ -38,11 +30,9 @@ static inline EntryKey entry_key(Item entry) {
 
 GroupNames table_names(const Table *table);
 
-/* Writes the entries of some states in an arena, and gives their size. */
-size_t entries_of_states(const Table *table, size_t first, size_t count, Arena *arena,
-                         Item *entries);
-
-Item entry_of_state(const Table *table, size_t group, Arena *arena);
+/* Writes the entries of some states in an arena of the lane's device, and gives their size. */
+size_t make_entries(const Table *table, Lane *lane, size_t first, size_t count, Arena *arena,
+                    Item *entries);
 
 /* The reverse of NameValues, for a group of that number. */
 Item value_of_entry(Item entry, uint32_t group, Arena *arena);

@@ -12,31 +12,36 @@ enum { USUAL_ENTRY = 48 };
 /* Beyond any count of the blocks that precede batches. */
 static const uint64_t FIRST_BATCH = (uint64_t)1 << 62;
 
-void store_open(GroupStore *store, const Cells *cells, Team *collector) {
-  *store = (GroupStore){.cells = cells, .team = cpu_team(cells->plan), .values = &store->sorter};
+void store_open(GroupStore *store, const Cells *cells) {
+  *store = (GroupStore){.cells = cells, .team = cpu_team(cells->plan)};
   sorter_open(&store->sorter, store->team, STORE_SHARE);
   store->sorter.stays = true;
-  if (collector == store->team || cells->count == cells->folded)
-    return;
-  store->values = allocate(1, sizeof(Sorter));
-  sorter_open(store->values, collector, STORE_SHARE);
-  free(store->values->runs);
-  store->values->runs = store->sorter.runs;
-  store->sorter.runs->allowance = store->team->memory / STORE_SHARE;
+}
+
+Sorter *store_sorter(GroupStore *store, Team *team) {
+  if (team == store->team)
+    return &store->sorter;
+  if (!store->on_gpu.runs) {
+    sorter_open(&store->on_gpu, team, STORE_SHARE);
+    free(store->on_gpu.runs);
+    store->on_gpu.runs = store->sorter.runs;
+    store->sorter.runs->allowance = store->team->memory / STORE_SHARE;
+  }
+  return &store->on_gpu;
 }
 
 static void add_states(GroupStore *store, Lane *lane, const Table *table, size_t start,
                        size_t count, uint64_t sequence) {
-  Piles *piles = &store->sorter.piles;
+  Piles *piles = &store_sorter(store, lane->team)->piles;
   Block block = {piles_take_list(piles, lane, count), count, sequence};
   size_t size =
-      entries_of_states(table, FIRST_GROUP + start, count, piles_arena(piles, lane), block.items);
+      make_entries(table, lane, FIRST_GROUP + start, count, piles_arena(piles, lane), block.items);
   piles_add(piles, lane, block, size);
 }
 
 static void add_values(GroupStore *store, Lane *lane, const Table *table, uint32_t collection,
                        const Item *items, Block block) {
-  Piles *piles = &store->values->piles;
+  Piles *piles = &store_sorter(store, lane->team)->piles;
   block.items = piles_take_list(piles, lane, block.count);
   Bytes bytes = PRODUCE(lane, NameValues, block.count, piles_arena(piles, lane), items, block.count,
                         table_names(table), FIRST_VALUE_TAG + collection, block.items);
@@ -80,20 +85,20 @@ static void store_all(Sorter *sorter, Storing job) {
   job.store->blocks += parts;
 }
 
-void store_states(GroupStore *store, const Table *table, size_t count) {
-  store_all(&store->sorter, (Storing){.store = store, .table = table, .count = count});
+void store_states(GroupStore *store, Team *team, const Table *table, size_t count) {
+  store_all(store_sorter(store, team), (Storing){.store = store, .table = table, .count = count});
 }
 
-void store_values(GroupStore *store, const Table *table, uint32_t collection, const Item *items,
-                  size_t count) {
-  store_all(store->values, (Storing){store, table, items, collection, count, 0});
+void store_values(GroupStore *store, Team *team, const Table *table, uint32_t collection,
+                  const Item *items, size_t count) {
+  store_all(store_sorter(store, team), (Storing){store, table, items, collection, count, 0});
 }
 
 void store_finish(GroupStore *store, Consumer *consume, void *context) {
   Runs *runs = store->sorter.runs;
   size_t usual = runs->memory;
-  if (store->values != &store->sorter)
-    sorter_spill(store->values, sorter_sort(store->values));
+  if (store->on_gpu.runs)
+    sorter_spill(&store->on_gpu, sorter_sort(&store->on_gpu));
   else
     runs->memory = store->team->memory / 2;
   sorter_finish(&store->sorter, consume, context);

@@ -1,5 +1,5 @@
 /* Groups that do not fit in memory, or that are bound for a state file or come from one. They wait
- * as entries in a sorter on the CPU. */
+ * as entries, which are sorted where they were made and merged on the CPU. */
 #ifndef GFILTERS_ENGINE_GROUP_STORE_H
 #define GFILTERS_ENGINE_GROUP_STORE_H
 
@@ -10,17 +10,19 @@ typedef struct {
   const Cells *cells;
   Team *team;
   Sorter sorter;
-  Sorter *values;  /* that sorter, or one on the GPU that adds to its runs */
-  uint64_t blocks; /* of states and of values that were held, so far */
+  Sorter on_gpu;   /* opened for a GPU's entries, and adds to the other's runs */
+  uint64_t blocks; /* added so far, but for those of batches */
 } GroupStore;
 
 enum { STORE_SHARE = 4 }; /* it takes one part in this of the memory */
 
-/* Values will come from the device of `collector`. */
-void store_open(GroupStore *store, const Cells *cells, Team *collector);
+void store_open(GroupStore *store, const Cells *cells);
 
-/* Adds the states of the first `count` groups of a table on the CPU. */
-void store_states(GroupStore *store, const Table *table, size_t count);
+/* Where the entries of a team's device go. The first call for a GPU needs its lanes at rest. */
+Sorter *store_sorter(GroupStore *store, Team *team);
+
+/* Has a team add the states of the first `count` groups of a table on its device. */
+void store_states(GroupStore *store, Team *team, const Table *table, size_t count);
 
 /* The same for all its groups, where their order does not matter. Several lanes may be at this and
  * the next, and the caller is to see that the sorters spill. */
@@ -31,11 +33,11 @@ void store_batch_values(GroupStore *store, Lane *lane, uint64_t sequence, const 
                         uint32_t collection, const Item *items, size_t count);
 
 /* Adds values of a table's groups, in the order of their records. */
-void store_values(GroupStore *store, const Table *table, uint32_t collection, const Item *items,
-                  size_t count);
+void store_values(GroupStore *store, Team *team, const Table *table, uint32_t collection,
+                  const Item *items, size_t count);
 
 static inline bool store_is_empty(const GroupStore *store) {
-  return !store->sorter.piles.count && !store->values->piles.count && !store->sorter.runs->count;
+  return !store->sorter.piles.count && !store->on_gpu.piles.count && !store->sorter.runs->count;
 }
 
 /* Gives the consumer all the entries in order, and empties the store. */

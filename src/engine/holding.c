@@ -23,7 +23,7 @@ void holding_open(Holding *holding, const Cells *cells, Team *team, bool shares_
                        .spare = allocate(count, sizeof(Piles))};
   for (uint32_t i = 0; i < count; i++)
     piles_open(&holding->collections[i], team), piles_open(&holding->spare[i], team);
-  store_open(&holding->store, cells, team);
+  store_open(&holding->store, cells);
 }
 
 Table *holding_table(Holding *holding, Lane *lane) {
@@ -31,12 +31,6 @@ Table *holding_table(Holding *holding, Lane *lane) {
   if (!table->cells)
     table_open(table, holding->cells, lane, !holding->cells->plan->group_count);
   return table;
-}
-
-/* Else a table must fit in the host's memory whole on its way to the store. */
-static bool stores_in_parts(const Holding *holding) {
-  return holding->team->backend->is_gpu && holding->cells->plan->group_count &&
-         !holding->shares_table;
 }
 
 /* Once memory has been full, there is no use in holding values by their groups' numbers. */
@@ -71,24 +65,24 @@ static bool holds_too_much(const Holding *holding) {
     size += piles->size + piles->count * (FINISHING_SIZE + overhead);
     most = GREATER(most, piles->count);
   }
-  return size > team->memory / 2 || most > MAX_HELD ||
-         (!stores_in_parts(holding) && holding->table_bytes > holding->store.team->memory / 2);
+  return size > team->memory / 2 || most > MAX_HELD;
 }
 
 /* Values in the store share some room with the tables; the rest is for the bins, and for sorting.
  */
-bool holding_is_full(const Holding *holding) {
-  const Sorter *values = holding->store.values;
+bool holding_is_full(Holding *holding) {
   size_t room = holding->team->memory / 8 * 5;
-  return holds_too_much(holding) ||
-         (passes_values_on(holding) &&
-          (values->piles.count > MAX_HELD || holding->table_bytes + sorter_memory(values) > room));
+  if (!passes_values_on(holding))
+    return holds_too_much(holding);
+  const Sorter *values = store_sorter(&holding->store, holding->team);
+  return holds_too_much(holding) || values->piles.count > MAX_HELD ||
+         holding->table_bytes + sorter_memory(values) > room;
 }
 
 bool holding_spill_values(Holding *holding) {
-  Sorter *values = holding->store.values;
   if (!passes_values_on(holding))
     return false;
+  Sorter *values = store_sorter(&holding->store, holding->team);
   if (sorter_is_full(values) || values->piles.count > MAX_HELD)
     sorter_spill(values, sorter_sort(values));
   return !holding_is_full(holding);
@@ -178,37 +172,20 @@ static void start_afresh(Holding *holding) {
   holding->groups = 0;
 }
 
-static void store_in_parts(Holding *holding, Table *table) {
-  GroupStore *store = &holding->store;
-  Lane *lane = &holding->team->wide;
-  size_t groups = table_groups(table);
-  size_t share = store->team->memory / STORE_SHARE / (table_size(table) / table->rows) + 1;
-  for (size_t start = 0; start < groups; start += share) {
-    lane_clear(lane), lane_clear(&store->team->wide);
-    Table part =
-        table_copy_groups(table, start, LESSER(share, groups - start), lane, &store->team->wide);
-    store_states(store, &part, table_groups(&part));
-    table_close(&part);
-  }
+/* By way of its entry, so that nothing else of the table stays. */
+static void keep_last_group(Holding *holding, Table *table) {
+  Lane *lane = &holding->team->wide, *host = &holding->store.team->wide;
+  lane_clear(lane), lane_clear(host);
+  Item *place = TAKE(lane, Item, 1), entry;
+  size_t size = make_entries(table, lane, table->rows - 1, 1, &lane->scratch, place);
+  lane_download(lane, (void *)&entry, (const void *)place, sizeof entry);
+  entry = lane_fetch(lane, span_of(entry, size)).bytes;
   table_close(table);
-}
-
-static void store_whole(Holding *holding, Table *table, bool keeps_last) {
-  GroupStore *store = &holding->store;
-  Lane *lane = &holding->team->wide, *host = &store->team->wide;
+  table_open(table, holding->cells, host, !holding->cells->plan->group_count);
+  table_import(table, host, &entry, 1, true);
+  free((void *)entry);
   if (lane != host)
-    table_move(table, lane, host);
-  keeps_last &= table_groups(table) > 0;
-  store_states(store, table, table_groups(table) - keeps_last);
-  lane_clear(host);
-  Item last = keeps_last ? entry_of_state(table, table->rows - 1, &host->scratch) : NULL;
-  table_close(table);
-  if (last) {
-    table_open(table, holding->cells, host, !holding->cells->plan->group_count);
-    table_import(table, host, &last, 1, true);
-    if (lane != host)
-      table_move(table, host, lane);
-  }
+    table_move(table, host, lane);
 }
 
 static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values) {
@@ -216,12 +193,14 @@ static void store_groups(Holding *holding, bool keeps_last, uint64_t kept_values
   Table *table = merge_tables(holding);
   for (uint32_t i = 0; i < collection_count(holding->cells); i++) {
     Gathered values = gather_values(holding, i, kept_values);
-    store_values(&holding->store, table, i, values.items, values.count);
+    store_values(&holding->store, holding->team, table, i, values.items, values.count);
   }
-  if (stores_in_parts(holding))
-    store_in_parts(holding, table);
+  keeps_last &= table_groups(table) > 0;
+  store_states(&holding->store, holding->team, table, table_groups(table) - keeps_last);
+  if (keeps_last)
+    keep_last_group(holding, table);
   else
-    store_whole(holding, table, keeps_last);
+    table_close(table);
   start_afresh(holding);
   malloc_trim(0);
 }

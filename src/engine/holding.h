@@ -24,7 +24,7 @@ void holding_open(Holding *holding, const Cells *cells, Team *team, bool shares_
 Table *holding_table(Holding *holding, Lane *lane);
 
 /* Any lane may ask. The functions below need all lanes at rest. */
-bool holding_is_full(const Holding *holding);
+bool holding_is_full(Holding *holding);
 
 /* Only where there are no collections. */
 void holding_move(Holding *holding, Team *team);

@@ -262,14 +262,30 @@ static void move_if_keys_scatter(Reduce *reduce) {
     holding_move(holding, team);
 }
 
+/* The host is no slower than a GPU that must send it every group again and again. */
+static bool returns_to_cpu(const Reduce *reduce) {
+  return reduce->holding.team->backend->is_gpu && reduce->plan->resources.device == DEVICE_AUTO &&
+         !collection_count(reduce->cells);
+}
+
+static void return_to_cpu(Holding *holding) {
+  Team *cpu = holding->store.team;
+  if (holding->table_bytes > cpu->memory / 2)
+    holding_store(holding);
+  holding_move(holding, cpu);
+}
+
 static void read_records(Reduce *reduce) {
   move_if_keys_scatter(reduce);
   while (stream_run(&reduce->stream, reduce->holding.team)) {
-    if (atomic_exchange(&reduce->is_full, false)) {
-      make_room(reduce);
-    } else {
+    if (!atomic_exchange(&reduce->is_full, false)) {
       holding_move(&reduce->holding, gpu_if_ready());
       reduce->bypasses = false, reduce->bypass_end = 0;
+    } else if (returns_to_cpu(reduce)) {
+      reduce->stream.cost = 0, reduce->stream.awaits_gpu = false;
+      return_to_cpu(&reduce->holding);
+    } else {
+      make_room(reduce);
     }
   }
 }

@@ -29,7 +29,7 @@ void state_bins_add(Bins *bins, Lane *lane, Table *table) {
     States states = {(uint64_t *)state_text(table->states, first, 0), table->states.stride};
     const uint32_t *hashes = keys_of_states(lane, states, count).hashes;
     Item *entries = TAKE(lane, Item, count);
-    entries_of_states(table, first, count, &lane->scratch, entries);
+    make_entries(table, lane, first, count, &lane->scratch, entries);
     for (size_t i = 0; i < count; i++)
       add_entry(bins, lane, part_of_hash(hashes[i], bins->count), entries[i]);
   }

@@ -90,11 +90,13 @@ static uint32_t group_of(const Part *part, size_t i, size_t *states) {
 static void write_part_state(Draining *job, Lane *lane, size_t number) {
   Part part = import_part(job, lane, number);
   Item *entries = TAKE(lane, Item, part.count);
+  Item *combined = TAKE(lane, Item, table_groups(&part.table));
+  make_entries(&part.table, lane, FIRST_GROUP, table_groups(&part.table), &lane->scratch, combined);
   size_t count = 0, states = 0;
   for (size_t i = 0, written = FRESH_ROW; i < part.count; i++) {
     uint32_t group = group_of(&part, i, &states);
     if (group != written)
-      entries[count++] = entry_of_state(&part.table, written = group, &lane->scratch);
+      entries[count++] = combined[(written = group) - FIRST_GROUP];
     else if (part.tags && part.tags[i] != STATE_TAG)
       entries[count++] = part.entries[i];
   }
@@ -130,8 +132,11 @@ static void make_part_rows(Draining *job, Lane *lane, size_t number) {
 }
 
 static void write_long_state(Draining *job, Long *open, Lane *lane) {
-  if (!open->state_is_written)
-    put_entry(job, entry_of_state(&open->group.table, FIRST_GROUP, &lane->scratch));
+  if (open->state_is_written)
+    return;
+  Item entry;
+  make_entries(&open->group.table, lane, FIRST_GROUP, 1, &lane->scratch, &entry);
+  put_entry(job, entry);
   open->state_is_written = true;
 }
 

@@ -98,9 +98,6 @@ void table_tidy(Table *table, Lane *lane);
 /* Moves the table from the device of one lane to that of another. */
 void table_move(Table *table, Lane *from, Lane *to);
 
-/* Some of its groups, counted from 0, as a table of their own on the device of `to`. */
-Table table_copy_groups(const Table *table, size_t start, size_t count, Lane *from, Lane *to);
-
 static inline uint32_t pick_text_offset(Placing placing) {
   return placing.offset + offsetof(Pick, text) / sizeof(uint64_t);
 }

@@ -1,6 +1,5 @@
 /* The long texts of a table: dropping those out of use, and taking the rest to another device. */
 #include "engine/table_parts.h"
-#include "io/fatal.h"
 
 enum { LEAST_GARBAGE = 4 << 20 };
 
@@ -37,14 +36,14 @@ void table_tidy(Table *table, Lane *lane) {
     copy_texts(table, lane, 0);
 }
 
-/* Its texts come to `text_size` at most, wherever they lie. */
-static void move(Table *table, size_t text_size, Lane *from, Lane *to) {
+void table_move(Table *table, Lane *from, Lane *to) {
   uint32_t *offsets, count = find_texts(table, from, &offsets);
   /* Groups may share the texts of the fresh row, and each gets its own copy. */
   size_t shared = table->rows * count * (size_t)from->team->initial.size;
   unsigned threads = from->threads;
   from->threads = 1;
-  uint8_t *texts = copy_texts(table, from, text_size + shared + count * ARENA_SLACK);
+  uint8_t *texts =
+      copy_texts(table, from, arena_used(&table->texts) + shared + count * ARENA_SLACK);
   from->threads = threads;
 
   Lane *carrier = from->backend->is_gpu ? from : to;
@@ -62,28 +61,4 @@ static void move(Table *table, size_t text_size, Lane *from, Lane *to) {
   arena_free(&table->texts), arena_free(&table->old_texts);
   table->backend = to->backend;
   table->texts = arena, table->old_texts.memory = arena.memory;
-}
-
-void table_move(Table *table, Lane *from, Lane *to) {
-  move(table, arena_used(&table->texts), from, to);
-}
-
-Table table_copy_groups(const Table *table, size_t start, size_t count, Lane *from, Lane *to) {
-  size_t stride = table->states.stride, row_size = stride * sizeof(uint64_t);
-  size_t cells = table->cells->folded, rows = FIRST_GROUP + count;
-  Table part = {.cells = table->cells,
-                .backend = table->backend,
-                .placings = memcpy(allocate(cells, sizeof(Placing)), table->placings,
-                                   cells * sizeof(Placing)),
-                .states = table_reserve_states(table->backend, rows, table->states.stride),
-                .rows = rows,
-                .capacity = rows,
-                .terms = table->terms,
-                .texts.memory = table->texts.memory,
-                .old_texts.memory = table->texts.memory};
-  from->backend->copy(from, part.states.words, table->states.words, row_size);
-  from->backend->copy(from, part.states.words + FIRST_GROUP * stride,
-                      table->states.words + (FIRST_GROUP + start) * stride, count * row_size);
-  move(&part, arena_used(&table->texts), from, to);
-  return part;
 }

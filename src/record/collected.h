@@ -4,7 +4,6 @@
 #ifndef GFILTERS_RECORD_COLLECTED_H
 #define GFILTERS_RECORD_COLLECTED_H
 
-#include "record/groups.h"
 #include "record/keying.h"
 #include "record/lift.h"
 #include "record/print.h"
@@ -70,61 +69,6 @@ RECORD_HOT void renumber(const Renumber *job, size_t i, Worker *worker) {
   if (group != FRESH_ROW)
     store_bytes((uint8_t *)item + ITEM_HEADER, group_number_bytes(job->groups[group - FIRST_GROUP]),
                 GROUP_NUMBER_SIZE);
-}
-
-/* How an entry's key begins (engine/entries.h). Sizes and tags take one byte, or from LONG_COUNT
- * on five. */
-enum { LONG_COUNT = UINT8_MAX, RUN_NAME_SIZE = 8 };
-
-RECORD_HOT void put_entry_count(Sink *sink, uint32_t count) {
-  put_byte(sink, (uint8_t)LESSER(count, LONG_COUNT));
-  if (UNLIKELY(count >= LONG_COUNT))
-    put_word(sink, swap_bytes(count) >> 32, sizeof count);
-}
-
-typedef struct {
-  States states;
-  uint32_t first_row; /* --runs: where a state holds that, complemented; else 0 */
-} GroupNames;
-
-RECORD_HOT void put_entry_name(Sink *sink, GroupNames names, size_t group, uint32_t tag) {
-  if (names.first_row) {
-    put_entry_count(sink, RUN_NAME_SIZE);
-    put_word(sink, swap_bytes(~names.states.words[group * names.states.stride + names.first_row]),
-             RUN_NAME_SIZE);
-  } else {
-    Span key = text_span(state_text(names.states, group, 0));
-    put_entry_count(sink, key.size);
-    put_span(sink, key);
-  }
-  put_entry_count(sink, tag);
-}
-
-/* Collected items as entries, with names in place of their groups' numbers. That of a missing value
- * is empty. */
-typedef struct {
-  const Item *items;
-  size_t count;
-  GroupNames names;
-  uint32_t tag;
-  Item *entries;
-} NameValues;
-
-RECORD_HOT void name_value(const NameValues *job, size_t i, Sink *sink, Worker *worker) {
-  prefetch_item(job->items, i + LOOKAHEAD, job->count);
-  PREFETCH_IF(i + LOOKAHEAD < job->count,
-              state_text(job->names.states, item_group_number(job->items[i + LOOKAHEAD]), 0));
-  Item item = job->items[i];
-  uint32_t group = item_group_number(item), payload_size = 0;
-  size_t start = item_begin(sink);
-  if (group != FRESH_ROW) {
-    Span key = item_key(item);
-    payload_size = item_payload(item).size;
-    put_entry_name(sink, job->names, group, job->tag);
-    put_span(sink, span_of(key.bytes + GROUP_NUMBER_SIZE,
-                           (size_t)key.size - GROUP_NUMBER_SIZE + payload_size));
-  }
-  item_end(sink, start, sink->size - start - payload_size, payload_size, worker, &job->entries[i]);
 }
 
 /* Sorted items, and where those of each group start. */

@@ -3,7 +3,7 @@
 #ifndef GFILTERS_RECORD_STEPS_H
 #define GFILTERS_RECORD_STEPS_H
 
-#include "record/collected.h"
+#include "record/entry.h"
 #include "record/finish.h"
 #include "record/locate.h"
 #include "record/words.h"
@@ -57,6 +57,7 @@
   X(WrapStrings, wrap_string)                                                                      \
   X(KeepTexts, keep_text)                                                                          \
   X(Collect, collect)                                                                              \
+  X(MakeEntries, make_entry)                                                                       \
   X(NameValues, name_value)                                                                        \
   X(OrderGroups, order_group)                                                                      \
   X(JoinLists, join_list)                                                                          \
