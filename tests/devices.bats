@@ -216,7 +216,7 @@ until_exists() {
     done
 }
 
-@test "groups that the device holds need no room on the host, and leave it a part at a time" {
+@test "groups that the device holds need no room on the host, even on their way out" {
     use_fake_gpu
     local job=(greduce-by-key -G 'key,note' -a sum:amount -a 'first,last:note' -S 1M --device gpu)
     agrees from_file "${job[@]}"
@@ -232,12 +232,41 @@ until_exists() {
     (($(sed -n 's/^spilled bytes: //p' stats) < $(wc -c <actual) * 3))
 }
 
-@test "auto is right on a card with little memory free" {
+@test "auto is right on a card that the job outgrows" {
     use_fake_gpu
+    export GFILTERS_EAGER_GPU=1 GFILTERS_GPU_MEMORY=2500000
     for job in "${ONE_EACH[@]}" "${COLLECTS[@]}"; do
-        GFILTERS_EAGER_GPU=1 FAKE_GPU_FREE=3000000 agrees from_file $job
+        agrees from_file $job
     done
-    GFILTERS_EAGER_GPU=1 FAKE_GPU_FREE=3000000 agrees from_pipe ${SORTS[0]}
+    agrees from_pipe ${SORTS[0]}
+}
+
+# The table moves as it is, or by way of the store where the host has no room for it.
+returns_to_cpu() {
+    local job=(greduce-by-key -G 'key,note' -a sum:amount -a 'first,last:note')
+    export GFILTERS_EAGER_GPU=1 GFILTERS_GPU_MEMORY=8000000
+    agrees from_file "${job[@]}"
+    ran_on both
+    grep -qx 'spilled bytes: 0' stats
+    agrees from_file "${job[@]}" -S 1M
+    ran_on both
+    grep -q '^spilled bytes: [1-9]' stats
+}
+
+@test "under auto, groups that outgrow the device go on on the CPU" {
+    use_fake_gpu
+    returns_to_cpu
+}
+
+@test "auto leaves alone a card that is nearly full, but gpu uses it" {
+    use_fake_gpu
+    export GFILTERS_EAGER_GPU=1 FAKE_GPU_FREE=100000000
+    for job in "${ONE_EACH[@]}"; do
+        agrees from_file $job
+        ran_on cpu
+        agrees from_file $job --device gpu
+        ran_on gpu
+    done
 }
 
 @test "small input, and --device cpu, never load the library" {
@@ -323,6 +352,11 @@ until_exists() {
         GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
         ran_on both
     done
+}
+
+@test "GPU: groups that outgrow the card go on on the CPU" {
+    need_gpu
+    returns_to_cpu
 }
 
 @test "GPU: a job that ends while the card is starting exits cleanly" {

@@ -18,6 +18,8 @@ JOBS=(
     'gsort -t, -k4V table'
     'grank -G flag -k amount -a dense,average,cume table'
     'grank -k amount table'
+    'greduce-by-key -G key -a sum,max:amount -a last,nunique:note --partial table'
+    'env GFILTERS_GPU_MEMORY=3000000 GFILTERS_BATCH= grank -k amount table'
     'gsort -B f64 records'
     'gscan -B u32 records'
     'greduce-by-key -B u8,u8,f16,i32 -G1 -a sum,max:4 -a count:3 records'
@@ -44,7 +46,7 @@ is_clean() {
     for n in "${!JOBS[@]}"; do
         read -ra job <<<"${JOBS[n]}"
         "${job[@]}" --device cpu >"$n.expected"
-        compute-sanitizer --tool "$1" --error-exitcode 9 --log-file "$n.log" \
+        compute-sanitizer --tool "$1" --target-processes all --error-exitcode 9 --log-file "$n.log" \
             "${job[@]}" --device gpu >"$n.actual" 3>&- &
         running+=($!)
     done

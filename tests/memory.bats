@@ -121,6 +121,62 @@ succeeds_and_spills() {
     succeeds_and_spills gscan -r -G few -a sum,last:amount table.csv
 }
 
+@test "values that are mostly or all missing" {
+    awk -F, -v OFS=, 'NR > 1 && NR % 500 { $5 = "" } NR > 1 { $6 = "" } 1' table.csv >sparse.csv
+    succeeds_and_spills greduce-by-key -G few "${COLLECTING[@]}" sparse.csv
+    succeeds_and_spills greduce-by-key -G key "${COLLECTING[@]}" sparse.csv
+    succeeds_and_spills greduce-by-key -G few "${COLLECTING[@]}" --partial sparse.csv
+    succeeds_and_spills grank -k amount -a min,percent sparse.csv
+}
+
+@test "records that are longer than all the memory" {
+    local long
+    long=$(head -c 100000 /dev/zero | tr '\0' x)
+    printf '%s\n' "1,$long,0,r,5,w" "2,k8,1,r,6,$long" >long.csv
+    sed -i -e '300r long.csv' -e '17000r long.csv' table.csv
+    succeeds_and_spills greduce-by-key -G key -a sum:amount -a last:word table.csv
+    succeeds_and_spills greduce-by-key -G key -a median:amount -a mode:word table.csv
+    succeeds_and_spills grank -G key -k word:s -a max table.csv
+}
+
+# This much memory is shared among threads, and kept from one run to the next.
+@test "modes, quantiles and ranks whose windows several threads share" {
+    awk 'BEGIN { for (i = 0; i < 600000; i++) print (i % 3 ? i * 7919 % 200003 : int(i / 150000) * 50000) }' >numbers
+    local tight=(-S 20M --parallel=4 --stats)
+    sort -n numbers >sorted
+    uniq -c sorted | awk '{ print $2, $1, below + 1, below += $1 }' >counts
+    greduce-by-key -a nunique,mode,p0,p100:1 "${tight[@]}" numbers >actual 2>stats
+    awk 'NR == FNR { count[$1] = $2; greatest = $1; distinct++; next }
+        count[$1] > most { most = count[$1]; mode = $1 }
+        END { print distinct, mode, 0, greatest }' counts numbers | cmp - actual
+    [[ ${GFILTERS_DEVICE-} == gpu ]] || grep -q '^spilled bytes: [1-9]' stats
+    greduce-by-key -a median:1 "${tight[@]}" numbers 2>stats |
+        cmp - <(awk 'NR == 300000 || NR == 300001 { sum += $1 } END { print sum / 2 }' OFMT=%.10g sorted)
+    grank -a min,max "${tight[@]}" numbers 2>stats |
+        cmp - <(awk 'NR == FNR { ranks[$1] = $3 " " $4; next } { print ranks[$1] }' counts numbers)
+}
+
+@test "few descriptors are enough" {
+    local job words
+    for job in 'greduce-by-key -G key -a median,sum:amount' 'grank -k amount -a cume' 'gscan -r -a sum:amount' \
+        'gsort -k amount'; do
+        read -ra words <<<"$job --device cpu table.csv"
+        "${words[@]}" >expected
+        (ulimit -n 24 && "${words[@]}" -S 64K && "${words[@]}" -S 1M --parallel=8) >actual
+        cat expected expected | cmp - actual
+    done
+}
+
+@test "runs pass through --compress-program, also when they are merged again" {
+    printf '%s\n' '#!/bin/sh' 'echo "$@" >>calls' 'exec gzip -1 "$@"' >squeeze
+    chmod +x squeeze
+    gsort --device cpu -S 300K --batch-size=3 --compress-program=./squeeze -t, -k5,5n table.csv >actual
+    sort -t, -k5,5n table.csv | cmp - actual
+    assert_equal "$(grep -c d calls)" "$(grep -vc d calls)"
+    (($(grep -c d calls) > 3))
+    refuses 'could not run compress program' gsort --device cpu -S 64K --compress-program=./missing table.csv
+}
+
 @test "groups that are more than the GPU holds" {
     need_gpu
     for group in key few; do
@@ -134,6 +190,7 @@ succeeds_and_spills() {
     need_gpu
     grank --device cpu -G few -k amount -a min,cume table.csv >expected
     GFILTERS_GPU_MEMORY=1000000 grank --device gpu -G few -k amount -a min,cume table.csv | cmp expected -
+    GFILTERS_GPU_MEMORY=1000000 grank --device gpu -G few -k amount -a min,cume -S 1M table.csv | cmp expected -
 }
 
 @test "two million groups, and the median of as many values, under ulimit -v" {

@@ -208,7 +208,8 @@ static void scatter_share(void *context, unsigned part) {
 static void scatter(Split *split) {
   size_t count = split->parts * split->splitters.bucket_count;
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);
-  size_t *places = memcpy(allocate(count, sizeof *places), split->places, count * sizeof *places);
+  size_t size = split->keeps_words ? count * sizeof(size_t) : 0;
+  size_t *places = memcpy(reallocate(NULL, size, 1), split->places, size);
   run_threads(split->parts, scatter_share,
               &(Scatter){split, (const void *)split->items, (void *)split->spare, split->places});
   if (split->keeps_words)

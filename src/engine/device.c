@@ -27,7 +27,8 @@ enum {
   SMALL_INPUT = 1 << 20,
   SMALL_INPUT_MEMORY = 1 << 30,
   LEAST_MEMORY = 64 << 10,
-  OWN_MEMORY = 6 << 20 /* code, stacks and what malloc holds back */
+  LEAST_USEFUL_CARD = 512 << 20, /* with less free, batches are so small that the CPU is faster */
+  OWN_MEMORY = 6 << 20           /* code, stacks and what malloc holds back */
 };
 
 static size_t host_memory(const Plan *plan) {
@@ -103,7 +104,8 @@ static void open_or_touch(void *context, unsigned index) {
 
 static void *start_gpu(void *unused) {
   run_threads(2, open_or_touch, NULL);
-  if (gpu.backend) {
+  bool demanded = gpu.prepared->plan->resources.device == DEVICE_GPU;
+  if (gpu.backend && (demanded || gpu.backend->free_memory >= LEAST_USEFUL_CARD)) {
     size_t memory = size_setting("GFILTERS_GPU_MEMORY", gpu.backend->free_memory / 8 * 7);
     team_start(gpu.prepared, gpu.backend, memory);
     meter_device(gpu.backend->name);

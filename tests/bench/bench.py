@@ -119,7 +119,8 @@ class Benchmark:
         else:
             words = peers.command(who, job, str(path) if named else "/dev/stdin", via == "pipe")
         words = THROUGH_PIPES + words if via == "pipe" else words
-        return Process(words, NOWHERE if named else path, stdout, job.locale)
+        settings = {"LC_ALL": job.locale, "GFILTERS_GPU_MEMORY": str(job.card)}
+        return Process(words, NOWHERE if named else path, stdout, settings)
 
     def rivals(self, job: Job) -> list[str]:
         if self.options.peers == ["fastest"]:
@@ -128,6 +129,8 @@ class Benchmark:
 
     def devices(self, job: Job) -> list[str]:
         wanted = DEVICES if job.goal.auto and self.options.device else self.options.device
+        if job.card:
+            return [device for device in wanted if device != "cpu" and self.run.card]
         return [device for device in wanted if device != "gpu" or self.run.card]
 
     def check(self, job: Job, devices: list[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ import inputs
 from inputs import LOG, ORDERS, Input
 
 CORES = len(os.sched_getaffinity(0))
+CARD_PER_ROW = 200  # bytes of a GPU's memory with which the spilling jobs need not spill
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Job:
     via: str = ""  # overrides --via
     to_file: bool = False
     locale: str = "C"
+    card: int = 0  # the bytes of a GPU's memory that it may use, if not all
 
     @property
     def words(self) -> list[str]:
@@ -383,7 +385,7 @@ def cliffs() -> list[Job]:
 
 
 def spills(scale: float) -> list[Job]:
-    """Each job in memory, and then with a tenth of the bytes that it takes there."""
+    """Each job in memory, and then with a tenth of the host's bytes or the card's that it takes."""
     named = {job.name: job for job in goals() + scans() + cliffs()}
     per_row = {"groups-every-row": 125, "medians": 52, "rank": 113, "scan-backward": 65}
     needs = {name: ORDERS.rows * scale * size for name, size in per_row.items()}
@@ -393,6 +395,9 @@ def spills(scale: float) -> list[Job]:
         job, memory = named[name], max(1024, round(need / 10 / 1024))
         command = f"{job.command} -S {memory}K"
         jobs += [job, Job(f"{name}-spill", ORDERS, command, {}, Goal(plain=name))]
+    for name in ("groups-every-row", "medians", "rank"):
+        card = round(ORDERS.rows * scale * CARD_PER_ROW / 10)
+        jobs.append(Job(f"{name}-card", ORDERS, named[name].command, {}, Goal(plain=name), card=card))
     return jobs
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import peers
@@ -31,7 +31,7 @@ class Process:
     words: list[str]
     stdin: Path = NOWHERE
     stdout: Path = NOWHERE
-    locale: str = "C"
+    settings: dict[str, str] = field(default_factory=dict)  # of the environment
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Stopwatch:
                 stdin=stdin,
                 stdout=stdout,
                 stderr=subprocess.PIPE,
-                env={**os.environ, "LC_ALL": process.locale},
+                env={**os.environ, "LC_ALL": "C", **process.settings},
                 errors="replace",
                 start_new_session=True,
             )
