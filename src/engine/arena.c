@@ -42,9 +42,8 @@ Stock *stock_renew(Stock *old, const Memory *memory, size_t size) {
 size_t stock_size(const Stock *stock) { return stock ? stock->size : 0; }
 
 static uint8_t *take_from_stock(Stock *stock, size_t size) {
-  size_t start =
-      stock ? atomic_fetch_add(&stock->taken, size + (-size & (ARENA_ALIGNMENT - 1))) : 0;
-  return start + size <= stock_size(stock) ? stock->bytes + start : NULL;
+  size_t start = atomic_fetch_add(&stock->taken, size + (-size & (ARENA_ALIGNMENT - 1)));
+  return start + size <= stock->size ? stock->bytes + start : NULL;
 }
 
 void arena_make_room(Arena *arena, size_t size) {
@@ -56,7 +55,7 @@ void arena_make_room(Arena *arena, size_t size) {
   chunk->size = GREATER(size + PADDING, usual);
   if (chunk->size > LARGE_PAGE)
     chunk->size = GREATER(usual, size + PADDING + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
-  chunk->bytes = take_from_stock(arena->stock, chunk->size);
+  chunk->bytes = arena->stock ? take_from_stock(arena->stock, chunk->size) : NULL;
   chunk->is_from_stock = chunk->bytes;
   if (!chunk->is_from_stock)
     chunk->bytes = memory->reserve(chunk->size);

@@ -28,7 +28,7 @@ void store_states(GroupStore *store, Team *team, const Table *table, size_t coun
  * the next, and the caller is to see that the sorters spill. */
 void store_table(GroupStore *store, Lane *lane, const Table *table);
 
-/* Adds one collection's values from a batch. No values may be added by the next after these. */
+/* Adds one collection's values from a batch. They come after any that store_values has added. */
 void store_batch_values(GroupStore *store, Lane *lane, uint64_t sequence, const Table *table,
                         uint32_t collection, const Item *items, size_t count);
 

@@ -68,8 +68,7 @@ static bool holds_too_much(const Holding *holding) {
   return size > team->memory / 2 || most > MAX_HELD;
 }
 
-/* Values in the store share some room with the tables; the rest is for the bins, and for sorting.
- */
+/* Values in the store share their room with the tables. The rest is for the bins. */
 bool holding_is_full(Holding *holding) {
   size_t room = holding->team->memory / 8 * 5;
   if (!passes_values_on(holding))

@@ -23,6 +23,11 @@ void holding_open(Holding *holding, const Cells *cells, Team *team, bool shares_
 /* The table that a lane adds to. */
 Table *holding_table(Holding *holding, Lane *lane);
 
+/* Takes a batch's values, whose jobs lack only `groups` and `items`. `table` is that of the groups,
+ * and is not read if it is shared. */
+void holding_collect(Holding *holding, Lane *lane, uint64_t sequence, const Table *table,
+                     const Collect *jobs, const uint32_t *groups, size_t count);
+
 /* Any lane may ask. The functions below need all lanes at rest. */
 bool holding_is_full(Holding *holding);
 
@@ -33,11 +38,6 @@ static inline bool holding_uses_bins(const Holding *holding) {
   return holding->cells->plan->group_count && !holding->shares_table &&
          !holding->team->backend->is_gpu;
 }
-
-/* Takes a batch's values, whose jobs lack only `groups` and `items`. `table` is that of the groups,
- * and is not read if it is shared. */
-void holding_collect(Holding *holding, Lane *lane, uint64_t sequence, const Table *table,
-                     const Collect *jobs, const uint32_t *groups, size_t count);
 
 /* Spills values that have gone straight to the store, and says whether that made room enough. */
 bool holding_spill_values(Holding *holding);

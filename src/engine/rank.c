@@ -63,6 +63,7 @@ static void load_all(Ranking *ranking) {
     if (!loading->leaves_rows_out) {
       uint32_t row_start = loading->form.reserved;
       in_order.items = sorter->in_order;
+      /* The host must keep room to rank what a GPU leaves with it. */
       sorter->runs->allowance = sorter->runs->allowance / 3 * 2;
       set_rows_apart(ranking);
       if (loading->rows)

@@ -23,9 +23,8 @@ typedef struct {
   uint64_t tie_before, group_before, ties_before;
   Spool replay; /* open if the windows must be read a second time */
   Buffer notes;
-  /* The way back to the order of the input: the second for what --limit has left, rows and all. */
   RankOrder order;
-  Sorter by_index;
+  Sorter by_index; /* in its place, if the records are sparse */
   /* Of the window at hand. */
   AssignRanks job;
   size_t share;
@@ -58,18 +57,15 @@ static WindowNote note_window(Windows *windows, const Sorted *sorted, const Assi
   return note;
 }
 
+/* Whether --limit has dropped records, so that an index does not tell a place. */
 static bool is_sparse(const Windows *windows) { return !windows->ranking->loading.leaves_rows_out; }
-
-static size_t take_part(const Windows *windows, size_t part, AssignRanks *job) {
-  *job = windows->job, job->first = part * windows->share;
-  return LESSER(windows->share, job->count - job->first);
-}
 
 static void rank_part(Lane *lane, size_t part, void *context) {
   Windows *windows = context;
-  AssignRanks job;
-  size_t count = take_part(windows, part, &job);
-  job.stride = 1 + windows->ranking->rank_words,
+  AssignRanks job = windows->job;
+  job.first = part * windows->share;
+  size_t count = LESSER(windows->share, job.count - job.first);
+  job.stride = 1 + windows->ranking->rank_words;
   job.rows = TAKE(lane, uint64_t, count * job.stride);
   lane_each(lane, STEP_AssignRanks, &job, count);
   for (size_t start = 0, end; start < count; start = end + 1) {
@@ -79,16 +75,14 @@ static void rank_part(Lane *lane, size_t part, void *context) {
   }
 }
 
-static void rank_sparse_part(Lane *lane, size_t part, void *context) {
+static void key_part(Lane *lane, size_t part, void *context) {
   Windows *windows = context;
-  AssignRanks job;
-  size_t count = take_part(windows, part, &job);
-  lane_each(lane, STEP_AssignRanks, &job, count);
+  size_t start = part * windows->share, count = LESSER(windows->share, windows->job.count - start);
   Piles *piles = &windows->by_index.piles;
   /* No two keys are equal, so the order of the blocks does not matter. */
   Block block = {piles_take_list(piles, lane, count), count, 0};
-  Bytes bytes = PRODUCE(lane, KeyByIndex, count, piles_arena(piles, lane), job.items + job.first,
-                        block.items);
+  Bytes bytes = PRODUCE(lane, KeyByIndex, count, piles_arena(piles, lane),
+                        windows->job.items + start, block.items);
   piles_add(piles, lane, block, bytes.size);
 }
 
@@ -110,10 +104,14 @@ static void rank_window(Windows *windows, const Sorted *sorted, const WindowNote
 
   windows->job = job;
   windows->share = sorted->team->batch_size / (sorted->size / count) + 1;
-  team_share(sorted->team, (count + windows->share - 1) / windows->share,
-             is_sparse(windows) ? rank_sparse_part : rank_part, windows);
-  if (is_sparse(windows))
-    sorter_make_room(&windows->by_index);
+  size_t parts = (count + windows->share - 1) / windows->share;
+  if (!is_sparse(windows)) {
+    team_share(sorted->team, parts, rank_part, windows);
+    return;
+  }
+  lane_each(&sorted->team->wide, STEP_AssignRanks, &job, count);
+  team_share(sorted->team, parts, key_part, windows);
+  sorter_make_room(&windows->by_index);
 }
 
 static void take_window(Sorted *sorted, void *context) {

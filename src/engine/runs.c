@@ -29,14 +29,14 @@ typedef struct Level {
   size_t runs;
 } Level;
 
-static void begin_at_level(Runs *runs, NewRun *new, unsigned level) {
+static void begin_at_level(Runs *runs, NewRun *written, unsigned level) {
   const Resources *resources = &runs->plan->resources;
-  *new = (NewRun){.run.level = level};
-  Run *run = &new->run;
+  *written = (NewRun){.run.level = level};
+  Run *run = &written->run;
   if (resources->compress_program) {
     run->file = compressed_begin(temporary_file(resources->temp_dirs, resources->temp_dir_count),
                                  resources->compress_program);
-    writer_open(&new->writer, run->file.end);
+    writer_open(&written->writer, run->file.end);
     return;
   }
   for (size_t i = 0; i < runs->count; i++)
@@ -93,12 +93,12 @@ static void shelve(Run *run, const Sorted *sorted) {
 }
 
 void run_write(Sorted *sorted, void *run) {
-  NewRun *new = run;
-  if (new->run.shared)
-    shelve(&new->run, sorted);
+  NewRun *written = run;
+  if (written->run.shared)
+    shelve(&written->run, sorted);
   else
-    write_items(&new->writer, sorted->team, sorted->items, sorted->count, sorted->size, true);
-  new->size += sorted->size;
+    write_items(&written->writer, sorted->team, sorted->items, sorted->count, sorted->size, true);
+  written->size += sorted->size;
   meter_spill(sorted->size);
 }
 

@@ -395,9 +395,10 @@ def spills(scale: float) -> list[Job]:
         job, memory = named[name], max(1024, round(need / 10 / 1024))
         command = f"{job.command} -S {memory}K"
         jobs += [job, Job(f"{name}-spill", ORDERS, command, {}, Goal(plain=name))]
+    card = round(ORDERS.rows * scale * CARD_PER_ROW / 10)
     for name in ("groups-every-row", "medians", "rank"):
-        card = round(ORDERS.rows * scale * CARD_PER_ROW / 10)
-        jobs.append(Job(f"{name}-card", ORDERS, named[name].command, {}, Goal(plain=name), card=card))
+        command = named[name].command
+        jobs.append(Job(f"{name}-card", ORDERS, command, {}, Goal(plain=name), card=card))
     return jobs
 
 
