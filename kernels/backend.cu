@@ -25,7 +25,14 @@ void open_lane(Lane *lane) {
   lane->device = device;
   device->answer = answers + index * ANSWER_SIZE;
   device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
-  check(cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking), "making a stream");
+  cudaError_t status = cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking);
+  /* A stream takes memory, so on a card that has filled since the first lane, later ones share. */
+  if (index && status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    device->stream = lanes[0].stream;
+  } else {
+    check(status, "making a stream");
+  }
   gpu_clear(lane, device->d_tally, sizeof(Tally));
 }
 

@@ -412,7 +412,8 @@ need_card_to_fill() {
     falls_back memory
 }
 
-@test "GPU: a card that fills midway" {
+# fills_midway LINES: the card fills once so many lines are in the pipe.
+fills_midway() {
     need_card_to_fill
     unset GFILTERS_BATCH
     seq 30000000 >numbers
@@ -422,11 +423,19 @@ need_card_to_fill() {
     local sorter=$!
     exec 7>input
     # Reading so much shows that the card has been opened.
-    head -n 1000000 numbers >&7
+    head -n "$1" numbers >&7
     hold_card 0
-    tail -n +1000001 numbers >&7
+    tail -n +$(($1 + 1)) numbers >&7 || fail "$(<stats)"
     exec 7>&-
     wait $sorter || fail "$(<stats)"
     ran_on gpu
     tac numbers | cmp - actual
+}
+
+@test "GPU: a card that fills midway" {
+    fills_midway 1000000
+}
+
+@test "GPU: a card that fills before most lanes have begun" {
+    fills_midway 250000
 }
