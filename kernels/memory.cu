@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
 namespace {
 
@@ -19,6 +20,11 @@ std::mutex guard;
 std::map<char *, Slab> slabs;
 std::map<char *, size_t> gaps; /* the free parts of slabs */
 size_t held;
+
+/* CUDA loads a kernel when it is first run, into the card's own memory. This is given up for that
+ * once the card is full; it is too small for a slab to take. */
+constexpr size_t ROOM_FOR_CODE = LEAST_SLAB / 2;
+void *d_room_for_code;
 
 size_t aligned(size_t size) { return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; }
 
@@ -49,13 +55,18 @@ std::map<char *, size_t>::iterator add_slab(size_t needed) {
   use_device();
   Slab slab = {GREATER(needed, LESSER(GREATER(held, LEAST_SLAB), GREATEST_SLAB)), false};
   void *memory;
+  if (slabs.empty() && !try_device(&d_room_for_code, ROOM_FOR_CODE))
+    d_room_for_code = nullptr;
   if (!try_device(&memory, slab.size)) {
     return_empty_slabs();
     slab.size = GREATER(needed, LEAST_SLAB);
     slab.on_host = !try_device(&memory, slab.size);
   }
-  if (slab.on_host)
+  if (slab.on_host) {
+    if (d_room_for_code)
+      check(cudaFree(std::exchange(d_room_for_code, nullptr)), "freeing memory");
     check(cudaMallocHost(&memory, slab.size), "taking memory");
+  }
   held += slab.size;
   slabs[static_cast<char *>(memory)] = slab;
   return gaps.emplace(static_cast<char *>(memory), slab.size).first;
