@@ -61,6 +61,7 @@ is_clean() {
     is_clean memcheck
 }
 
+# It looks only within a block, and can hang while several threads launch kernels.
 @test "GPU: racecheck finds nothing" {
-    is_clean racecheck
+    GFILTERS_GPU_LANES=1 is_clean racecheck
 }
