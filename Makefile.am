@@ -82,6 +82,7 @@ engine = \
   src/engine/holding.h \
   src/engine/initial.c \
   src/engine/initial.h \
+  src/engine/join.c \
   src/engine/lane.c \
   src/engine/lane.h \
   src/engine/leaders.c \
@@ -164,6 +165,8 @@ io = \
   src/io/compressed.h \
   src/io/cut.c \
   src/io/cut.h \
+  src/io/draft.c \
+  src/io/draft.h \
   src/io/fatal.c \
   src/io/fatal.h \
   src/io/file.c \
@@ -419,6 +422,7 @@ bats_tests = \
   tests/partial.bats \
   tests/progress.bats \
   tests/real_data.bats \
+  tests/replace.bats \
   tests/simd.bats \
   tests/streaming.bats
 
@@ -429,6 +433,7 @@ test_support = \
   tests/docs/complete.py \
   tests/docs/examples.py \
   tests/docs/idioms.py \
+  tests/faults.bash \
   tests/fuzz/command.c \
   tests/fuzz/command.h \
   tests/fuzz/fuzz.h \

@@ -106,6 +106,35 @@ start_sshd() {
     done
 }
 
+@test "-o keeps hard links, the owner and the mode" {
+    echo old >out
+    chmod 604 out
+    ln out other
+    echo old >owned
+    chown 12345:12345 owned 2>/dev/null || true
+    local before
+    before=$(stat -c '%i %a' out && stat -c %u:%g owned)
+    gfilters-cluster -- gscan -Ha max:2 -o out "${shards[@]}"
+    gfilters-cluster -- grank -Hk2 -o owned "${shards[@]}"
+    gscan -Ha max:2 "${shards[@]}" | cmp - other
+    grank -Hk2 "${shards[@]}" | cmp - owned
+    assert_equal "$(stat -c '%i %a' out && stat -c %u:%g owned)" "$before"
+}
+
+@test "a host runs one job, or one for each GPU, unless it is told a number" {
+    # shellcheck disable=SC2016 # the wrapper expands these
+    wrap gsort 'if [[ $* == *--partial* ]]; then
+            touch running.$$; sleep 0.5; ls running.* | wc -l >>counts; rm running.$$
+        fi'
+    # most_at_once GPUS OPTION...
+    most_at_once() {
+        rm -f counts
+        CUDA_VISIBLE_DEVICES=$1 GFILTERS_DEVICE=auto gfilters-cluster "${@:2}" -- gsort "${shards[@]}" >/dev/null
+        sort -n counts | tail -n 1
+    }
+    assert_equal "$(most_at_once '') $(most_at_once 7,8,9) $(most_at_once '' -j2) $(most_at_once '' -S 3/:)" '1 3 2 3'
+}
+
 @test "jobs that run together on a host get different GPUs" {
     # shellcheck disable=SC2016 # the wrapper expands these
     wrap gsort 'if [[ $* == *--partial* ]]; then

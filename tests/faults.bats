@@ -2,48 +2,7 @@
 # Trouble with files, pipes and disks: each gives the right output or says why not, and loses nothing.
 
 load common
-
-ROWS=300000
-
-setup_file() {
-    export INJECTOR=$BATS_FILE_TMPDIR/inject.so
-    # shellcheck disable=SC2086 # CC may hold options
-    ${CC:-cc} -D_GNU_SOURCE -shared -fPIC -o "$INJECTOR" "$TESTS_DIR/support/inject.c" -ldl
-    cd "$BATS_FILE_TMPDIR" || return
-    seq -w $ROWS >ascending
-    tac ascending >descending
-    awk '{ printf "%.0f\n", total += $1 }' ascending >sums
-}
-
-# Faults strike only under disk/, which starts with one file, f.
-setup() {
-    common_setup
-    set -o pipefail
-    cp "$BATS_FILE_TMPDIR"/{ascending,descending,sums} .
-    mkdir disk
-    cp descending disk/f
-}
-
-# inject FAULT AFTER VALUE COMMAND...: see support/inject.c. Fails with 99 if the fault never struck.
-inject() {
-    local code=0
-    rm -f struck
-    timeout 60 env --default-signal INJECT="$1" INJECT_AFTER="$2" INJECT_VALUE="$3" \
-        INJECT_DIR="$(pwd -P)/disk" INJECT_PROOF="$PWD/struck" LD_PRELOAD="$INJECTOR" \
-        ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" "${@:4}" || code=$?
-    [[ -e struck ]] || return 99
-    return $code
-}
-
-# into FILE COMMAND...
-into() {
-    "${@:2}" >"$1"
-}
-
-assert_untouched() {
-    cmp disk/f descending
-    assert_equal "$(ls -A disk)" f
-}
+load faults
 
 @test "a full device is an error in all four commands" {
     for command in gscan gsort grank greduce-by-key; do
@@ -53,6 +12,7 @@ assert_untouched() {
 
 @test "a disk that fills midway is an error, and what was written is a true prefix" {
     GFILTERS_BATCH=65536 refuses 'No space left on device' into out inject full 1000000 '' gscan ascending
+    (($(stat -c %s out) > 500000))
     cmp -n "$(stat -c %s out)" out sums
 }
 
@@ -120,6 +80,59 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
     GFILTERS_BATCH=16000000 prints 'Linux\n' gsort /proc/sys/kernel/ostype
 }
 
+@test "a file that claims several pages and has a few bytes, as in /sys, is read" {
+    echo 0-15 >disk/f
+    prints '0-15\n' inject overstate 0 28672 gsort disk/f
+}
+
+@test "standard input that grows is left after what was read, not after what came later" {
+    mkfifo next
+    { gscan - next >out && cat >rest; } <disk/f 3>&- &
+    exec 7>next
+    echo later >>disk/f
+    exec 7>&-
+    wait $!
+    assert_equal "$(<rest) $(wc -l <out)" "later $ROWS"
+}
+
+@test "a command that writes as it reads refuses a redirect to its input" {
+    for command in 'gscan -a max disk/f' 'gscan -a max <disk/f' 'gscan -a max sums disk/f' \
+        'greduce-by-key -G1 --runs disk/f' 'gscan --join disk/f'; do
+        refuses 'input file is output file' timeout 10 bash -c "ulimit -f 20000; $command >>disk/f"
+        refuses 'input file is output file' timeout 10 bash -c "ulimit -f 20000; $command 1<>disk/f"
+        assert_untouched
+    done
+    refuses 'input file is output file' bash -c 'ulimit -f 20000; gscan -a max sums out >out'
+}
+
+@test "a command that reads first may append to its input" {
+    ulimit -f 20000
+    # shellcheck disable=SC2094 # that is the test
+    gsort disk/f >>disk/f
+    cmp disk/f <(cat descending ascending)
+    cp ascending disk/f
+    # shellcheck disable=SC2094
+    GFILTERS_BATCH=4096 gsort -S 256K -m disk/f ascending >>disk/f
+    cmp disk/f <(cat ascending && sed p ascending)
+}
+
+@test "a compress program that cannot be run gives one warning, and the result" {
+    run --separate-stderr gsort --device cpu -S 64K --compress-program=missing descending -o out
+    assert_equal "$status $stderr" "0 gsort: could not run compress program 'missing': No such file or directory"
+    cmp out ascending
+}
+
+@test "seven descriptors are enough to merge or sort many files" {
+    local limited='import os, resource, sys
+os.closerange(3, 256); resource.setrlimit(resource.RLIMIT_NOFILE, (7, 7)); os.execvp(sys.argv[1], sys.argv[1:])'
+    split -n r/9 ascending part.
+    for how in -m -S64K; do
+        cp descending disk/f
+        "$PYTHON" -c "$limited" "$GFILTERS_BUILD/gsort" --parallel="${GFILTERS_TEST_THREADS:-2}" --device cpu $how -o disk/f part.*
+        cmp disk/f ascending
+    done
+}
+
 @test "a directory is refused as input and as output" {
     refuses 'Is a directory' gscan disk
     refuses 'Is a directory' gsort <disk
@@ -141,31 +154,6 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
     cmp out <(echo 0 && cat ascending)
 }
 
-@test "-o may name an input" {
-    gsort disk/f -o disk/f
-    cmp disk/f ascending
-    gscan disk/f -o disk/f
-    cmp disk/f sums
-    assert_equal "$(ls -A disk)" f
-}
-
-@test "-o leaves the old file, or none, after bad input or a full disk" {
-    refuses oops gscan disk/f - -o disk/f <<<oops
-    refuses oops gscan disk/f - -o disk/new <<<oops
-    refuses 'No space left on device' inject full 1000000 '' gsort disk/f -o disk/f
-    assert_untouched
-}
-
-@test "-o leaves the old file or the new one, whole, after INT, TERM or KILL in mid-write" {
-    for signal in 2 15 9; do
-        cp descending disk/f
-        GFILTERS_BATCH=65536 run inject signal 1000000 $signal gsort disk/f -o disk/f
-        assert_equal "$status" $((128 + signal))
-        cmp -s disk/f descending || cmp disk/f ascending
-        assert_equal "$(ls -A disk)" f
-    done
-}
-
 @test "a signal ends a command that waits for input, and leaves nothing behind" {
     mkfifo input
     gscan -o disk/f <input 3>&- &
@@ -176,49 +164,6 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
     wait $child || code=$?
     assert_equal $code 143
     assert_untouched
-}
-
-@test "-o keeps a file's mode, and gives a new file the usual one" {
-    chmod 604 disk/f
-    gsort disk/f -o disk/f
-    (umask 027 && gsort disk/f -o disk/new)
-    assert_equal "$(stat -c %a disk/f disk/new)" $'604\n640'
-}
-
-@test "-o writes through symbolic links, even dangling ones" {
-    ln -s disk/f link
-    ln -s new disk/dangling
-    gsort link -o link
-    gsort descending -o disk/dangling
-    [[ -L link && -L disk/dangling ]]
-    cmp disk/f ascending
-    cmp disk/new ascending
-}
-
-@test "-o updates every name of a hard-linked file" {
-    ln disk/f other
-    gsort disk/f -o disk/f
-    [[ disk/f -ef other ]]
-    cmp other ascending
-}
-
-@test "-o writes into a FIFO" {
-    mkfifo fifo
-    timeout 60 cmp fifo ascending 3>&- &
-    local reader=$!
-    gsort descending -o fifo
-    wait $reader
-    [[ -p fifo ]]
-}
-
-@test "-o writes into a device" {
-    local device=/dev/null
-    if [[ -w /dev ]]; then # a mistake would replace the system's own
-        device=./null
-        { mknod null c 1 3 && : >null; } 2>/dev/null || skip "cannot make a null device"
-    fi
-    prints '' gsort descending -o $device
-    [[ -c $device ]]
 }
 
 @test "spill files leave nothing in -T after success, a full disk or KILL" {

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
-# Output large enough for the quick ways of writing: mapped files, and pages lent to pipes.
+# Output large enough for the quick ways of writing: mapped drafts, and pages lent to pipes.
+
+# shellcheck disable=SC2016 # inner shells expand their words
 
 load common
 
@@ -16,13 +18,69 @@ setup() {
     ln -s "$BATS_FILE_TMPDIR"/{ascending,descending} .
 }
 
-@test "many threads fill a file, after what is there and before what follows" {
+@test "many threads write a file, after what is there and before what follows" {
     { echo before && gsort --parallel 8 descending && echo after; } >out
     cmp out <(echo before && cat ascending && echo after)
     gsort --parallel 8 descending -o out
     cmp out ascending
     gsort --parallel 8 descending >>out
     cmp out <(cat ascending ascending)
+}
+
+@test "commands that share a redirect lose no line" {
+    for _ in 1 2 3; do
+        echo descending{,,,} | xargs -n1 -P4 gsort --parallel 16 >out
+        assert_equal "$(tr -d '\0' <out | wc -lc)" "$(cat ascending{,,,} | wc -lc)"
+    done
+}
+
+# Stops the command whenever its file has grown, so what a follower could read is seen for certain.
+@test "a redirect holds a true prefix at every moment, and after a signal" {
+    "$PYTHON" - <<'END'
+import os, signal, subprocess
+whole = open("ascending", "rb").read()
+for ending in signal.SIGCONT, signal.SIGTERM:
+    command = subprocess.Popen(["gsort", "--parallel=16", "descending"], stdout=open("out", "wb"))
+    seen = 0
+    while command.poll() is None:
+        if os.path.getsize("out") > seen:
+            command.send_signal(signal.SIGSTOP)
+            seen = os.path.getsize("out")
+            assert whole.startswith(open("out", "rb").read()), "not a prefix"
+            command.send_signal(ending)
+            command.send_signal(signal.SIGCONT)
+    left = open("out", "rb").read()
+    assert left and whole.startswith(left) and (left == whole or ending == signal.SIGTERM)
+END
+}
+
+# in_tmpfs SIZE SCRIPT: runs the script with a file system of that size at disk/.
+in_tmpfs() {
+    unshare -rm sh -c "mount -t tmpfs -o size=$1 none disk; $2"
+}
+
+need_tmpfs() {
+    mkdir disk
+    unshare -rm mount -t tmpfs none disk 2>/dev/null || skip "needs to mount a small tmpfs"
+}
+
+@test "-o takes little more room than it writes" {
+    need_tmpfs
+    for _ in 1 2 3; do
+        in_tmpfs 152m 'seq 4 | xargs -P4 -I@ gsort --parallel 16 descending -o disk/@ &&
+            for n in 1 2 3 4; do cmp disk/$n ascending || exit; done'
+    done
+    in_tmpfs 36400k 'gsort --parallel 16 descending -o disk/out && cmp disk/out ascending'
+    refuses 'No space left' in_tmpfs 30m 'gsort --parallel 16 descending -o disk/out; s=$?; ls -A disk >left; exit $s'
+    [[ ! -s left ]]
+}
+
+@test "many threads replace a file" {
+    cp descending out
+    gsort --parallel 16 out -o out
+    cmp out ascending
+    (ulimit -f 36400 && gsort -r --parallel 16 out -o out)
+    cmp out descending
 }
 
 @test "what lies beyond the output in a file stays" {
@@ -43,11 +101,8 @@ setup() {
 }
 
 @test "a disk that fills is left a true prefix" {
-    mkdir disk
-    unshare -rm mount -t tmpfs none disk 2>/dev/null || skip "needs to mount a small tmpfs"
-    # shellcheck disable=SC2016 # the inner shell expands them
-    refuses 'No space left' unshare -rm sh -c \
-        'mount -t tmpfs -o size=20m none disk; gsort --parallel 8 descending >disk/out; s=$?; cp disk/out .; exit $s'
+    need_tmpfs
+    refuses 'No space left' in_tmpfs 20m 'gsort --parallel 8 descending >disk/out; s=$?; cp disk/out .; exit $s'
     [[ -s out ]]
     cmp out <(head -c "$(stat -c %s out)" ascending)
 }

@@ -174,7 +174,6 @@ succeeds_and_spills() {
     sort -t, -k5,5n table.csv | cmp - actual
     assert_equal "$(grep -c d calls)" "$(grep -vc d calls)"
     (($(grep -c d calls) > 3))
-    refuses 'could not run compress program' gsort --device cpu -S 64K --compress-program=./missing table.csv
 }
 
 @test "groups that are more than the GPU holds" {

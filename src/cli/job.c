@@ -85,6 +85,10 @@ void job_open(Job *job, char *const *files, size_t file_count) {
   input->one_value = !job->mentions_column && plan->command != COMMAND_SORT;
   input->streams = plan->command == COMMAND_SCAN || plan->runs;
   options_finish(job);
+  if (job->joins) {
+    plan->inputs = inputs_start(&(InputOptions){.gnu_lines = true}, files, file_count);
+    run_join(plan);
+  }
 
   plan->inputs = job_start_inputs(job, files, file_count);
   const Layout *layout = job->layout = inputs_layout(plan->inputs);

@@ -44,6 +44,7 @@ typedef struct Job {
   uint32_t out_type_count;
   /* The first shared option seen that GNU sort's lines have no use for, such as "--na". */
   const char *table_option;
+  bool joins;              /* --join */
   char *like;              /* --like */
   FileList earlier, later; /* --resume and --ahead */
 

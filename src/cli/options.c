@@ -332,6 +332,9 @@ void options_take(Job *job, int option, const char *argument) {
   case OPTION_AHEAD:
     file_list_add(option == OPTION_RESUME ? &job->earlier : &job->later, (char *)argument);
     break;
+  case OPTION_JOIN:
+    job->joins = true;
+    break;
   case OPTION_STATS:
     resources->stats = true;
     break;

@@ -30,6 +30,7 @@ enum {
   OPTION_PARTIAL,
   OPTION_RESUME,
   OPTION_AHEAD,
+  OPTION_JOIN,
   OPTION_OWN /* a command numbers its own long options from here */
 };
 
@@ -71,6 +72,7 @@ enum {
 /* For gscan and grank. */
 #define SHARD_LONG_OPTIONS                                                                         \
   {"ahead", required_argument, NULL, OPTION_AHEAD},                                                \
+  {"join", no_argument, NULL, OPTION_JOIN},                                                        \
   {"resume", required_argument, NULL, OPTION_RESUME}
 /* clang-format on */
 

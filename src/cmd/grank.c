@@ -29,7 +29,8 @@ static const char HELP[] =
     "      --time-format=FORMAT  how keys marked t are spelt, as for strptime\n"
     "      --partial           write a shard's keys as STATE; see gfilters-cluster(1)\n"
     "      --resume=STATE, --ahead=STATE  a shard before, or after, this one; may be\n"
-    "                          repeated, in the order of the shards\n";
+    "                          repeated, in the order of the shards\n"
+    "      --join              copy the FILEs, which are the outputs of the shards\n";
 
 enum { OPTION_BITS = OPTION_OWN, OPTION_LIMIT, OPTION_LOCALE, OPTION_ONLY, OPTION_TIME_FORMAT };
 

@@ -29,7 +29,8 @@ static const char HELP[] =
     "      --only              write the results alone\n"
     "      --partial           write a shard's totals as STATE; see gfilters-cluster(1)\n"
     "      --resume=STATE, --ahead=STATE  a shard before, or after, this one; may be\n"
-    "                          repeated, in the order of the shards\n";
+    "                          repeated, in the order of the shards\n"
+    "      --join              copy the FILEs, which are the outputs of the shards\n";
 
 enum { OPTION_INIT = OPTION_OWN, OPTION_OFFSETS, OPTION_ONLY, OPTION_RESET, OPTION_RUNS };
 

@@ -37,13 +37,25 @@ void output_open(const Plan *plan) {
   if (plan->output.path) {
     output.replacement =
         replacement_begin(plan->output.path, resources->temp_dirs, resources->temp_dir_count);
-    output.file = output.replacement.draft;
+    output.file = output.replacement.draft.file;
   }
   /* A NumPy header gives the count of rows, so it is written last, in front of them. */
-  writer_open(&output.writer, plan->output.npy
-                                  ? temporary_file(resources->temp_dirs, resources->temp_dir_count)
-                                  : output.file);
+  if (plan->output.npy)
+    writer_open(&output.writer, temporary_file(resources->temp_dirs, resources->temp_dir_count),
+                NULL);
+  else
+    writer_open(&output.writer, output.file,
+                output.replacement.path ? &output.replacement.draft : NULL);
   meter_start(resources);
+}
+
+bool output_is_an_input(void) { return inputs_overlap(output.plan->inputs, output.writer.file.fd); }
+
+Writer *output_streaming_writer(void) {
+  const char *input = inputs_overlap(output.plan->inputs, output.writer.file.fd);
+  if (input)
+    fatal("%s: input file is output file; to replace it, use -o", printable_name(input));
+  return output_writer();
 }
 
 Writer *output_writer(void) {
@@ -84,10 +96,8 @@ static void write_range(Lane *lane, size_t part, void *context) {
   size_t start = part * writing->rows, count = LESSER(writing->rows, ranges->count - start);
   Bytes bytes = ranges->make(lane, start, count, ranges->context);
   write_bytes(writing->writer, lane, writing->first_number + part, bytes, lane->fault == NO_FAULT);
-  if (lane->fault != NO_FAULT) {
-    writer_end_mapping(writing->writer);
+  if (lane->fault != NO_FAULT)
     ranges->fail(lane, start, ranges->context);
-  }
   meter_advance(bytes.size);
 }
 
@@ -103,14 +113,13 @@ size_t rows_in_a_piece(const Team *team, size_t row_size) {
 
 void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
   size_t estimate = ranges->count * ranges->row_size;
-  if (team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE &&
+  if (writer->draft && team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE &&
       piece_size(team, LARGE_PIECE) >= LARGE_PIECE)
-    writer_begin_mapping(writer, estimate);
+    draft_map(writer->draft);
   size_t size = piece_size(team, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE);
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
   team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
-  writer_end_mapping(writer);
 }
 
 void complain_of_result(Lane *lane, size_t start, void *context) {
@@ -140,6 +149,7 @@ static uint64_t write_npy(void) {
   uint64_t rows = output.writer.size / type.size / plan->npy_columns;
   file_write(output.file, header, npy_header_write(header, type, rows, plan->npy_columns));
   file_copy(output.writer.file, output.file, output.writer.size);
+  file_close(output.writer.file);
   return NPY_HEADER_SIZE + output.writer.size;
 }
 

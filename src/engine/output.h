@@ -11,6 +11,12 @@ void output_open(const Plan *plan);
 /* The writer, with the preamble written. Call it when no lane is busy. */
 Writer *output_writer(void);
 
+/* The same for a job that writes while it reads. Ends the process if the output is an input. */
+Writer *output_streaming_writer(void);
+
+/* Whether what is written could be read back from an input. */
+bool output_is_an_input(void);
+
 /* Writes bytes of the lane's device as piece `number`, through the lane's buffer if need be. */
 void write_bytes(Writer *writer, Lane *lane, uint64_t number, Bytes bytes, bool last);
 

@@ -128,5 +128,6 @@ _Noreturn void run_scan(const Plan *plan);
 _Noreturn void run_reduce(const Plan *plan); /* also for the totals of gscan --partial */
 _Noreturn void run_sort(const Plan *plan);
 _Noreturn void run_rank(const Plan *plan);
+_Noreturn void run_join(const Plan *plan); /* of the outputs of shards */
 
 #endif

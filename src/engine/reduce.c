@@ -329,7 +329,7 @@ void run_reduce(const Plan *plan) {
   stream->skips_bare = true, stream->eager = reduce.writing != WRITES_AT_END;
   stream->cost = collections ? 0 : cost;
   if (stream->eager)
-    reduce.writer = output_writer(), reduce.first_number = writer_next(reduce.writer);
+    reduce.writer = output_streaming_writer(), reduce.first_number = writer_next(reduce.writer);
   if (plan->merges)
     stream->rows = store_state_files(&reduce.holding.store);
   else if (reduce.writing == WRITES_IN_PAUSES)

@@ -33,14 +33,17 @@ static void begin_at_level(Runs *runs, NewRun *written, unsigned level) {
   const Resources *resources = &runs->plan->resources;
   *written = (NewRun){.run.level = level};
   Run *run = &written->run;
-  if (resources->compress_program) {
-    run->file = compressed_begin(temporary_file(resources->temp_dirs, resources->temp_dir_count),
-                                 resources->compress_program);
-    writer_open(&written->writer, run->file.end);
-    return;
+  if (resources->compress_program && !runs->cannot_compress) {
+    File store = temporary_file(resources->temp_dirs, resources->temp_dir_count);
+    if (compressed_begin(&run->file, store, resources->compress_program)) {
+      writer_open(&written->writer, run->file.end, NULL);
+      return;
+    }
+    runs->cannot_compress = true;
   }
+  bool has_one_file = usable_descriptors() < DESCRIPTORS_FOR_A_RUN;
   for (size_t i = 0; i < runs->count; i++)
-    if (runs->runs[i].level == level)
+    if (runs->runs[i].shared && (runs->runs[i].level == level || has_one_file))
       run->shared = runs->runs[i].shared;
   if (!run->shared) {
     run->shared = allocate(1, sizeof(Level));

@@ -23,6 +23,7 @@ typedef struct {
   Run *runs;                /* in the order of their items in the input */
   size_t count;
   uint64_t size; /* of all their items */
+  bool cannot_compress;
 } Runs;
 
 /* A run while it is written. */

@@ -92,7 +92,7 @@ void run_scan(const Plan *plan) {
   if (plan->backward) {
     scan_backward(&scan, team);
   } else {
-    Forward forward = {&scan, output_writer(), 0};
+    Forward forward = {&scan, output_streaming_writer(), 0};
     forward.first_number = writer_next(forward.writer);
     Stream stream;
     stream_open(&stream, plan, scan_forward, &forward);

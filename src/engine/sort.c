@@ -74,7 +74,7 @@ static void merge(Loading *loading, SortOutput *output) {
   Runs *runs = loading->sorter.runs;
   size_t count = inputs_count(loading->plan->inputs), width = runs_merge_width(runs);
   meter_phase("merge", 2 * inputs_size(loading->plan->inputs));
-  if (count <= width) {
+  if (count <= width && !output_is_an_input()) {
     merge_inputs(loading, 0, count, write_sorted, output);
     return;
   }

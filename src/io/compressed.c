@@ -2,6 +2,7 @@
 
 #include "io/fatal.h"
 
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -10,25 +11,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Starts the program between the store and a pipe, whose other end becomes ours. */
-static void start_program(Compressed *file) {
-  int ends[2], error = pipe2(ends, O_CLOEXEC) ? errno : 0;
+/* Starts the program between the store and a pipe, whose other end becomes ours. Gives 0, or the
+ * error that prevented it. */
+static int start_program(Compressed *file) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC))
+    return errno;
   bool reading = file->reading;
-  if (!error) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, reading ? file->store.fd : ends[0], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, reading ? ends[1] : file->store.fd, STDOUT_FILENO);
-    char *arguments[] = {(char *)file->program, reading ? "-d" : NULL, NULL};
-    signal(SIGCHLD, SIG_DFL);
-    error = posix_spawnp(&file->child, file->program, &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-  }
-  if (error)
-    fatal("could not run compress program '%s': %s", printable_name(file->program),
-          strerror(error));
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, reading ? file->store.fd : ends[0], STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, reading ? ends[1] : file->store.fd, STDOUT_FILENO);
+  char *arguments[] = {(char *)file->program, reading ? "-d" : NULL, NULL};
+  signal(SIGCHLD, SIG_DFL);
+  int error = posix_spawnp(&file->child, file->program, &actions, NULL, arguments, environ);
+  posix_spawn_file_actions_destroy(&actions);
   close(ends[reading]);
   file->end = (File){ends[!reading], "the pipe to the compress program", true};
+  if (error)
+    close(file->end.fd);
+  return error;
 }
 
 static void end_program(Compressed *file) {
@@ -43,11 +45,18 @@ static void end_program(Compressed *file) {
 /* While the program is fed, its death must come as an error and not as a signal. */
 static void (*pipe_signal)(int);
 
-Compressed compressed_begin(File store, const char *program) {
-  Compressed file = {.store = store, .program = program};
-  start_program(&file);
+#define CANNOT_RUN "could not run compress program '%s': %s"
+
+bool compressed_begin(Compressed *file, File store, const char *program) {
+  *file = (Compressed){.store = store, .program = program};
+  int error = start_program(file);
+  if (error) {
+    warnx(CANNOT_RUN, printable_name(program), strerror(error));
+    file_close(store);
+    return false;
+  }
   pipe_signal = signal(SIGPIPE, SIG_IGN);
-  return file;
+  return true;
 }
 
 void compressed_end_writing(Compressed *file) {
@@ -59,7 +68,9 @@ void compressed_end_writing(Compressed *file) {
 size_t compressed_read(Compressed *file, void *bytes, size_t room) {
   if (!file->reading) {
     file->reading = true;
-    start_program(file);
+    int error = start_program(file);
+    if (error)
+      fatal(CANNOT_RUN, printable_name(file->program), strerror(error));
   }
   size_t size = 0;
   for (ssize_t got = 1; got && size < room;) {
@@ -70,7 +81,7 @@ size_t compressed_read(Compressed *file, void *bytes, size_t room) {
   }
   if (size < room) {
     end_program(file);
-    close(file->store.fd);
+    file_close(file->store);
   }
   return size;
 }

@@ -14,8 +14,8 @@ typedef struct {
   bool reading;
 } Compressed;
 
-/* Takes over `store`. */
-Compressed compressed_begin(File store, const char *program);
+/* Takes over `store`. If the program cannot be run, it warns and gives false. */
+bool compressed_begin(Compressed *file, File store, const char *program);
 void compressed_end_writing(Compressed *file);
 
 /* Fills `room`, unless the file ends first and is then closed. */

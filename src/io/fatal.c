@@ -13,6 +13,10 @@ static void (*make_way)(void);
 
 void before_last_words(void (*hook)(void)) { make_way = hook; }
 
+static const char *unfinished_file;
+
+void remove_on_leaving(const char *path) { unfinished_file = path; }
+
 void fatal(const char *format, ...) {
   static atomic_flag spoken = ATOMIC_FLAG_INIT;
   while (atomic_flag_test_and_set(&spoken))
@@ -33,6 +37,8 @@ void fatal(const char *format, ...) {
 void leave(int status) {
   if (make_way)
     make_way();
+  if (unfinished_file)
+    unlink(unfinished_file);
   _exit(status);
 }
 

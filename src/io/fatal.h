@@ -16,6 +16,9 @@ _Noreturn void leave(int status);
 /* Has both call `hook` first, perhaps more than once, to clear the terminal for what follows. */
 void before_last_words(void (*hook)(void));
 
+/* Has both remove a file that is not yet whole. NULL takes that back. */
+void remove_on_leaving(const char *path);
+
 /* Zeroed memory, followed by PADDING readable bytes. */
 void *allocate(size_t count, size_t size);
 

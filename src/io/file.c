@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { COPY_PIECE = 1 << 20 };
@@ -54,6 +55,28 @@ void file_read_at(File file, void *bytes, size_t size, uint64_t offset) {
   }
 }
 
+void file_truncate(File file, uint64_t size) {
+  while (ftruncate(file.fd, (off_t)size))
+    file_write_failed(file);
+}
+
+/* EINVAL comes from a file system that has no such thing as a sync. */
+void file_sync(File file) {
+  while (fsync(file.fd) && errno != EINVAL)
+    file_write_failed(file);
+}
+
+bool is_same_file(int fd, int other) {
+  struct stat a, b;
+  return !fstat(fd, &a) && S_ISREG(a.st_mode) && !fstat(other, &b) && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
+
+int pipe_widen(int fd) {
+  int size = fcntl(fd, F_GETPIPE_SZ);
+  return size > 0 && size < PIPE_SIZE && fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE) > 0 ? PIPE_SIZE : size;
+}
+
 void file_close(File file) {
   if (file.fd >= 0 && close(file.fd) && errno != EINTR)
     fatal("close failed: %s: %s", file.name, strerror(errno));
@@ -69,8 +92,8 @@ void file_copy(File from, File to, uint64_t size) {
   free(piece);
 }
 
-int open_nameless(const char *directory, bool *linkable) {
-  int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+int open_nameless(const char *directory, mode_t mode, bool *linkable) {
+  int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
   *linkable = fd >= 0;
   if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
     return fd;
@@ -91,7 +114,7 @@ File temporary_file(const char *const *directories, size_t count) {
   static atomic_size_t made;
   const char *directory = directories[made++ % count];
   bool linkable;
-  File file = {open_nameless(directory, &linkable), "a temporary file (see -T)", true};
+  File file = {open_nameless(directory, 0600, &linkable), "a temporary file (see -T)", true};
   if (file.fd < 0)
     fatal("cannot create temporary file in '%s': %s", printable_name(directory), strerror(errno));
   return file;

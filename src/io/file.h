@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 typedef struct {
   int fd;
@@ -16,7 +17,19 @@ typedef struct {
 void file_write(File file, const void *bytes, size_t size);
 void file_write_at(File file, const void *bytes, size_t size, uint64_t offset);
 void file_read_at(File file, void *bytes, size_t size, uint64_t offset);
+void file_truncate(File file, uint64_t size);
 void file_close(File file);
+
+/* Waits until the contents are on the disk. */
+void file_sync(File file);
+
+/* Whether two descriptors lead to one regular file. */
+bool is_same_file(int fd, int other);
+
+enum { PIPE_SIZE = 1 << 20 };
+
+/* Asks for a pipe to hold at least PIPE_SIZE. Gives what it holds then, or -1 if it is no pipe. */
+int pipe_widen(int fd);
 
 /* Writes the first `size` bytes of `from` at the position of `to`. */
 void file_copy(File from, File to, uint64_t size);
@@ -25,8 +38,8 @@ void file_copy(File from, File to, uint64_t size);
 void file_write_failed(File file);
 
 /* A new file in `directory` for reading and writing, or -1. `*linkable` says whether linkat can
- * give it a name. */
-int open_nameless(const char *directory, bool *linkable);
+ * give it a name; only then does it have the `mode`. */
+int open_nameless(const char *directory, mode_t mode, bool *linkable);
 
 /* A nameless file in the next of the directories in turn. */
 File temporary_file(const char *const *directories, size_t count);

@@ -2,6 +2,7 @@
 
 #include "io/cut.h"
 #include "io/fatal.h"
+#include "io/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { PIPE_SIZE = 1 << 20, RELAY_AFTER = 4 << 20, SLICE = 512 << 10, PAUSE_NANOSECONDS = 200000 };
+enum { RELAY_AFTER = 4 << 20, SLICE = 512 << 10, PAUSE_NANOSECONDS = 200000 };
 
 void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span last_line_end,
                  bool eager) {
@@ -20,14 +21,14 @@ void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span l
                      .claiming = PTHREAD_MUTEX_INITIALIZER,
                      .sequence = first_sequence};
   if (!source->seekable && !source->at_end)
-    reader->may_relay = fcntl(source->fd, F_SETPIPE_SZ, PIPE_SIZE) > 0;
+    reader->may_relay = pipe_widen(source->fd) >= PIPE_SIZE;
 }
 
 void reader_close(Reader *reader) {
   free(reader->tail);
   if (reader->relay[1])
     close(reader->relay[0]), close(reader->relay[1]);
-  source_close(reader->source);
+  source_close(reader->source, reader->bytes_read);
   reader->source = NULL;
 }
 
@@ -46,7 +47,7 @@ static bool has_paused(const Source *source) {
 static size_t read_some(Reader *reader, uint8_t *bytes, size_t room) {
   int *relay = reader->relay;
   if (reader->may_relay && !relay[1] && reader->bytes_read >= RELAY_AFTER)
-    reader->may_relay = !pipe2(relay, O_CLOEXEC) && fcntl(relay[1], F_SETPIPE_SZ, PIPE_SIZE) > 0;
+    reader->may_relay = !pipe2(relay, O_CLOEXEC) && pipe_widen(relay[1]) >= PIPE_SIZE;
   ssize_t moved = reader->may_relay && relay[1]
                       ? splice(reader->source->fd, NULL, relay[1], NULL, room, 0)
                       : -1;

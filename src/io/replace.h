@@ -1,15 +1,16 @@
-/* The target of -o, which stays as it was until the whole of its replacement is written. */
+/* The target of -o, which stays as it was until the whole of its replacement is on the disk. */
 #ifndef GFILTERS_IO_REPLACE_H
 #define GFILTERS_IO_REPLACE_H
 
-#include "io/file.h"
+#include "io/draft.h"
 
 typedef struct {
-  File draft;      /* what is written: a nameless file, or the target itself if it is a device */
-  File target;     /* open if it exists as a regular file; else its descriptor is -1 */
-  char *path;      /* of the target, past any symbolic links; NULL for a device */
-  char *directory; /* where a file can be made beside it, or NULL */
+  Draft draft;       /* what is written: a nameless file, or the target itself if it is a device */
+  const char *given; /* the target, as the user named it */
+  char *path;        /* the same past any symbolic links; NULL for a device */
+  char *directory;   /* where a file can be made beside it, or NULL */
   bool linkable;
+  bool is_descriptor; /* the name leads through /proc, as /dev/stderr does */
 } Replacement;
 
 /* The directories take the draft if the target's own cannot. */

@@ -47,10 +47,10 @@ size_t source_read(const Source *source, void *bytes, size_t room) {
   }
 }
 
-/* Files in /proc claim to be empty, and those in /sys to fill a page that takes no space. */
+/* Files in /proc claim to be empty, and those in /sys to fill some pages that take no space. */
 static bool has_true_size(const struct stat *status) {
   return S_ISREG(status->st_mode) && status->st_size > 0 &&
-         (status->st_blocks > 0 || status->st_size != getpagesize());
+         (status->st_blocks > 0 || status->st_size > GREATEST_READ);
 }
 
 static OpenFile *open_file(Inputs *inputs, const char *name) {
@@ -95,11 +95,11 @@ static Source *open_source(Inputs *inputs, const char *name, Layout *layout, con
   return source;
 }
 
-void source_close(Source *source) {
+void source_close(Source *source, uint64_t bytes_read) {
   if (!is_stdin(source->name) && source->fd >= 0)
     close(source->fd);
   else if (source->seekable)
-    lseek(source->fd, 0, SEEK_END);
+    lseek(source->fd, (off_t)(source->offset + bytes_read), SEEK_SET);
   free(((OpenFile *)source)->head.bytes);
   free(source);
 }
@@ -189,6 +189,20 @@ void inputs_demand_width(Inputs *inputs) {
   if (layout->dialect.width == 0)
     layout->dialect.width = layout->column_count;
   share_dialect(inputs);
+}
+
+const char *inputs_overlap(const Inputs *inputs, int fd) {
+  struct stat output, input;
+  if (fstat(fd, &output) || !S_ISREG(output.st_mode))
+    return NULL;
+  /* An empty file that comes first has ended before anything is written. */
+  for (size_t k = output.st_size == 0; k < inputs->count; k++) {
+    const char *name = inputs->names[k];
+    if (!(is_stdin(name) ? fstat(STDIN_FILENO, &input) : stat(name, &input)) &&
+        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+      return name;
+  }
+  return NULL;
 }
 
 size_t inputs_count(const Inputs *inputs) { return inputs->count; }

@@ -32,8 +32,11 @@ uint64_t inputs_size(const Inputs *inputs);
  * Several may be open at a time. */
 Source *inputs_open(Inputs *inputs, size_t index);
 
-/* Frees a source. A redirected standard input is left at its end, as if it had been read. */
-void source_close(Source *source);
+/* Frees a source. A redirected standard input is left after the bytes that were read. */
+void source_close(Source *source, uint64_t bytes_read);
+
+/* The name of an input from which what is written to `fd` could be read back, or NULL. */
+const char *inputs_overlap(const Inputs *inputs, int fd);
 
 /* One read(2) that outlasts interruptions and a non-blocking descriptor; 0 at the end. Ends the
  * process on an error. */

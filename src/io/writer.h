@@ -1,11 +1,10 @@
-/* Takes numbered pieces from many threads and writes them to one file in order. */
+/* Takes numbered pieces from many threads and writes them to one file in order. Others may be
+ * following or sharing that file, so unless it is a draft it only ever gets finished bytes. */
 #ifndef GFILTERS_IO_WRITER_H
 #define GFILTERS_IO_WRITER_H
 
-#include "io/file.h"
+#include "io/draft.h"
 #include "io/turn.h"
-
-#include <sys/types.h>
 
 /* Just within two huge pages. */
 enum { LARGE_PIECE = (4 << 20) - (128 << 10) };
@@ -15,25 +14,17 @@ typedef struct {
   Turn turn;
   uint64_t size; /* so far */
   bool is_pipe;
-  char *mapped; /* the file from its start, or NULL */
-  size_t mapped_size;
-  off_t reserved, growth;  /* the size of the mapped file, and how much is added at a time */
-  uint64_t places_claimed; /* by pieces that are mapped */
+  Draft *draft;    /* if the file is one; else NULL */
+  uint64_t writes; /* to the draft, begun so far */
   Turn filled;
 } Writer;
 
-void writer_open(Writer *writer, File file);
-
-/* Lets several threads at once write large pieces of a regular file, where that is safe. Until the
- * mapping ends the file has zeros at its end, so it is not for output that is followed live. */
-void writer_begin_mapping(Writer *writer, uint64_t estimate);
-
-/* Cuts the file to what has been written. No other thread may be writing. */
-void writer_end_mapping(Writer *writer);
+/* `draft` is NULL unless the file is one. */
+void writer_open(Writer *writer, File file, Draft *draft);
 
 /* Whether pieces of LARGE_PIECE are written more quickly than small ones. */
 static inline bool writer_likes_large_pieces(const Writer *writer) {
-  return writer->is_pipe || writer->mapped;
+  return writer->is_pipe || (writer->draft && writer->draft->mapped);
 }
 
 /* The number of the next piece, when no thread is writing. */

@@ -7,13 +7,19 @@
  *   close      closing a file that was open for writing fails with EIO
  *   signal     a write raises signal number $INJECT_VALUE
  *   shrink     a read first cuts the file to $INJECT_VALUE bytes
- *   grow       a read first appends the text $INJECT_VALUE to the file */
+ *   grow       a read first appends the text $INJECT_VALUE to the file
+ *   late       closing a file that has a name and was open for writing fails with EDQUOT
+ *   sync       fsync fails with EIO
+ *   chmod      fchmod fails with EPERM
+ *   overstate  fstat says that a file has $INJECT_VALUE bytes and no blocks, as in /sys
+ * If $INJECT_NO_TMPFILE is set, the file system also lacks O_TMPFILE. */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -129,15 +135,47 @@ int fallocate(int fd, int mode, off_t offset, off_t length) {
   return fails ? -1 : REAL(fallocate)(fd, mode, offset, length);
 }
 
-int close(int fd) {
+static bool strikes(const char *fault, int fd) {
   char path[PATH_MAX];
-  bool fails =
-      injecting("close") && is_target(fd, path) && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  bool does = injecting(fault) && is_target(fd, path);
+  if (does)
+    leave_proof();
+  return does;
+}
+
+int close(int fd) {
+  struct stat status;
+  bool was_written = (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  bool has_name = !fstat(fd, &status) && status.st_nlink;
+  bool fails = was_written && strikes("close", fd);
+  bool is_late = was_written && has_name && strikes("late", fd);
   int result = REAL(close)(fd);
-  if (!fails)
-    return result;
+  return (fails || is_late) && fails_with(is_late ? EDQUOT : EIO) ? -1 : result;
+}
+
+int fsync(int fd) { return strikes("sync", fd) && fails_with(EIO) ? -1 : REAL(fsync)(fd); }
+
+int fchmod(int fd, mode_t mode) {
+  return strikes("chmod", fd) && fails_with(EPERM) ? -1 : REAL(fchmod)(fd, mode);
+}
+
+int fstat(int fd, struct stat *status) {
+  int result = fstatat(fd, "", status, AT_EMPTY_PATH);
+  if (fd > STDERR_FILENO && strikes("overstate", fd))
+    status->st_size = setting("INJECT_VALUE"), status->st_blocks = 0;
+  return result;
+}
+
+int open(const char *path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE;
+  mode_t mode = is_nameless || flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  if (!is_nameless || !getenv("INJECT_NO_TMPFILE"))
+    return REAL(open)(path, flags, mode);
   leave_proof();
-  errno = EIO;
+  errno = EOPNOTSUPP;
   return -1;
 }
 
@@ -145,3 +183,4 @@ int close(int fd) {
 __typeof__(pread) pread64 __attribute__((alias("pread")));
 __typeof__(pwrite) pwrite64 __attribute__((alias("pwrite")));
 __typeof__(fallocate) fallocate64 __attribute__((alias("fallocate")));
+__typeof__(open) open64 __attribute__((alias("open")));
