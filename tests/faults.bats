@@ -70,6 +70,13 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
     cmp out <(echo before && cat ascending sums && echo after)
 }
 
+@test "another writer to the same redirect loses nothing, and nor do we" {
+    seq -f %099.0f 200000 >long
+    into out inject rival 0 '!' gsort --parallel=16 long
+    tr -cd '!' <out | cmp - struck
+    tr -d '!' <out | cmp - long
+}
+
 @test "standard input is read from its offset, and left at its end" {
     { echo 'not a number' && cat ascending; } >in
     { read -r && gscan && cat; } <in | cmp - sums
@@ -86,13 +93,10 @@ os.set_blocking(0, False); os.set_blocking(1, False); os.execvp(sys.argv[1], sys
 }
 
 @test "standard input that grows is left after what was read, not after what came later" {
-    mkfifo next
-    { gscan - next >out && cat >rest; } <disk/f 3>&- &
-    exec 7>next
-    echo later >>disk/f
-    exec 7>&-
-    wait $!
-    assert_equal "$(<rest) $(wc -l <out)" "later $ROWS"
+        head -n 2000 ascending >disk/f
+    # The result is more than a pipe holds, so the command is still writing when the line is added.
+    { gscan -p 1000 && cat >rest; } <disk/f | { head -c 1 && echo later >>disk/f && cat; } >out
+    assert_equal "$(<rest) $(wc -l <out)" 'later 2000'
 }
 
 @test "a command that writes as it reads refuses a redirect to its input" {

@@ -28,10 +28,8 @@ setup() {
 }
 
 @test "commands that share a redirect lose no line" {
-    for _ in 1 2 3; do
-        echo descending{,,,} | xargs -n1 -P4 gsort --parallel 16 >out
-        assert_equal "$(tr -d '\0' <out | wc -lc)" "$(cat ascending{,,,} | wc -lc)"
-    done
+    echo descending{,,,} | xargs -n1 -P4 gsort --parallel 16 >out
+    assert_equal "$(tr -d '\0' <out | wc -lc)" "$(cat ascending{,,,} | wc -lc)"
 }
 
 # Stops the command whenever its file has grown, so what a follower could read is seen for certain.

@@ -11,6 +11,7 @@
  *   late       closing a file that has a name and was open for writing fails with EDQUOT
  *   sync       fsync fails with EIO
  *   chmod      fchmod fails with EPERM
+ *   rival      just before a write or a truncation, another writer adds $INJECT_VALUE
  *   overstate  fstat says that a file has $INJECT_VALUE bytes and no blocks, as in /sys
  * If $INJECT_NO_TMPFILE is set, the file system also lacks O_TMPFILE. */
 #undef _FORTIFY_SOURCE
@@ -115,7 +116,24 @@ ssize_t pread(int fd, void *bytes, size_t size, off_t offset) {
   return read_fails(fd, &size) ? -1 : REAL(pread)(fd, bytes, size, offset);
 }
 
+/* The proof gets a copy, so that a test can tell how much was added. */
+static void let_rival_write(int fd) {
+  if (!injecting("rival") || fd != STDOUT_FILENO)
+    return;
+  const char *text = variable("INJECT_VALUE");
+  int proof = open(variable("INJECT_PROOF"), O_WRONLY | O_CREAT | O_APPEND, 0600);
+  if (REAL(write)(fd, text, strlen(text)) < 0 || REAL(write)(proof, text, strlen(text)) < 0)
+    abort();
+  REAL(close)(proof);
+}
+
+int ftruncate(int fd, off_t size) {
+  let_rival_write(fd);
+  return REAL(ftruncate)(fd, size);
+}
+
 ssize_t write(int fd, const void *bytes, size_t size) {
+  let_rival_write(fd);
   return write_fails(fd, &size) ? -1 : REAL(write)(fd, bytes, size);
 }
 
