@@ -399,6 +399,7 @@ fake_gpu_so_LDADD = -lm
 bats_tests = \
   tests/bench.bats \
   tests/binary.bats \
+  tests/cgroups.bats \
   tests/cluster.bats \
   tests/devices.bats \
   tests/docs.bats \
@@ -465,6 +466,7 @@ test_support = \
   tests/oracle/shards.py \
   tests/oracle/text_tables.py \
   tests/oracle/values.py \
+  tests/preload.bash \
   tests/ruff.toml \
   tests/run \
   tests/state-v1/grank.state \
@@ -474,6 +476,7 @@ test_support = \
   tests/state-v1/shard.csv \
   tests/support/hold_card.py \
   tests/support/inject.c \
+  tests/support/many_cores.c \
   tests/support/terminal.py \
   tests/unit/rational.h \
   tests/unit/seeded.h

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* The cores in its affinity, within its cgroup's quota. */
+/* The cores in its affinity, within its cgroups' quotas. */
 unsigned usable_cores(void);
 
 /* The memory that a job may fill: a safe part of the least of the machine's memory, its cgroups'
