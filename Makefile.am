@@ -474,6 +474,7 @@ test_support = \
   tests/state-v1/gscan.state \
   tests/state-v1/mutate.py \
   tests/state-v1/shard.csv \
+  tests/support/byte_strcoll.c \
   tests/support/hold_card.py \
   tests/support/inject.c \
   tests/support/many_cores.c \

@@ -3,6 +3,7 @@
 
 load common
 load locales
+load preload
 
 # orders 'LINE|LINE...' OPTION...: the lines, in order as given, come back so from their reverse.
 orders() {
@@ -65,6 +66,22 @@ matches_gnu_sort() {
     for name in en_US.UTF-8 cs_CZ.UTF-8; do
         need_locale "$name"
         "$PYTHON" "$TESTS_DIR/collation_check.py" "$name"
+    done
+}
+
+@test "a strcoll that departs from the C library's tables stops a sort that collates" {
+    need_locale en_US.UTF-8
+    printf 'w,n\na,1\nB,2\n' >table
+    LC_ALL=en_US.UTF-8 refuses LC_ALL=C preloaded byte_strcoll gsort table
+    assert_equal "$output" ''
+    refuses --locale preloaded byte_strcoll gsort -k w --locale en_US.UTF-8 table
+    prints 'B,2\na,1\nw,n\n' preloaded byte_strcoll gsort table
+}
+
+@test "collation passes its proof in other encodings, and with unusual rules" {
+    for name in fr_CA.ISO-8859-1 ja_JP.EUC-JP th_TH.TIS-620; do
+        need_locale "$name"
+        LC_ALL=$name prints 'a\nb\n' gsort <<<$'b\na'
     done
 }
 

@@ -356,7 +356,23 @@ static bool agrees_with_strcoll(const char *first, const char *second) {
   Sink a = {keys[0], 0, 1024}, b = {keys[1], 0, 1024};
   strings_put(&a, (const uint8_t *)first, strlen(first));
   strings_put(&b, (const uint8_t *)second, strlen(second));
-  return (memcmp(keys[0], keys[1], sizeof keys[0]) < 0) == (strcoll(first, second) < 0);
+  int ours = memcmp(keys[0], keys[1], sizeof keys[0]), theirs = strcoll(first, second);
+  return (ours < 0) == (theirs < 0) && (ours > 0) == (theirs > 0);
+}
+
+/* The tables are private to the C library, which may change their layout or how it reads them.
+ * The pairs differ in letters, case, punctuation, accents, contractions, expansions and scripts.
+ * strcoll takes any bytes, so they serve in other encodings than UTF-8 too. */
+static void prove_against_strcoll(void) {
+  static const char *const PAIRS[][2] = {
+      {"a", "B"},     {"Z", "y"},      {"ab", "aB"}, {"9", "a"}, {"a-c", "ab"},
+      {"a b", "a_b"}, {"12a", "1.2a"}, {"é", "f"},   {"é", "E"}, {"côte", "coté"},
+      {"ch", "cz"},   {"aßa", "assb"}, {"ω", "Α"},   {"я", "Б"}, {"\xe9", "\xc0"},
+  };
+  for (size_t i = 0; i < sizeof PAIRS / sizeof *PAIRS; i++)
+    if (!agrees_with_strcoll(PAIRS[i][0], PAIRS[i][1]))
+      fatal("cannot follow this C library's collation; to sort by bytes, set LC_ALL=C and give no "
+            "--locale");
 }
 
 bool collated_keys_prepare(void) {
@@ -382,5 +398,6 @@ bool collated_keys_prepare(void) {
       plain_character_add(byte);
   tables.skips_in_runs = true;
   tables.skips_in_runs = agrees_with_strcoll("12a", "1.2a");
+  prove_against_strcoll();
   return true;
 }
