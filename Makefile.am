@@ -453,6 +453,7 @@ test_support = \
   tests/fuzz/tokenizer.h \
   tests/lint \
   tests/locales.bash \
+  tests/need-bats \
   tests/oracle/binary_tables.py \
   tests/oracle/conversions.py \
   tests/oracle/driver.py \
