@@ -401,6 +401,7 @@ bats_tests = \
   tests/binary.bats \
   tests/cgroups.bats \
   tests/cluster.bats \
+  tests/configure.bats \
   tests/devices.bats \
   tests/docs.bats \
   tests/faults.bats \

@@ -33,7 +33,7 @@ AC_ARG_WITH([cuda],
 AC_ARG_WITH([cuda-archs],
   [AS_HELP_STRING([--with-cuda-archs=LIST],
     [compute capabilities such as 80,90, the last also as PTX; or native, for this machine's cards
-     (default: the common ones that nvcc supports)])])
+     if it has any (default: the common ones that nvcc supports)])])
 
 no_cuda=
 AS_IF([test "$with_cuda" = no], [no_cuda="--without-cuda was given"], [
@@ -49,21 +49,35 @@ END
       [AC_MSG_RESULT([no])
        no_cuda="$NVCC is too old or does not work; see config.log"])
     rm -f conftest.cu conftest.o])])
+
+# The kernels take __grid_constant__ parameters, which need compute capability 7.0.
+oldest_arch=70
+AS_IF([test -z "$no_cuda"], [
+  supported=$($NVCC --list-gpu-code | sed 's/^sm_//' | awk "\$1 + 0 >= $oldest_arch" | sort -n)
+  # Machine code also runs on later cards of the same major version.
+  common=$(printf '%s\n' 70 75 80 90 100 120 | grep -Fx "$supported")
+  AS_CASE([$with_cuda_archs],
+    ["" | yes], [archs=$common],
+    [native], [
+      cards=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+              tr -d . | grep -x '[[0-9]][[0-9]]*' | sort -nu)
+      newest_card=$(echo "$cards" | tail -n 1)
+      oldest_supported=$(echo "$supported" | head -n 1)
+      AS_IF([test -n "$cards" && test "$newest_card" -lt "$oldest_supported"],
+        [no_cuda="this machine's best card is sm_$newest_card, and with this nvcc the kernels need sm_$oldest_supported or later"])
+      archs=$(echo "$cards" | grep -Fx "$supported")
+      # A login node has no card, and a card that is newer than nvcc runs the PTX.
+      : "${archs:=$common}"],
+    [archs=$(echo "$with_cuda_archs" | sed 's/sm_//g; s/\.//g; s/,/ /g')])])
 AS_IF([test -n "$no_cuda" && test "$with_cuda" = yes], [AC_MSG_ERROR([$no_cuda])])
 AM_CONDITIONAL([CUDA], [test -z "$no_cuda"])
 
 AS_IF([test -n "$no_cuda"], [gpu_summary="none, as $no_cuda; the commands will use the CPU"], [
-  supported=$($NVCC --list-gpu-code | sed 's/^sm_//')
-  # Machine code also runs on later cards of the same major version.
-  common=$(printf '%s\n' 75 80 90 100 120 | grep -Fx "$supported")
-  AS_CASE([$with_cuda_archs],
-    ["" | yes], [archs=$common],
-    [native], [archs=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
-                       tr -d . | grep -Fx "$supported" | sort -nu)
-               # With no card here, the oldest PTX serves any that comes later.
-               : "${archs:=$(echo "$common" | head -n 1)}"],
-    [archs=$(echo "$with_cuda_archs" | sed 's/sm_//g; s/\.//g; s/,/ /g')])
+  # From 12.8 on, nvcc warns of sm_70.
+  CUDA_ARCH_FLAGS=-Wno-deprecated-gpu-targets
   for arch in $archs; do
+    AS_IF([test "$arch" -lt $oldest_arch 2>/dev/null],
+      [AC_MSG_ERROR([architecture $arch is too old: the kernels need $oldest_arch or later])])
     echo "$supported" | grep -qFx "$arch" ||
       AC_MSG_ERROR([this nvcc has no architecture $arch; it has $(echo $supported)])
     CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode arch=compute_$arch,code=sm_$arch"
