@@ -47,3 +47,11 @@ RANKED='k,m,rank\nb,5,1\na,3,2\n'
     assert_contains "$depends" libc6
     [[ $depends != *nvidia* && $depends != *cuda* ]]
 }
+
+@test "lintian finds no error in the Debian package" {
+    command -v dpkg-shlibdeps >/dev/null || skip "needs dpkg-dev"
+    command -v lintian >/dev/null || skip "needs lintian"
+    build_make deb
+    mv "$GFILTERS_BUILD"/gfilters_*.deb gfilters.deb
+    lintian --no-cfg --fail-on error gfilters.deb
+}
