@@ -20,6 +20,12 @@ agrees_without_simd() {
     "$@" | cmp expected -
 }
 
+# Ends a test of the AVX-512 loops. Where they cannot run, it has checked only the others.
+skip_unless_avx512_ran() {
+    grep -qw avx512_vbmi2 /proc/cpuinfo || skip "needs AVX-512 with VBMI2"
+    [[ ${GFILTERS_SIMD:-avx512} == avx512 ]] || skip "GFILTERS_SIMD rules out AVX-512"
+}
+
 @test "running sums of floats round alike, at ties and through cancellation" {
     draw wide 'r.normal(size=9000) * 2.0 ** r.integers(-60, 60, 9000)'
     draw ties 'np.append(2.0 ** 53, r.choice([-1, -.5, .5, 1, 2.0 ** -70, -2.0 ** -70], 9000))'
@@ -28,6 +34,7 @@ agrees_without_simd() {
     for file in wide ties cancelling tiny; do
         agrees_without_simd gscan -B f64 $file
     done
+    skip_unless_avx512_ran
 }
 
 @test "floats add up as fractions do, over any number of limbs" {
@@ -37,6 +44,7 @@ agrees_without_simd() {
         gscan -B f64 values | cmp sums -
         greduce-by-key -B f64 -a sum:1 values | cmp - <(tail -c 8 sums)
     done
+    skip_unless_avx512_ran
 }
 
 @test "narrow floats add up alike, with zeros, subnormals and NaN among them" {
@@ -46,6 +54,7 @@ agrees_without_simd() {
         agrees_without_simd gscan -B $type values
         agrees_without_simd gscan -B $type,$type -x -r -a sum:2 values
     done
+    skip_unless_avx512_ran
 }
 
 @test "products of decimals are alike, up to two full limbs each" {
@@ -57,6 +66,7 @@ agrees_without_simd() {
     }' >table
     # shellcheck disable=SC2016 # these are columns
     agrees_without_simd gscan -t, -a 'sum:($1*$1),($1*$2),($2*$3),($2*$2)' table
+    skip_unless_avx512_ran
 }
 
 @test "words sort as NumPy sorts them, evenly spread or not" {
@@ -69,6 +79,7 @@ agrees_without_simd() {
         gsort -B $type $type | cmp sorted -
         agrees_without_simd gsort -B $type -r $type
     done
+    skip_unless_avx512_ran
 }
 
 @test "words from a pipe outgrow their room, and are all sorted" {

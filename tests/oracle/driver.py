@@ -27,9 +27,9 @@ class Case:
 
 
 def simd_levels():
-    flags = Path("/proc/cpuinfo").read_text().split()
-    needs = {"avx2": "avx2", "avx512": "avx512bw"}
-    return ["portable", *(level for level, flag in needs.items() if flag in flags)]
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    needs = {"avx2": {"avx2", "bmi2"}, "avx512": {"avx2", "bmi2", "avx512_vbmi2"}}
+    return ["portable", *(level for level, needed in needs.items() if needed <= flags)]
 
 
 def random_tuning(rng, case):
