@@ -135,6 +135,10 @@ os.closerange(3, 256); resource.setrlimit(resource.RLIMIT_NOFILE, (7, 7)); os.ex
         "$PYTHON" -c "$limited" "$GFILTERS_BUILD/gsort" --parallel="${GFILTERS_TEST_THREADS:-2}" --device cpu $how -o disk/f part.*
         cmp disk/f ascending
     done
+    "$PYTHON" -c 'import os, resource, sys
+resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+for _ in range(196 - len(os.listdir("/proc/self/fd"))): os.set_inheritable(os.dup(0), True)
+os.execvp(sys.argv[1], sys.argv[1:])' gsort --device cpu -m part.* | cmp - ascending
 }
 
 @test "a directory is refused as input and as output" {

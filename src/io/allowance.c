@@ -5,13 +5,14 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <malloc.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { PROGRAM_SIZE = 16 << 20, SPARE_DESCRIPTORS = 10 };
+enum { PROGRAM_SIZE = 16 << 20, SPARE_DESCRIPTORS = 6, SEARCHED_DESCRIPTORS = 1024 };
 
 /* The start of a small file as a string, which is empty if there is none. */
 static const char *read_setting(const char *path, char *text, size_t room) {
@@ -155,8 +156,20 @@ size_t usable_memory(void) {
   return memory;
 }
 
+/* Those that we inherited count against the limit too. They are looked for among the first. */
 size_t usable_descriptors(void) {
-  struct rlimit limit;
-  getrlimit(RLIMIT_NOFILE, &limit);
-  return limit.rlim_cur - LESSER(limit.rlim_cur, SPARE_DESCRIPTORS);
+  static _Atomic size_t usable = SIZE_MAX;
+  if (usable == SIZE_MAX) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    struct pollfd first[SEARCHED_DESCRIPTORS];
+    size_t searched = LESSER(limit.rlim_cur, SEARCHED_DESCRIPTORS), taken = SPARE_DESCRIPTORS;
+    for (size_t fd = 0; fd < searched; fd++)
+      first[fd] = (struct pollfd){.fd = (int)fd};
+    poll(first, searched, 0);
+    for (size_t fd = 0; fd < searched; fd++)
+      taken += !(first[fd].revents & POLLNVAL);
+    usable = limit.rlim_cur - LESSER(limit.rlim_cur, taken);
+  }
+  return usable;
 }
