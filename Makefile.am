@@ -25,150 +25,100 @@ gsort_LDADD = $(command_libs)
 grank_LDADD = $(command_libs)
 
 noinst_LIBRARIES = libgfilters.a
-libgfilters_a_SOURCES = $(cli) $(engine) $(io) $(cpu) $(record)
+libgfilters_a_SOURCES = $(base) $(record) $(backend) $(io) $(plan) $(exec) \
+  $(spill) $(sort) $(aggregate) $(ops) $(cli)
 
-cli = \
-  src/cli/columns.c \
-  src/cli/columns.h \
-  src/cli/expression.c \
-  src/cli/expression.h \
-  src/cli/gnu_arguments.c \
-  src/cli/gnu_arguments.h \
-  src/cli/gnu_keys.c \
-  src/cli/gnu_keys.h \
-  src/cli/gnu_warnings.c \
-  src/cli/gnu_warnings.h \
-  src/cli/job.c \
-  src/cli/job.h \
-  src/cli/job_keys.c \
-  src/cli/job_keys.h \
-  src/cli/job_output.c \
-  src/cli/job_shards.c \
-  src/cli/job_shards.h \
-  src/cli/job_tasks.c \
-  src/cli/job_tasks.h \
-  src/cli/keys.c \
-  src/cli/keys.h \
-  src/cli/modifiers.c \
-  src/cli/modifiers.h \
-  src/cli/options.c \
-  src/cli/options.h \
-  src/cli/ordering.c \
-  src/cli/ordering.h \
-  src/cli/requests.c \
-  src/cli/requests.h \
-  src/cli/sort_options.c \
-  src/cli/sort_options.h
+base = \
+  src/base/arena.c \
+  src/base/arena.h \
+  src/base/bytes.h \
+  src/base/fatal.c \
+  src/base/fatal.h \
+  src/base/limits.c \
+  src/base/limits.h \
+  src/base/quote.c \
+  src/base/quote.h \
+  src/base/sequencer.c \
+  src/base/sequencer.h \
+  src/base/threads.c \
+  src/base/threads.h
 
-engine = \
-  src/engine/arena.c \
-  src/engine/arena.h \
-  src/engine/backend.h \
-  src/engine/bins.c \
-  src/engine/bins.h \
-  src/engine/cells.c \
-  src/engine/cells.h \
-  src/engine/complaint.c \
-  src/engine/complaint.h \
-  src/engine/device.c \
-  src/engine/device.h \
-  src/engine/entries.c \
-  src/engine/entries.h \
-  src/engine/group_store.c \
-  src/engine/group_store.h \
-  src/engine/groups_output.c \
-  src/engine/groups_output.h \
-  src/engine/holding.c \
-  src/engine/holding.h \
-  src/engine/initial.c \
-  src/engine/initial.h \
-  src/engine/join.c \
-  src/engine/lane.c \
-  src/engine/lane.h \
-  src/engine/leaders.c \
-  src/engine/leaders.h \
-  src/engine/loading.c \
-  src/engine/loading.h \
-  src/engine/long_group.c \
-  src/engine/long_group.h \
-  src/engine/merge.c \
-  src/engine/merge.h \
-  src/engine/meter.c \
-  src/engine/meter.h \
-  src/engine/operand.c \
-  src/engine/operand.h \
-  src/engine/operations.c \
-  src/engine/operations.h \
-  src/engine/output.c \
-  src/engine/output.h \
-  src/engine/piles.c \
-  src/engine/piles.h \
-  src/engine/plan.h \
-  src/engine/printing.c \
-  src/engine/printing.h \
-  src/engine/progress.c \
-  src/engine/progress.h \
-  src/engine/rank.c \
-  src/engine/rank_order.c \
-  src/engine/rank_order.h \
-  src/engine/rank_output.c \
-  src/engine/rank_output.h \
-  src/engine/rank_shards.c \
-  src/engine/rank_shards.h \
-  src/engine/rank_windows.c \
-  src/engine/rank_windows.h \
-  src/engine/reduce.c \
-  src/engine/results.c \
-  src/engine/results.h \
-  src/engine/resume.c \
-  src/engine/resume.h \
-  src/engine/runs.c \
-  src/engine/runs.h \
-  src/engine/scan.c \
-  src/engine/scan.h \
-  src/engine/scan_backward.c \
-  src/engine/shard_items.c \
-  src/engine/shard_items.h \
-  src/engine/shelf.c \
-  src/engine/shelf.h \
-  src/engine/sort.c \
-  src/engine/sort_check.c \
-  src/engine/sort_check.h \
-  src/engine/sort_output.c \
-  src/engine/sort_output.h \
-  src/engine/sort_words.c \
-  src/engine/sort_words.h \
-  src/engine/sorter.c \
-  src/engine/sorter.h \
-  src/engine/spool.c \
-  src/engine/spool.h \
-  src/engine/state_bins.c \
-  src/engine/state_bins.h \
-  src/engine/store_output.c \
-  src/engine/store_output.h \
-  src/engine/stream.c \
-  src/engine/stream.h \
-  src/engine/stripes.c \
-  src/engine/stripes.h \
-  src/engine/table.c \
-  src/engine/table.h \
-  src/engine/table_keys.c \
-  src/engine/table_parts.h \
-  src/engine/table_texts.c \
-  src/engine/team.c \
-  src/engine/team.h
+record = \
+  src/record/accumulators/collected.h \
+  src/record/accumulators/finish.h \
+  src/record/accumulators/fold.h \
+  src/record/accumulators/groups.h \
+  src/record/accumulators/lift.h \
+  src/record/accumulators/product.h \
+  src/record/accumulators/serialized.h \
+  src/record/accumulators/text.h \
+  src/record/fault.h \
+  src/record/fields/csv.h \
+  src/record/fields/locate.h \
+  src/record/fields/rows.h \
+  src/record/fields/types.h \
+  src/record/host/collation.c \
+  src/record/host/collation.h \
+  src/record/host/debug_marks.c \
+  src/record/host/debug_marks.h \
+  src/record/host/key_collated.c \
+  src/record/host/key_collated.h \
+  src/record/host/key_general.c \
+  src/record/host/key_host.h \
+  src/record/host/key_scratch.h \
+  src/record/host/key_time.c \
+  src/record/keys/items.h \
+  src/record/keys/key_doubt.h \
+  src/record/keys/key_lines.h \
+  src/record/keys/key_number.h \
+  src/record/keys/key_text.h \
+  src/record/keys/key_version.h \
+  src/record/keys/keying.h \
+  src/record/keys/keys.h \
+  src/record/keys/ordering.h \
+  src/record/keys/sorted.h \
+  src/record/keys/words.h \
+  src/record/numbers/arithmetic.h \
+  src/record/numbers/big.h \
+  src/record/numbers/decimal.h \
+  src/record/numbers/exact.h \
+  src/record/numbers/exact_column.h \
+  src/record/numbers/limbs.h \
+  src/record/numbers/number.h \
+  src/record/numbers/operators.h \
+  src/record/numbers/powers.h \
+  src/record/printing/print.h \
+  src/record/printing/shortest.h \
+  src/record/printing/sink.h \
+  src/record/step.h \
+  src/record/steps.h
+
+backend = \
+  src/backend/backend.h \
+  src/backend/cpu/avx512.c \
+  src/backend/cpu/avx512.h \
+  src/backend/cpu/avx512_print.c \
+  src/backend/cpu/backend.c \
+  src/backend/cpu/boundaries.c \
+  src/backend/cpu/cpu.h \
+  src/backend/cpu/fold.c \
+  src/backend/cpu/produce.c \
+  src/backend/cpu/sort.c \
+  src/backend/cpu/sort_words.c \
+  src/backend/cpu/splitters.c \
+  src/backend/cpu/splitters.h \
+  src/backend/cpu/steps.c \
+  src/backend/cpu/u64x8.h \
+  src/backend/worker.c \
+  src/backend/worker.h
 
 io = \
-  src/io/allowance.c \
-  src/io/allowance.h \
   src/io/compressed.c \
   src/io/compressed.h \
   src/io/cut.c \
   src/io/cut.h \
   src/io/draft.c \
   src/io/draft.h \
-  src/io/fatal.c \
-  src/io/fatal.h \
   src/io/file.c \
   src/io/file.h \
   src/io/first_row.c \
@@ -183,8 +133,6 @@ io = \
   src/io/names.h \
   src/io/npy.c \
   src/io/npy.h \
-  src/io/quote.c \
-  src/io/quote.h \
   src/io/reader.c \
   src/io/reader.h \
   src/io/replace.c \
@@ -193,8 +141,6 @@ io = \
   src/io/source.h \
   src/io/state.c \
   src/io/state.h \
-  src/io/turn.c \
-  src/io/turn.h \
   src/io/type_names.c \
   src/io/type_names.h \
   src/io/values.c \
@@ -202,74 +148,141 @@ io = \
   src/io/writer.c \
   src/io/writer.h
 
-cpu = \
-  src/cpu/backend.c \
-  src/cpu/boundaries.c \
-  src/cpu/collation.c \
-  src/cpu/collation.h \
-  src/cpu/cpu.h \
-  src/cpu/debug_marks.c \
-  src/cpu/debug_marks.h \
-  src/cpu/eight.h \
-  src/cpu/express.c \
-  src/cpu/express.h \
-  src/cpu/express_print.c \
-  src/cpu/fold.c \
-  src/cpu/key_collated.c \
-  src/cpu/key_collated.h \
-  src/cpu/key_general.c \
-  src/cpu/key_scratch.h \
-  src/cpu/key_time.c \
-  src/cpu/produce.c \
-  src/cpu/sort.c \
-  src/cpu/sort_words.c \
-  src/cpu/splitters.c \
-  src/cpu/splitters.h \
-  src/cpu/steps.c \
-  src/cpu/threads.c \
-  src/cpu/threads.h
+plan = \
+  src/plan/operations.c \
+  src/plan/operations.h \
+  src/plan/plan.h
 
-record = \
-  src/record/arithmetic.h \
-  src/record/base.h \
-  src/record/big.h \
-  src/record/collected.h \
-  src/record/column.h \
-  src/record/csv.h \
-  src/record/decimal.h \
-  src/record/entry.h \
-  src/record/exact.h \
-  src/record/fault.h \
-  src/record/finish.h \
-  src/record/fold.h \
-  src/record/groups.h \
-  src/record/items.h \
-  src/record/key_doubt.h \
-  src/record/key_host.h \
-  src/record/key_lines.h \
-  src/record/key_number.h \
-  src/record/key_text.h \
-  src/record/key_version.h \
-  src/record/keying.h \
-  src/record/keys.h \
-  src/record/lift.h \
-  src/record/limbs.h \
-  src/record/locate.h \
-  src/record/number.h \
-  src/record/operators.h \
-  src/record/ordering.h \
-  src/record/powers.h \
-  src/record/print.h \
-  src/record/product.h \
-  src/record/rows.h \
-  src/record/shortest.h \
-  src/record/sink.h \
-  src/record/sorted.h \
-  src/record/steps.h \
-  src/record/text.h \
-  src/record/types.h \
-  src/record/words.h \
-  src/record/worker.h
+exec = \
+  src/exec/device.c \
+  src/exec/device.h \
+  src/exec/diagnostic.c \
+  src/exec/diagnostic.h \
+  src/exec/executor.c \
+  src/exec/executor.h \
+  src/exec/output.c \
+  src/exec/output.h \
+  src/exec/printing.c \
+  src/exec/printing.h \
+  src/exec/progress.c \
+  src/exec/progress.h \
+  src/exec/state_items.c \
+  src/exec/state_items.h \
+  src/exec/stats.c \
+  src/exec/stats.h \
+  src/exec/stream.c \
+  src/exec/stream.h \
+  src/exec/vector.c \
+  src/exec/vector.h
+
+spill = \
+  src/spill/partitions.c \
+  src/spill/partitions.h \
+  src/spill/sequence.c \
+  src/spill/sequence.h \
+  src/spill/store.c \
+  src/spill/store.h
+
+sort = \
+  src/sort/item_buffer.c \
+  src/sort/item_buffer.h \
+  src/sort/loader.c \
+  src/sort/loader.h \
+  src/sort/merge.c \
+  src/sort/merge.h \
+  src/sort/runs.c \
+  src/sort/runs.h \
+  src/sort/sorter.c \
+  src/sort/sorter.h \
+  src/sort/top_k.c \
+  src/sort/top_k.h
+
+aggregate = \
+  src/aggregate/accumulators.c \
+  src/aggregate/accumulators.h \
+  src/aggregate/results.c \
+  src/aggregate/results.h \
+  src/aggregate/serialized.c \
+  src/aggregate/serialized.h \
+  src/aggregate/table.c \
+  src/aggregate/table.h \
+  src/aggregate/table_keys.c \
+  src/aggregate/table_private.h \
+  src/aggregate/table_texts.c
+
+ops = \
+  src/ops/join.c \
+  src/ops/rank/input_order.c \
+  src/ops/rank/input_order.h \
+  src/ops/rank/output.c \
+  src/ops/rank/output.h \
+  src/ops/rank/rank.c \
+  src/ops/rank/rounds.c \
+  src/ops/rank/rounds.h \
+  src/ops/rank/shards.c \
+  src/ops/rank/shards.h \
+  src/ops/reduce/external_aggregate.c \
+  src/ops/reduce/external_aggregate.h \
+  src/ops/reduce/external_output.c \
+  src/ops/reduce/external_output.h \
+  src/ops/reduce/hash_aggregate.c \
+  src/ops/reduce/hash_aggregate.h \
+  src/ops/reduce/long_group.c \
+  src/ops/reduce/long_group.h \
+  src/ops/reduce/output.c \
+  src/ops/reduce/output.h \
+  src/ops/reduce/reduce.c \
+  src/ops/reduce/state_partitions.c \
+  src/ops/reduce/state_partitions.h \
+  src/ops/scan/backward.c \
+  src/ops/scan/hash_partitions.c \
+  src/ops/scan/hash_partitions.h \
+  src/ops/scan/initial.c \
+  src/ops/scan/initial.h \
+  src/ops/scan/resume.c \
+  src/ops/scan/resume.h \
+  src/ops/scan/scan.c \
+  src/ops/scan/scan.h \
+  src/ops/sort/check.c \
+  src/ops/sort/check.h \
+  src/ops/sort/output.c \
+  src/ops/sort/output.h \
+  src/ops/sort/sort.c \
+  src/ops/sort/words.c \
+  src/ops/sort/words.h
+
+cli = \
+  src/cli/columns.c \
+  src/cli/columns.h \
+  src/cli/expression.c \
+  src/cli/expression.h \
+  src/cli/gnu_arguments.c \
+  src/cli/gnu_arguments.h \
+  src/cli/gnu_keys.c \
+  src/cli/gnu_keys.h \
+  src/cli/gnu_warnings.c \
+  src/cli/gnu_warnings.h \
+  src/cli/job.c \
+  src/cli/job.h \
+  src/cli/job_aggregates.c \
+  src/cli/job_aggregates.h \
+  src/cli/job_keys.c \
+  src/cli/job_keys.h \
+  src/cli/job_output.c \
+  src/cli/job_shards.c \
+  src/cli/job_shards.h \
+  src/cli/keys.c \
+  src/cli/keys.h \
+  src/cli/modifiers.c \
+  src/cli/modifiers.h \
+  src/cli/options.c \
+  src/cli/options.h \
+  src/cli/ordering.c \
+  src/cli/ordering.h \
+  src/cli/requests.c \
+  src/cli/requests.h \
+  src/cli/sort_options.c \
+  src/cli/sort_options.h
 
 # The GPU back end. The commands look for it beside themselves, then in pkglibdir, by a relative
 # path so that an installed tree can be moved.
@@ -284,7 +297,7 @@ kernels = \
   kernels/produce.cu \
   kernels/sort.cu \
   kernels/steps.cu \
-  kernels/worker.cuh
+  kernels/step.cuh
 
 backend_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')
 kernel_objects = $(patsubst %.cu,%.o,$(filter %.cu,$(kernels)))
@@ -299,7 +312,7 @@ backendexec_DATA = gfilters-cuda.so
 
 # The host code that the back end has its own copy of.
 noinst_LIBRARIES += libbackend.a
-libbackend_a_SOURCES = src/engine/arena.c
+libbackend_a_SOURCES = src/base/arena.c
 libbackend_a_CFLAGS = $(AM_CFLAGS) -fPIC
 endif
 
@@ -391,7 +404,7 @@ endif
 
 # The CPU back end, posing as a GPU.
 check_PROGRAMS += fake-gpu.so
-fake_gpu_so_SOURCES = tests/support/fake_gpu.c $(cpu) src/engine/arena.c src/io/fatal.c
+fake_gpu_so_SOURCES = tests/support/fake_gpu.c $(base) $(record) $(backend)
 fake_gpu_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 fake_gpu_so_LDFLAGS = -shared
 fake_gpu_so_LDADD = -lm

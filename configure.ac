@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([gfilters], [0.1.0])
-AC_CONFIG_SRCDIR([src/record/csv.h])
+AC_CONFIG_SRCDIR([src/record/fields/csv.h])
 AC_CONFIG_AUX_DIR([.build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])

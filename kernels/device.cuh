@@ -1,8 +1,7 @@
 /* What the files of the CUDA back end share. */
-#ifndef GFILTERS_KERNELS_DEVICE_CUH
-#define GFILTERS_KERNELS_DEVICE_CUH
+#pragma once
 
-#include "engine/backend.h"
+#include "backend/backend.h"
 
 #include <cuda_runtime.h>
 
@@ -97,5 +96,3 @@ void launch(Lane *lane, void (*kernel)(Parameters...), dim3 blocks, Arguments...
 __device__ inline size_t thread_index() {
   return static_cast<size_t>(blockIdx.x) * BLOCK + threadIdx.x;
 }
-
-#endif

@@ -1,7 +1,7 @@
 /* A kernel for each producer. It runs once to measure each record and, once the sizes have been
  * summed, again to write. A block's records are put together in shared memory where they fit, since
  * threads that write single bytes far apart would waste most of each transaction. */
-#include "worker.cuh"
+#include "step.cuh"
 
 namespace {
 

@@ -1,5 +1,5 @@
 /* A kernel for each step. */
-#include "worker.cuh"
+#include "step.cuh"
 
 #include <cub/device/device_scan.cuh>
 

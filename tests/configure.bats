@@ -29,7 +29,7 @@ machine() {
 # Runs a copy, as configure refuses a source folder that holds a build.
 configure() {
     mkdir -p src/record
-    touch src/record/csv.h
+    touch src/record/fields/csv.h
     cp -R "$SOURCE_DIR"/{configure,Makefile.in,.build-aux} .
     env -u NVCC ./configure --quiet --disable-dependency-tracking "$@" \
         --cache-file="$BATS_FILE_TMPDIR/cache" ac_cv_path_NVCC=nvcc

@@ -1,6 +1,6 @@
 #include "cli/columns.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 #include "io/values.h"
 
 #include <stdlib.h>

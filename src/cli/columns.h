@@ -1,8 +1,7 @@
 /* Columns as the command line names them. */
-#ifndef GFILTERS_CLI_COLUMNS_H
-#define GFILTERS_CLI_COLUMNS_H
+#pragma once
 
-#include "record/rows.h"
+#include "record/fields/rows.h"
 
 #define LAST_COLUMN UINT32_MAX /* the end of a range such as `3-` */
 
@@ -38,5 +37,3 @@ const char *quotes_end(const char *text, const char *option);
 
 /* The value of one CSV field. */
 const char *unquoted(const char *text, size_t size);
-
-#endif

@@ -1,6 +1,6 @@
 #include "cli/expression.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 /* The syntax of operands in parentheses, such as `(price * qty)`. */
-#ifndef GFILTERS_CLI_EXPRESSION_H
-#define GFILTERS_CLI_EXPRESSION_H
+#pragma once
 
 #include "cli/columns.h"
-#include "engine/plan.h"
+#include "plan/plan.h"
 
 enum { MAX_NESTING = 64 };
 
@@ -24,5 +23,3 @@ Expression expression_parse(const char **text);
 
 /* Whether a finite number is within the limits on arithmetic. */
 bool number_is_within_limits(Number number);
-
-#endif

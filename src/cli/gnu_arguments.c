@@ -1,6 +1,6 @@
 #include "cli/gnu_arguments.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <err.h>
 #include <errno.h>

@@ -1,6 +1,5 @@
 /* Arguments that only GNU sort's options take. Errors end the process as they do there. */
-#ifndef GFILTERS_CLI_GNU_ARGUMENTS_H
-#define GFILTERS_CLI_GNU_ARGUMENTS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -22,5 +21,3 @@ void file_list_add(FileList *files, char *name);
 
 /* The names in the file of --files0-from. */
 FileList file_list_read(const char *path);
-
-#endif

@@ -1,8 +1,8 @@
 #include "cli/gnu_keys.h"
 
+#include "base/quote.h"
 #include "cli/ordering.h"
-#include "cpu/key_collated.h"
-#include "io/quote.h"
+#include "record/host/key_collated.h"
 
 #include <stdlib.h>
 

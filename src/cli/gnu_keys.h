@@ -1,6 +1,5 @@
 /* GNU sort's keys, which select parts of a line. Errors end the process with GNU's message. */
-#ifndef GFILTERS_CLI_GNU_KEYS_H
-#define GFILTERS_CLI_GNU_KEYS_H
+#pragma once
 
 #include "cli/modifiers.h"
 
@@ -37,5 +36,3 @@ void line_keys_inherit(LineKeys *keys);
 
 /* The order of lines in the current locale, once the keys have inherited. */
 const Ordering *line_keys_ordering(const LineKeys *keys, const char *random_source);
-
-#endif

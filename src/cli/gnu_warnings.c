@@ -1,7 +1,7 @@
 #include "cli/gnu_warnings.h"
 
+#include "base/quote.h"
 #include "cli/ordering.h"
-#include "io/quote.h"
 
 #include <ctype.h>
 #include <err.h>

@@ -1,9 +1,9 @@
 #include "cli/job.h"
 
+#include "base/quote.h"
 #include "cli/job_shards.h"
 #include "cli/options.h"
 #include "io/names.h"
-#include "io/quote.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,20 +2,19 @@
  *
  *   job_start
  *   options_take, for each shared option; job_add_key (cli/job_keys.h), for each -k;
- *   job_add_request (cli/job_tasks.h), for each -a; job_mention, for each other column
+ *   job_add_request (cli/job_aggregates.h), for each -a; job_mention, for each other column
  *   that its own options name
  *   job_open, which learns the layout of the first input
  *   job_ordering, job_set_tasks, job_field and the like, to fill in the plan
  *   job_finish, and job_finish_shards (cli/job_shards.h)
  *
  * Each ends the process on trouble. */
-#ifndef GFILTERS_CLI_JOB_H
-#define GFILTERS_CLI_JOB_H
+#pragma once
 
 #include "cli/gnu_arguments.h"
 #include "cli/requests.h"
-#include "engine/plan.h"
 #include "io/layout.h"
+#include "plan/plan.h"
 
 typedef enum { TO_SAME, TO_CSV, TO_TSV, TO_RAW, TO_NPY } OutputForm;
 
@@ -97,5 +96,3 @@ typedef enum {
 
 /* Works out plan.output. */
 const Plan *job_finish(Job *job, Written written);
-
-#endif

@@ -1,6 +1,6 @@
 #include "cli/job_keys.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 void job_add_key(Job *job, const char *spelling) {
   KeySpec spec = key_spec_parse(spelling);

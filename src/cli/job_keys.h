@@ -1,6 +1,5 @@
 /* The keys of -G and -k, looked up in the input. */
-#ifndef GFILTERS_CLI_JOB_KEYS_H
-#define GFILTERS_CLI_JOB_KEYS_H
+#pragma once
 
 #include "cli/job.h"
 #include "cli/keys.h"
@@ -13,5 +12,3 @@ const Ordering *job_ordering(Job *job, const KeyOptions *options);
 
 /* Sets the plan's grouping from -G, if it was given. `folds` is -f. */
 void job_set_grouping(Job *job, const KeyOptions *options);
-
-#endif

@@ -1,7 +1,7 @@
 /* What a job writes: its form, its columns and their types, and what comes before the first row. */
 #include "cli/job.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 #include "io/type_names.h"
 
 #include <csv.h>

@@ -1,8 +1,8 @@
 #include "cli/job_shards.h"
 
+#include "aggregate/accumulators.h"
+#include "base/quote.h"
 #include "cli/options.h"
-#include "engine/cells.h"
-#include "io/quote.h"
 #include "io/state.h"
 #include "io/type_names.h"
 

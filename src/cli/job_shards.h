@@ -1,6 +1,5 @@
 /* The options for work on shards: --partial, --merge, --resume and --ahead. */
-#ifndef GFILTERS_CLI_JOB_SHARDS_H
-#define GFILTERS_CLI_JOB_SHARDS_H
+#pragma once
 
 #include "cli/job.h"
 #include "cli/keys.h"
@@ -11,5 +10,3 @@ Inputs *job_start_inputs(Job *job, char *const *files, size_t file_count);
 /* After job_finish: refuses what cannot be done in shards, and gives the plan. `keys` are the
  * options that bear on keys, or NULL. */
 const Plan *job_finish_shards(Job *job, const KeyOptions *keys);
-
-#endif

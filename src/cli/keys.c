@@ -1,9 +1,9 @@
 #include "cli/keys.h"
 
+#include "base/quote.h"
 #include "cli/modifiers.h"
 #include "cli/ordering.h"
-#include "cpu/key_collated.h"
-#include "io/quote.h"
+#include "record/host/key_collated.h"
 
 #include <locale.h>
 #include <stdlib.h>

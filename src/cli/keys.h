@@ -1,10 +1,9 @@
 /* Keys of tables and binary records: their syntax, and the Ordering that they come to. Each
  * function ends the process with a message if what the user wrote is wrong. */
-#ifndef GFILTERS_CLI_KEYS_H
-#define GFILTERS_CLI_KEYS_H
+#pragma once
 
-#include "record/ordering.h"
-#include "record/types.h"
+#include "record/fields/types.h"
+#include "record/keys/ordering.h"
 
 typedef struct {
   const char *column;    /* a name or a number */
@@ -41,5 +40,3 @@ const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t
 /* Plan.grouping: keys that are equal exactly within a group, in no useful order.  */
 const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
                                    const KeyOptions *options);
-
-#endif

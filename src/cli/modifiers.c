@@ -1,6 +1,6 @@
 #include "cli/modifiers.h"
 
-#include "io/fatal.h"
+#include "base/fatal.h"
 
 static const char LETTERS[] = MODIFIER_LETTERS;
 

@@ -1,8 +1,7 @@
 /* The letters that say how a key compares, as a set. */
-#ifndef GFILTERS_CLI_MODIFIERS_H
-#define GFILTERS_CLI_MODIFIERS_H
+#pragma once
 
-#include "record/ordering.h"
+#include "record/keys/ordering.h"
 
 #define GNU_MODIFIER_LETTERS "bdfghiMnRrV"
 #define MODIFIER_LETTERS GNU_MODIFIER_LETTERS "st"
@@ -28,5 +27,3 @@ bool modifiers_conflict(Modifiers set);
 
 /* A key with all that the set says, of kind `otherwise` if it names none. `n` gives KEY_NUMBER. */
 Key key_of_modifiers(Modifiers set, KeyKind otherwise);
-
-#endif

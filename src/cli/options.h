@@ -1,7 +1,6 @@
 /* The options of all four commands. A main lists them for getopt_long beside its own, and hands
  * each one it does not know to `options_take`. */
-#ifndef GFILTERS_CLI_OPTIONS_H
-#define GFILTERS_CLI_OPTIONS_H
+#pragma once
 
 #include "cli/job.h"
 
@@ -98,5 +97,3 @@ uint64_t option_count(const char *option, const char *argument);
 
 /* The index of the argument among `choices`, which end with NULL. It may be abbreviated. */
 size_t option_choice(const char *option, const char *argument, const char *const *choices);
-
-#endif

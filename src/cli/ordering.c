@@ -1,6 +1,6 @@
 #include "cli/ordering.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,8 +1,7 @@
 /* Making an Ordering from keys and the current locale. */
-#ifndef GFILTERS_CLI_ORDERING_H
-#define GFILTERS_CLI_ORDERING_H
+#pragma once
 
-#include "record/ordering.h"
+#include "record/keys/ordering.h"
 
 /* Makes the locale that --locale names the current one. */
 void locale_enter(const char *name);
@@ -13,5 +12,3 @@ Ordering *ordering_start(uint32_t capacity);
 /* Completes an ordering whose keys are in place. The seed of any random key is read from the file
  * `random_source`, or from the system if that is NULL. */
 void ordering_finish(Ordering *ordering, const char *random_source);
-
-#endif

@@ -1,6 +1,6 @@
 #include "cli/requests.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <errno.h>
 #include <stdlib.h>

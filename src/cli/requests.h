@@ -1,6 +1,5 @@
 /* The syntax of -a: OP[,OP...][:OPERAND[,OPERAND...]][=NAME]. */
-#ifndef GFILTERS_CLI_REQUESTS_H
-#define GFILTERS_CLI_REQUESTS_H
+#pragma once
 
 #include "cli/expression.h"
 
@@ -23,5 +22,3 @@ typedef struct {
 } Request;
 
 Request request_parse(Command command, const char *text);
-
-#endif

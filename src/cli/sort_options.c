@@ -1,7 +1,7 @@
 #include "cli/sort_options.h"
 
+#include "base/quote.h"
 #include "cli/options.h"
-#include "io/quote.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 /* gsort's command line: GNU sort's, with the options for tables added. */
-#ifndef GFILTERS_CLI_SORT_OPTIONS_H
-#define GFILTERS_CLI_SORT_OPTIONS_H
+#pragma once
 
 #include "cli/gnu_arguments.h"
 #include "cli/gnu_keys.h"
@@ -25,5 +24,3 @@ typedef struct {
 } SortOptions;
 
 SortOptions sort_options_parse(Job *job, int argc, char **argv);
-
-#endif

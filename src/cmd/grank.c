@@ -1,9 +1,9 @@
 /* grank: the rank of each record, with the records left in their order. */
+#include "base/fatal.h"
+#include "cli/job_aggregates.h"
 #include "cli/job_keys.h"
 #include "cli/job_shards.h"
-#include "cli/job_tasks.h"
 #include "cli/options.h"
-#include "io/fatal.h"
 
 static const char HELP[] =
     "Usage: grank [OPTION]... [FILE]...\n"

@@ -1,9 +1,9 @@
 /* greduce-by-key: one row of results for each group of records. */
+#include "base/fatal.h"
+#include "cli/job_aggregates.h"
 #include "cli/job_keys.h"
 #include "cli/job_shards.h"
-#include "cli/job_tasks.h"
 #include "cli/options.h"
-#include "io/fatal.h"
 
 static const char HELP[] =
     "Usage: greduce-by-key [OPTION]... [FILE]...\n"

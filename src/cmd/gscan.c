@@ -1,9 +1,9 @@
 /* gscan: running sums and other prefix scans. */
+#include "base/quote.h"
+#include "cli/job_aggregates.h"
 #include "cli/job_keys.h"
 #include "cli/job_shards.h"
-#include "cli/job_tasks.h"
 #include "cli/options.h"
-#include "io/quote.h"
 
 static const char HELP[] =
     "Usage: gscan [OPTION]... [FILE]...\n"

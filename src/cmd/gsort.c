@@ -1,10 +1,10 @@
 /* gsort: GNU sort on lines, and a stable sort by columns on tables and binary records. */
+#include "base/quote.h"
 #include "cli/gnu_warnings.h"
 #include "cli/job_keys.h"
 #include "cli/options.h"
 #include "cli/ordering.h"
 #include "cli/sort_options.h"
-#include "io/quote.h"
 
 #include <locale.h>
 

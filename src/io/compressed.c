@@ -1,6 +1,6 @@
 #include "io/compressed.h"
 
-#include "io/fatal.h"
+#include "base/fatal.h"
 
 #include <err.h>
 #include <errno.h>

@@ -1,6 +1,5 @@
 /* A temporary file that is written once and then read once, through --compress-program. */
-#ifndef GFILTERS_IO_COMPRESSED_H
-#define GFILTERS_IO_COMPRESSED_H
+#pragma once
 
 #include "io/file.h"
 
@@ -20,5 +19,3 @@ void compressed_end_writing(Compressed *file);
 
 /* Fills `room`, unless the file ends first and is then closed. */
 size_t compressed_read(Compressed *file, void *bytes, size_t room);
-
-#endif

@@ -1,8 +1,7 @@
 /* Where the last whole record in a piece of text ends. */
-#ifndef GFILTERS_IO_CUT_H
-#define GFILTERS_IO_CUT_H
+#pragma once
 
-#include "record/csv.h"
+#include "record/fields/csv.h"
 
 typedef struct {
   size_t end;     /* just after the last record; 0 if none ends here */
@@ -18,5 +17,3 @@ bool cut_by_context(const Dialect *dialect, const uint8_t *bytes, size_t size, C
 
 /* As cut_from, for a piece that is known to hold no quote. */
 Cut cut_plain(const Dialect *dialect, const uint8_t *bytes, size_t size, CsvState state);
-
-#endif

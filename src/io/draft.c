@@ -1,6 +1,6 @@
 #include "io/draft.h"
 
-#include "engine/arena.h"
+#include "base/arena.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,7 +1,6 @@
 /* Filling the file behind -o. No other process can see it yet, so threads may write its parts in
  * any order, and it may be longer than its contents until it is finished. */
-#ifndef GFILTERS_IO_DRAFT_H
-#define GFILTERS_IO_DRAFT_H
+#pragma once
 
 #include "io/file.h"
 
@@ -28,5 +27,3 @@ void draft_advance(const Draft *draft, uint64_t before, uint64_t size);
 
 /* Makes the file `size` bytes long. No thread may be writing. */
 void draft_finish(Draft *draft, uint64_t size);
-
-#endif

@@ -1,6 +1,6 @@
 #include "io/file.h"
 
-#include "io/fatal.h"
+#include "base/fatal.h"
 
 #include <errno.h>
 #include <fcntl.h>

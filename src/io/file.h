@@ -1,6 +1,5 @@
 /* Files that we write: checked writes, and temporary files that never have a name. */
-#ifndef GFILTERS_IO_FILE_H
-#define GFILTERS_IO_FILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,5 +42,3 @@ int open_nameless(const char *directory, mode_t mode, bool *linkable);
 
 /* A nameless file in the next of the directories in turn. */
 File temporary_file(const char *const *directories, size_t count);
-
-#endif

@@ -1,7 +1,7 @@
 #include "io/first_row.h"
 
+#include "base/quote.h"
 #include "io/names.h"
-#include "io/quote.h"
 
 #include <inttypes.h>
 

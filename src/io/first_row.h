@@ -1,6 +1,5 @@
 /* The first row of a table: where it lies beneath any title, and what separates its fields. */
-#ifndef GFILTERS_IO_FIRST_ROW_H
-#define GFILTERS_IO_FIRST_ROW_H
+#pragma once
 
 #include "io/layout.h"
 
@@ -29,5 +28,3 @@ bool is_number_with(const NumberStyle *style, uint8_t decimal, Span value);
 
 /* Whether any value does, with either usual mark. */
 bool holds_number(const NumberStyle *style, const Values *values);
-
-#endif

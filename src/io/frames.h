@@ -1,7 +1,6 @@
 /* The container of a state file: a magic number, a version, and content in checksummed frames.
  * docs/state-format.md describes it. Every function ends the process on trouble. */
-#ifndef GFILTERS_IO_FRAMES_H
-#define GFILTERS_IO_FRAMES_H
+#pragma once
 
 #include "io/source.h"
 #include "io/writer.h"
@@ -38,5 +37,3 @@ size_t frames_get(FrameReader *frames, void *bytes, size_t room);
 
 /* For content that passed its checksum and is wrong all the same. */
 _Noreturn void frames_refuse(const FrameReader *frames);
-
-#endif

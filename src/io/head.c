@@ -1,6 +1,6 @@
 #include "io/head.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 /* The start of an input, read no further than is asked for. Every answer depends on the bytes
  * alone, not on how reads divided them. */
-#ifndef GFILTERS_IO_HEAD_H
-#define GFILTERS_IO_HEAD_H
+#pragma once
 
 #include "io/source.h"
 #include "record/fault.h"
@@ -61,5 +60,3 @@ Place head_skip_blank(Head *head, Place start, const Dialect *dialect);
 
 /* csv_next, for a record whose separator may be any of USUAL_SEPARATORS. */
 CsvState csv_next_of_any(const Dialect *dialect, CsvState state, uint8_t byte);
-
-#endif

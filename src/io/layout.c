@@ -1,8 +1,8 @@
 #include "io/layout.h"
 
+#include "base/quote.h"
 #include "io/first_row.h"
 #include "io/npy.h"
-#include "io/quote.h"
 #include "io/type_names.h"
 
 #include <inttypes.h>

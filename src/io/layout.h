@@ -1,10 +1,9 @@
 /* What the options say about the input, and what its first lines add to that. */
-#ifndef GFILTERS_IO_LAYOUT_H
-#define GFILTERS_IO_LAYOUT_H
+#pragma once
 
 #include "io/head.h"
 #include "io/values.h"
-#include "record/rows.h"
+#include "record/fields/rows.h"
 
 enum { NO_SEPARATOR = -1 };
 
@@ -87,5 +86,3 @@ const Layout *inputs_layout(const Inputs *inputs);
 
 /* Makes it an error for a line to have more or fewer fields than the first. */
 void inputs_demand_width(Inputs *inputs);
-
-#endif

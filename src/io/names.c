@@ -1,6 +1,6 @@
 #include "io/names.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <locale.h>
 #include <wctype.h>

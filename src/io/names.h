@@ -1,6 +1,5 @@
 /* Finding a column by its name. */
-#ifndef GFILTERS_IO_NAMES_H
-#define GFILTERS_IO_NAMES_H
+#pragma once
 
 #include "io/values.h"
 
@@ -14,5 +13,3 @@ NameMatch name_match(const Values *names, const char *name);
 
 /* The name that the fewest edits turn into `name`, or NULL if every one is far from it. */
 const Span *name_nearest(const Values *names, const char *name);
-
-#endif

@@ -1,7 +1,7 @@
 #include "io/npy.h"
 
 #include "io/type_names.h"
-#include "record/csv.h"
+#include "record/fields/csv.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,7 @@
 /* The header of a NumPy file. */
-#ifndef GFILTERS_IO_NPY_H
-#define GFILTERS_IO_NPY_H
+#pragma once
 
-#include "record/types.h"
+#include "record/fields/types.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -25,5 +24,3 @@ const char *npy_header_parse(Span bytes, NpyArray *array);
 
 /* Gives NPY_HEADER_SIZE. One column makes a 1-D array. The type is not bf16, which NumPy lacks. */
 size_t npy_header_write(char header[NPY_HEADER_SIZE], Type type, uint64_t rows, uint32_t columns);
-
-#endif

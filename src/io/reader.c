@@ -1,7 +1,7 @@
 #include "io/reader.h"
 
+#include "base/fatal.h"
 #include "io/cut.h"
-#include "io/fatal.h"
 #include "io/file.h"
 
 #include <errno.h>

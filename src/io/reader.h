@@ -1,10 +1,9 @@
 /* Hands one input to many threads, in pieces of whole records. A regular file is read by all of
  * them at once. */
-#ifndef GFILTERS_IO_READER_H
-#define GFILTERS_IO_READER_H
+#pragma once
 
+#include "base/sequencer.h"
 #include "io/source.h"
-#include "io/turn.h"
 #include "record/fault.h"
 
 #include <pthread.h>
@@ -62,5 +61,3 @@ bool reader_lags(const Reader *reader);
 
 /* Closes the source too. */
 void reader_close(Reader *reader);
-
-#endif

@@ -1,6 +1,6 @@
 #include "io/replace.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 
 #include <errno.h>
 #include <fcntl.h>

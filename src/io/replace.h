@@ -1,6 +1,5 @@
 /* The target of -o, which stays as it was until the whole of its replacement is on the disk. */
-#ifndef GFILTERS_IO_REPLACE_H
-#define GFILTERS_IO_REPLACE_H
+#pragma once
 
 #include "io/draft.h"
 
@@ -18,5 +17,3 @@ Replacement replacement_begin(const char *path, const char *const *directories, 
 
 /* Puts the draft, of `size` bytes, in the target's place. */
 void replacement_commit(Replacement *replacement, uint64_t size);
-
-#endif

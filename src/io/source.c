@@ -1,5 +1,5 @@
+#include "base/quote.h"
 #include "io/layout.h"
-#include "io/quote.h"
 
 #include <errno.h>
 #include <fcntl.h>

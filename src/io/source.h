@@ -1,8 +1,7 @@
 /* The input files, each opened and read as far as its first record. */
-#ifndef GFILTERS_IO_SOURCE_H
-#define GFILTERS_IO_SOURCE_H
+#pragma once
 
-#include "record/csv.h"
+#include "record/fields/csv.h"
 
 #define UNKNOWN_SIZE UINT64_MAX
 
@@ -44,5 +43,3 @@ size_t source_read(const Source *source, void *bytes, size_t room);
 
 /* Ends the process with the message for a failed read, from errno. */
 _Noreturn void source_fail(const Source *source);
-
-#endif

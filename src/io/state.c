@@ -1,6 +1,6 @@
 #include "io/state.h"
 
-#include "io/quote.h"
+#include "base/quote.h"
 #include "io/type_names.h"
 
 #include <errno.h>

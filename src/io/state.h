@@ -1,7 +1,6 @@
 /* State files: what --partial writes of one shard. Each starts with a head that says what made it;
  * items follow, which the engine reads and writes. A file may hold several, one after another. */
-#ifndef GFILTERS_IO_STATE_H
-#define GFILTERS_IO_STATE_H
+#pragma once
 
 #include "io/frames.h"
 #include "io/layout.h"
@@ -32,5 +31,3 @@ const Layout *states_layout(const StateFiles *states);
 /* Moves to the next such state, once all items of the last have been read; false at the end. Ends
  * the process unless it has the recipe and the layout of `expected`. */
 bool states_next(StateFiles *states, const StateHead *expected);
-
-#endif

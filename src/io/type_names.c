@@ -1,7 +1,7 @@
 #include "io/type_names.h"
 
-#include "io/quote.h"
-#include "record/csv.h"
+#include "base/quote.h"
+#include "record/fields/csv.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "io/values.h"
 
-#include "io/fatal.h"
+#include "base/fatal.h"
 
 #include <csv.h>
 #include <stdlib.h>

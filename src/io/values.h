@@ -1,9 +1,8 @@
 /* All the values of one record: for headers, lists in options, and messages. */
-#ifndef GFILTERS_IO_VALUES_H
-#define GFILTERS_IO_VALUES_H
+#pragma once
 
-#include "record/csv.h"
 #include "record/fault.h"
+#include "record/fields/csv.h"
 
 typedef struct {
   Span *at;       /* trimmed, unquoted and followed by a NUL; no more than MAX_COLUMNS + 1 */
@@ -32,5 +31,3 @@ const char *quoting_trouble(FaultKind kind);
 static inline bool span_holds(Span text, uint8_t byte) {
   return memchr(text.bytes, byte, text.size);
 }
-
-#endif

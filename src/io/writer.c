@@ -1,6 +1,6 @@
 #include "io/writer.h"
 
-#include "engine/arena.h"
+#include "base/arena.h"
 
 #include <errno.h>
 #include <fcntl.h>

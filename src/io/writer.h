@@ -1,10 +1,9 @@
 /* Takes numbered pieces from many threads and writes them to one file in order. Others may be
  * following or sharing that file, so unless it is a draft it only ever gets finished bytes. */
-#ifndef GFILTERS_IO_WRITER_H
-#define GFILTERS_IO_WRITER_H
+#pragma once
 
+#include "base/sequencer.h"
 #include "io/draft.h"
-#include "io/turn.h"
 
 /* Just within two huge pages. */
 enum { LARGE_PIECE = (4 << 20) - (128 << 10) };
@@ -33,5 +32,3 @@ static inline uint64_t writer_next(const Writer *writer) { return writer->turn.n
 /* Waits for the turn of `number`, and writes. The turn passes on if this is the `last` write of
  * that number. */
 void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size, bool last);
-
-#endif

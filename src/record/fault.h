@@ -1,6 +1,5 @@
 /* What can be wrong with one record. Of two faults in a record, the lower is reported. */
-#ifndef GFILTERS_RECORD_FAULT_H
-#define GFILTERS_RECORD_FAULT_H
+#pragma once
 
 typedef enum {
   FAULT_NONE,
@@ -32,5 +31,3 @@ typedef enum {
   /* For gsort -c, which has its own message. */
   FAULT_DISORDER
 } FaultKind;
-
-#endif

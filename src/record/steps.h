@@ -1,12 +1,11 @@
 /* Every step and producer, by the type of its arguments. Each back end makes a loop or a kernel of
  * each line. */
-#ifndef GFILTERS_RECORD_STEPS_H
-#define GFILTERS_RECORD_STEPS_H
+#pragma once
 
-#include "record/entry.h"
-#include "record/finish.h"
-#include "record/locate.h"
-#include "record/words.h"
+#include "record/accumulators/finish.h"
+#include "record/accumulators/serialized.h"
+#include "record/fields/locate.h"
+#include "record/keys/words.h"
 
 #define ALL_STEPS(X)                                                                               \
   X(Locate, locate)                                                                                \
@@ -71,5 +70,3 @@
 typedef enum { ALL_STEPS(STEP_NAME) STEP_COUNT } Step;
 typedef enum { ALL_PRODUCERS(STEP_NAME) PRODUCER_COUNT } Producer;
 #undef STEP_NAME
-
-#endif

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "io/fatal.h"
+#include "base/fatal.h"
 
 #include <getopt.h>
 #include <malloc.h>
@@ -35,7 +35,7 @@ static void forget(const void *memory) {
     }
 }
 
-/* fuzz.mk gives free this name in src/cli and src/io. */
+/* fuzz.mk gives free this name in the sources. */
 void free_listed(void *memory) {
   forget(memory);
   free(memory);

@@ -1,11 +1,11 @@
 /* Runs a command's main as far as its plan, again and again in one process. command.c takes the
- * place of io/fatal.c, and the target that of the engine. */
+ * place of base/fatal.c, and the target that of the engine. */
 #ifndef GFILTERS_TESTS_FUZZ_COMMAND_H
 #define GFILTERS_TESTS_FUZZ_COMMAND_H
 
 #include "fuzz.h"
 
-#include "engine/plan.h"
+#include "plan/plan.h"
 
 typedef int Main(int argc, char **argv);
 

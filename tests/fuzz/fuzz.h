@@ -2,7 +2,7 @@
 #ifndef GFILTERS_TESTS_FUZZ_H
 #define GFILTERS_TESTS_FUZZ_H
 
-#include "record/base.h"
+#include "base/bytes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -10,7 +10,7 @@ CFLAGS = -std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION='""' -I$(root)/src -Wall -Wext
 
 objects = $(patsubst $(root)/%.c,%.o,$(wildcard $(addprefix $(root)/src/,$(1))))
 planning = tests/fuzz/command.o $(filter-out src/io/fatal.o, \
-  $(call objects,cli/*.c io/*.c cpu/key_*.c cpu/collation.c engine/operations.c))
+  $(call objects,cli/*.c io/*.c cpu/key_*.c record/host/collation.c plan/operations.c))
 
 tokenizer: src/io/cut.o src/cpu/boundaries.o src/engine/arena.o
 npy: src/io/npy.o src/io/type_names.o src/io/quote.o tests/fuzz/command.o
@@ -23,10 +23,10 @@ tokenizer numbers npy keys requests: %: tests/fuzz/%.o
 # Compiling the engine would take longer than a short run does, and these never call it.
 keys requests: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
 src/cmd/%.o: CFLAGS += -Dmain=$(subst -,_,$(basename $(@F)))_main -Wno-return-type
-src/cli/%.o src/io/%.o: CFLAGS += -Dfree=free_listed
+src/base/%.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
 
 %.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -c $< -o $@
 
--include $(wildcard src/*/*.d tests/fuzz/*.d)
+-include $(wildcard src/*/*.d src/*/*/*.d tests/fuzz/*.d)

@@ -2,7 +2,7 @@
  * under which records can be encoded. */
 #include "command.h"
 
-#include "record/keys.h"
+#include "record/keys/keys.h"
 
 enum { VALUE_ROOM = 64 };
 

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "io/npy.h"
-#include "record/csv.h"
+#include "record/fields/csv.h"
 
 static void check_header(const uint8_t *bytes, size_t size) {
   NpyArray array, again;

@@ -3,9 +3,9 @@
  * two texts with a line end between them. */
 #include "fuzz.h"
 
-#include "record/csv.h"
-#include "record/exact.h"
-#include "record/key_number.h"
+#include "record/fields/csv.h"
+#include "record/keys/key_number.h"
+#include "record/numbers/exact.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
  * An input is TOKENIZER_CHOICES bytes, which choose a dialect and a piece, and then the text. */
 #include "tokenizer.h"
 
-#include "cpu/cpu.h"
+#include "backend/cpu/cpu.h"
 #include "io/cut.h"
 
 #include <csv.h>

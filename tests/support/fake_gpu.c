@@ -7,7 +7,7 @@
  *   FAKE_GPU_VERSION  added to the interface, as if this were another build
  *   FAKE_GPU_FREE     the bytes of memory that it reports free
  *   FAKE_GPU_FAIL_AT  the call, from 1, at which the device fails, and stays failed */
-#include "cpu/cpu.h"
+#include "backend/cpu/cpu.h"
 
 #include <fcntl.h>
 #include <pthread.h>

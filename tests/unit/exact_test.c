@@ -1,13 +1,13 @@
-/* Checks record/exact.h against GMP's rationals and the C library's conversions. An argument
- * multiplies the number of random cases. */
+/* Checks record/numbers/exact.h against GMP's rationals and the C library's conversions. An
+ * argument multiplies the number of random cases. */
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "rational.h"
-#include "record/exact.h"
-#include "record/number.h"
+#include "record/numbers/exact.h"
+#include "record/numbers/number.h"
 #include "seeded.h"
 
 enum { MOST_LIMBS = 5200 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "record/number.h"
+#include "record/numbers/number.h"
 #include "seeded.h"
 
 enum { ROUNDS = 100000, LONGEST = 400 };

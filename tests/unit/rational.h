@@ -1,4 +1,4 @@
-/* What record/exact.h should give, worked out the slow way in GMP's rationals. */
+/* What record/numbers/exact.h should give, worked out the slow way in GMP's rationals. */
 #ifndef GFILTERS_TESTS_RATIONAL_H
 #define GFILTERS_TESTS_RATIONAL_H
 
@@ -8,7 +8,7 @@
 
 #include <gmp.h>
 
-#include "record/exact.h"
+#include "record/numbers/exact.h"
 #include "seeded.h"
 
 static void scale(mpq_t value, unsigned long base, int exponent) {

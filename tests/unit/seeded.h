@@ -2,7 +2,7 @@
 #ifndef GFILTERS_TESTS_SEEDED_H
 #define GFILTERS_TESTS_SEEDED_H
 
-#include "record/sink.h"
+#include "record/printing/sink.h"
 
 /* SplitMix64. */
 static inline uint64_t random_word(void) {

@@ -1,0 +1,127 @@
+#include "backend/cpu/cpu.h"
+#include "base/fatal.h"
+#include "base/threads.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+void *cpu_reserve(size_t size) {
+  if (size < LARGE_PAGE)
+    return reallocate(NULL, size, 1);
+  size = whole_pages(size);
+  uint8_t *mapped =
+      mmap(NULL, size + LARGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    fatal("memory exhausted");
+  size_t lead = -(uintptr_t)mapped & (LARGE_PAGE - 1);
+  if (lead)
+    munmap(mapped, lead);
+  munmap(mapped + lead + size, LARGE_PAGE - lead);
+  madvise(mapped + lead, size, MADV_HUGEPAGE);
+  return mapped + lead;
+}
+
+void cpu_release(void *memory, size_t size) {
+  if (size < LARGE_PAGE)
+    free(memory);
+  else
+    munmap(memory, whole_pages(size));
+}
+
+static void *enlarge(void *memory, size_t size, size_t new_size) {
+  if (size < LARGE_PAGE) {
+    void *larger = memcpy(cpu_reserve(new_size), memory, size);
+    free(memory);
+    return larger;
+  }
+  memory = mremap(memory, whole_pages(size), whole_pages(new_size), MREMAP_MAYMOVE);
+  if (memory == MAP_FAILED)
+    fatal("memory exhausted");
+  return memory;
+}
+
+Simd cpu_simd(void) {
+  static _Atomic int known = -1;
+  if (known >= 0)
+    return (Simd)known;
+  Simd simd = SIMD_PORTABLE;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    simd = __builtin_cpu_supports("avx512vbmi2") ? SIMD_AVX512 : SIMD_AVX2;
+#endif
+  const char *wanted = getenv("GFILTERS_SIMD");
+  if (wanted && !strcmp(wanted, "portable"))
+    simd = SIMD_PORTABLE;
+  else if (wanted && !strcmp(wanted, "avx2"))
+    simd = LESSER(simd, SIMD_AVX2);
+  known = (int)simd;
+  return simd;
+}
+
+static void open_lane(Lane *lane) { lane->device = allocate(1, sizeof(Tally)); }
+static void pin(void *host, size_t size) { (void)host, (void)size; }
+static void wait_for_nothing(Lane *lane) { (void)lane; }
+
+/* Without `from`, zeros are written. */
+typedef struct {
+  uint8_t *to;
+  const uint8_t *from;
+  size_t size;
+  unsigned parts;
+} Filling;
+
+static void fill_share(void *context, unsigned part) {
+  const Filling *job = context;
+  size_t start = share_start(job->size, job->parts, part);
+  size_t size = share_start(job->size, job->parts, part + 1) - start;
+  if (job->from)
+    memcpy(job->to + start, job->from + start, size);
+  else
+    memset(job->to + start, 0, size);
+}
+
+/* Threads help most with new memory, as each clears the pages that it touches. */
+static void copy(Lane *lane, void *to, const void *from, size_t size) {
+  Filling job = {to, from, size, (unsigned)LESSER(lane->threads, size / LARGE_PAGE / 2 + 1)};
+  if (size)
+    run_threads(job.parts, fill_share, &job);
+}
+
+static void clear(Lane *lane, void *memory, size_t size) { copy(lane, memory, NULL, size); }
+
+static Tally take_tally(Lane *lane) {
+  Tally *kept = lane->device, tally = *kept;
+  *kept = (Tally){0};
+  return tally;
+}
+
+static Backend backend = {
+    .name = "cpu",
+    .memory = {cpu_reserve, cpu_release, 128 << 10, 32 << 20, enlarge},
+    .open_lane = open_lane,
+    .pin = pin,
+    .copy = copy,
+    .clear = clear,
+    .take_tally = take_tally,
+    .wait = wait_for_nothing,
+    .find_boundaries = cpu_find_boundaries,
+    .each = cpu_each,
+    .produce = cpu_produce,
+    .fold = cpu_fold,
+    .count_up = cpu_count_up,
+    .sort = cpu_sort,
+    .sort_words = cpu_sort_words,
+};
+
+const Backend *cpu_backend(void) { return &backend; }
+
+void cpu_fit_chunks(size_t greatest_chunk) {
+  /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */
+  mallopt(M_MMAP_THRESHOLD, LARGE_PAGE);
+  mallopt(M_TOP_PAD, (int)LESSER(greatest_chunk, LARGE_PAGE / 8));
+  mallopt(M_TRIM_THRESHOLD, (int)LESSER(4 * greatest_chunk, (size_t)32 * LARGE_PAGE));
+  Memory *memory = &backend.memory;
+  memory->greatest_chunk = LESSER(memory->greatest_chunk, greatest_chunk);
+  memory->least_chunk = LESSER(memory->least_chunk, greatest_chunk);
+}

@@ -1,0 +1,185 @@
+/* Finds separators and record ends 64 bytes at a time, as masks with a bit for each byte. */
+#include "backend/cpu/cpu.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum { BLOCK = 64 };
+
+RECORD_HOT uint64_t matches_portable(const uint8_t *block, uint8_t byte) {
+  uint64_t mask = 0;
+  for (int at = 0; at < BLOCK; at += 8) {
+    uint64_t others = load_word(block + at) ^ byte * 0x0101010101010101U;
+    uint64_t same = ~(((others & 0x7f7f7f7f7f7f7f7fU) + 0x7f7f7f7f7f7f7f7fU) | others);
+    mask |= ((same >> 7 & 0x0101010101010101U) * 0x0102040810204080U) >> 56 << at;
+  }
+  return mask;
+}
+
+/* Appends `base` plus the place of each bit, and may write up to BLOCK entries more. */
+RECORD_HOT uint32_t *list_portable(uint32_t *list, uint64_t mask, uint32_t base) {
+  uint32_t *end = list + __builtin_popcountll(mask);
+  do {
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++, mask &= mask - 1)
+      *list++ = base + (uint32_t)trailing_zeros(mask | (uint64_t)1 << 63);
+  } while (mask);
+  return end;
+}
+
+/* The bits of `mask` that `chosen` selects, packed from bit 0. */
+RECORD_HOT uint64_t extract_portable(uint64_t mask, uint64_t chosen) {
+  uint64_t packed = 0;
+  for (; mask; mask &= mask - 1)
+    packed |= (uint64_t)1 << __builtin_popcountll(chosen & ((mask & -mask) - 1));
+  return packed;
+}
+
+#ifdef __x86_64__
+FOR_AVX2 static inline uint64_t matches_avx2(const uint8_t *block, uint8_t byte) {
+  __m256i wanted = _mm256_set1_epi8((char)byte);
+  __m256i low = _mm256_loadu_si256((const __m256i *)block);
+  __m256i high = _mm256_loadu_si256((const __m256i *)block + 1);
+  return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) |
+         (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) << 32;
+}
+
+FOR_AVX512 static inline uint64_t matches_avx512(const uint8_t *block, uint8_t byte) {
+  return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8((char)byte));
+}
+
+FOR_AVX512 static inline uint32_t *list_avx512(uint32_t *list, uint64_t mask, uint32_t base) {
+  uint32_t *end = list + __builtin_popcountll(mask);
+  __m512i places = _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928,
+                                    0x2726252423222120, 0x1f1e1d1c1b1a1918, 0x1716151413121110,
+                                    0x0f0e0d0c0b0a0908, 0x0706050403020100);
+  places = _mm512_maskz_compress_epi8(mask, places);
+  do {
+    __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
+    _mm512_storeu_si512(list, _mm512_add_epi32(wide, _mm512_set1_epi32((int)base)));
+    places = _mm512_alignr_epi32(places, places, 4);
+  } while ((list += 16) < end);
+  return end;
+}
+
+FOR_AVX512 static inline uint64_t extract_avx512(uint64_t mask, uint64_t chosen) {
+  return _pext_u64(mask, chosen);
+}
+#endif
+
+typedef struct {
+  CsvState state;
+  uint32_t damage;
+} Quoting;
+
+/* The bytes of a block that lie in quotes, by the state machine. */
+static uint64_t quoted_slowly(const Dialect *dialect, const uint8_t *bytes, size_t at, size_t size,
+                              Quoting *quoting) {
+  uint64_t inside = 0;
+  for (size_t k = 0; k < BLOCK && at + k < size; k++) {
+    CsvState next = csv_next(dialect, quoting->state, bytes[at + k]);
+    if (csv_is_damage(quoting->state, next))
+      quoting->damage = LESSER(quoting->damage, (uint32_t)(at + k));
+    inside |= (uint64_t)(next == CSV_QUOTED) << k;
+    quoting->state = next;
+  }
+  return inside;
+}
+
+/* The same by the parity of quotes, which holds if each that opens follows the end of a field or a
+ * quote, and each that closes is followed by one. `bounds` are the bytes that end fields. */
+RECORD_HOT bool quoted_by_parity(uint64_t quotes, uint64_t bounds, uint64_t spaces,
+                                 Quoting *quoting, uint64_t *inside) {
+  CsvState state = quoting->state;
+  uint64_t parity = quotes;
+  for (int shift = 1; shift < BLOCK; shift *= 2)
+    parity ^= parity << shift;
+  parity ^= -(uint64_t)(state == CSV_QUOTED);
+  uint64_t closing = quotes & ~parity;
+  /* The places where the state is CSV_START or CSV_CLOSED. An addition carries each over spaces. */
+  uint64_t starts = (bounds & ~parity) << 1 | (state == CSV_START);
+  uint64_t closed = closing << 1 | (state == CSV_CLOSED), after_spaces;
+  bool ends_in_spaces = __builtin_add_overflow(starts & spaces, spaces, &after_spaces);
+  starts |= after_spaces & ~spaces;
+  if (state == CSV_AFTER || quotes & parity & ~(starts | closed) || closed & ~(quotes | bounds))
+    return false;
+  *inside = parity;
+  quoting->state = parity >> 63                     ? CSV_QUOTED
+                   : closing >> 63                  ? CSV_CLOSED
+                   : bounds >> 63 || ends_in_spaces ? CSV_START
+                                                    : CSV_PLAIN;
+  return true;
+}
+
+typedef uint64_t Matches(const uint8_t *block, uint8_t byte);
+typedef uint32_t *List(uint32_t *list, uint64_t mask, uint32_t base);
+typedef uint64_t Extract(uint64_t mask, uint64_t chosen);
+
+RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes, size_t size,
+                                      bool quoted, uint32_t *offsets, uint32_t *ends,
+                                      Matches *matches, List *list, Extract *extract) {
+  const Dialect dialect = *given;
+  Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX, false};
+  Quoting quoting = {CSV_START, UINT32_MAX};
+  for (size_t at = 0; at < size; at += BLOCK) {
+    const uint8_t *block = bytes + at;
+    uint64_t valid = size - at < BLOCK ? ((uint64_t)1 << (size - at)) - 1 : UINT64_MAX;
+    uint64_t line_ends = matches(block, dialect.terminator);
+    uint64_t separators = ends ? matches(block, dialect.separator) : 0;
+    marks.may_have_spaces |= ends && matches(block, ' ');
+    uint64_t returns = quoted || dialect.ends_at_cr ? matches(block, '\r') : 0;
+    uint64_t paired_returns = returns ? returns & matches(block + 1, '\n') : 0;
+    if (dialect.ends_at_cr)
+      line_ends |= returns & ~paired_returns;
+    line_ends &= valid;
+    marks.lines += (size_t)__builtin_popcountll(line_ends);
+    uint64_t found = (separators & valid) | line_ends;
+    if (quoted) {
+      uint64_t quotes = matches(block, '"') & valid, inside;
+      /* Before LF, a CR may as well end the field. */
+      uint64_t bounds = found | (dialect.terminator == '\n' ? paired_returns : 0);
+      uint64_t spaces = (matches(block, ' ') | returns) & ~bounds;
+      if (!quoted_by_parity(quotes, bounds, spaces, &quoting, &inside))
+        inside = quoted_slowly(given, bytes, at, size, &quoting);
+      found &= ~inside;
+    }
+    if (ends)
+      ends = list(ends, extract(line_ends & found, found), (uint32_t)(offsets - marks.offsets));
+    offsets = list(offsets, found, (uint32_t)at);
+  }
+  marks.records = (size_t)(ends ? ends - marks.ends : offsets - marks.offsets);
+  marks.damage = quoting.damage;
+  return marks;
+}
+
+#define DEFINE_FINDER(name, target, matches, list, extract)                                        \
+  target static Boundaries name(const Dialect *dialect, const uint8_t *bytes, size_t size,         \
+                                bool quoted, uint32_t *offsets, uint32_t *ends) {                  \
+    return find_boundaries(dialect, bytes, size, quoted, offsets, ends, matches, list, extract);   \
+  }
+DEFINE_FINDER(find_portable, , matches_portable, list_portable, extract_portable)
+#ifdef __x86_64__
+DEFINE_FINDER(find_avx2, FOR_AVX2, matches_avx2, list_portable, extract_portable)
+DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, list_avx512, extract_avx512)
+#endif
+
+/* Room for the most entries that there can be. Only the pages that are written take memory. */
+static uint32_t *take_list(Lane *lane, size_t size) {
+  uint32_t *list = arena_take(&lane->scratch, (1 + size + BLOCK) * sizeof *list);
+  *list = UINT32_MAX;
+  return list + 1;
+}
+
+Boundaries cpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *bytes,
+                               size_t size, bool quoted) {
+  uint32_t *offsets = take_list(lane, size);
+  uint32_t *ends = dialect->form == FORM_SPLIT ? take_list(lane, size) : NULL;
+#ifdef __x86_64__
+  if (cpu_simd() == SIMD_AVX512)
+    return find_avx512(dialect, bytes, size, quoted, offsets, ends);
+  if (cpu_simd() == SIMD_AVX2)
+    return find_avx2(dialect, bytes, size, quoted, offsets, ends);
+#endif
+  return find_portable(dialect, bytes, size, quoted, offsets, ends);
+}

@@ -1,0 +1,44 @@
+/* The back end on the CPU. */
+#pragma once
+
+#include "backend/backend.h"
+
+const Backend *cpu_backend(void);
+
+/* Keeps arenas' chunks small beside a limit on memory. */
+void cpu_fit_chunks(size_t greatest_chunk);
+
+/* Its parts, as Backend describes them. */
+void *cpu_reserve(size_t size);
+void cpu_release(void *memory, size_t size);
+void cpu_each(Lane *lane, Step step, const void *arguments, size_t count);
+Bytes cpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
+                  bool joined);
+Boundaries cpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *bytes,
+                               size_t size, bool quoted);
+void cpu_fold(Lane *lane, const Fold *fold);
+uint32_t cpu_count_up(Lane *lane, uint32_t *values, size_t count);
+void cpu_sort(Lane *lane, Item *items, size_t count);
+void *cpu_sort_words(Lane *lane, void *words, void *spare, size_t count, unsigned size);
+
+/* Workers for one call, and adding what they found to the lane's tally. */
+Worker *cpu_workers(Lane *lane, unsigned count);
+void cpu_tally(Lane *lane, const Worker *workers, unsigned count);
+
+/* The instructions that may be used: what the processor has, or less if $GFILTERS_SIMD says so. */
+typedef enum { SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 } Simd;
+Simd cpu_simd(void);
+
+#ifdef __x86_64__
+#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,movbe,prfchw")))
+#define FOR_AVX512                                                                                 \
+  __attribute__((                                                                                  \
+      target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi2,bmi,bmi2,lzcnt,popcnt")))
+#else
+#define FOR_AVX2
+#endif
+
+/* How many of a lane's threads are worth starting for so many records. */
+static inline unsigned cpu_threads_for(const Lane *lane, size_t count) {
+  return (unsigned)LESSER(lane->threads, count / 8192 + 1);
+}

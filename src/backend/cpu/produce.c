@@ -1,0 +1,97 @@
+/* A loop for each producer. Records are written straight into an arena's free room, and one that
+ * does not fit is written again in more. */
+#include "backend/cpu/avx512.h"
+#include "backend/cpu/cpu.h"
+#include "base/threads.h"
+
+/* Gives the first record that did not fit, or `end`, and in `wanted` that record's size. */
+typedef size_t Loop(const void *arguments, size_t begin, size_t end, Sink *sink, Worker *worker,
+                    size_t *wanted);
+
+#define DEFINE_LOOP(name, target, Arguments, function)                                             \
+  target static size_t name(const void *arguments, size_t i, size_t end, Sink *shared_sink,        \
+                            Worker *shared, size_t *wanted) {                                      \
+    const Arguments job = *(const Arguments *)arguments;                                           \
+    Worker worker = *shared;                                                                       \
+    Sink sink = *shared_sink;                                                                      \
+    for (; i < end; i++) {                                                                         \
+      size_t start = sink.size;                                                                    \
+      worker.place = sink.bytes + start;                                                           \
+      function(&job, i, &sink, &worker);                                                           \
+      if (UNLIKELY(sink.size > sink.room)) {                                                       \
+        *wanted = sink.size - start;                                                               \
+        sink.size = start;                                                                         \
+        break;                                                                                     \
+      }                                                                                            \
+    }                                                                                              \
+    *shared = worker, *shared_sink = sink;                                                         \
+    return i;                                                                                      \
+  }
+#define DEFINE_LOOPS(Arguments, function)                                                          \
+  DEFINE_LOOP(function##_portable, , Arguments, function)                                          \
+  DEFINE_LOOP(function##_avx2, FOR_AVX2, Arguments, function)
+#define NAME_LOOPS(Arguments, function) {function##_portable, function##_avx2},
+
+ALL_PRODUCERS(DEFINE_LOOPS)
+static Loop *const LOOPS[PRODUCER_COUNT][2] = {ALL_PRODUCERS(NAME_LOOPS)};
+
+typedef struct {
+  Producer producer;
+  Loop *loop;
+  const void *arguments;
+  size_t count;
+  bool joined;
+  unsigned parts;
+  Worker *workers;
+  Arena *arenas;
+  Bytes *results;
+} Production;
+
+static void produce_share(void *context, unsigned part) {
+  Production *job = context;
+  Arena *arena = &job->arenas[part];
+  size_t next = share_start(job->count, job->parts, part);
+  size_t end = share_start(job->count, job->parts, part + 1), wanted = 1;
+  Bytes done = {NULL, 0};
+  do {
+    size_t carried = job->joined ? done.size : 0;
+    arena_make_room(arena, 2 * carried + wanted);
+    if (carried)
+      memcpy(arena->at, done.bytes, carried);
+    Sink sink = {arena->at, carried, (size_t)(arena->end - arena->at)};
+    next = express_produce(job->producer, job->arguments, next, end, &sink);
+    next = job->loop(job->arguments, next, end, &sink, &job->workers[part], &wanted);
+    arena->at += sink.size;
+    done = (Bytes){sink.bytes, done.size - carried + sink.size};
+  } while (next < end);
+  if (done.size)
+    arena->at += LESSER(PADDING, arena->end - arena->at);
+  job->results[part] = done;
+}
+
+Bytes cpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
+                  bool joined) {
+  Production job = {.producer = producer,
+                    .loop = LOOPS[producer][cpu_simd() >= SIMD_AVX2],
+                    .arguments = arguments,
+                    .count = count,
+                    .joined = joined,
+                    .parts = joined ? 1 : cpu_threads_for(lane, count),
+                    .arenas = arena};
+  job.workers = cpu_workers(lane, job.parts);
+  job.results = arena_take(&lane->scratch, job.parts * sizeof *job.results);
+  if (job.parts > 1) {
+    job.arenas = arena_take(&lane->scratch, job.parts * sizeof *job.arenas);
+    for (unsigned part = 0; part < job.parts; part++)
+      job.arenas[part] = (Arena){.memory = arena->memory};
+  }
+  run_threads(job.parts, produce_share, &job);
+  cpu_tally(lane, job.workers, job.parts);
+  Bytes result = {job.results[0].bytes, 0};
+  for (unsigned part = 0; part < job.parts; part++) {
+    result.size += job.results[part].size;
+    if (job.parts > 1)
+      arena_adopt(arena, &job.arenas[part]);
+  }
+  return result;
+}

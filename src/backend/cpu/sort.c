@@ -1,0 +1,342 @@
+/* A stable sort of items. Sampled keys split them into buckets that fit the cache, and each bucket
+ * is radix sorted there, seven bytes of key at a time. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/splitters.h"
+#include "base/fatal.h"
+#include "base/threads.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+  WIDTH = 7,          /* bytes of key in a word */
+  IN_CACHE = 1 << 17, /* items that are sorted without splitting */
+  BUCKET = 1 << 14,   /* items that a split aims at */
+  FEW = 24,           /* items that insertion sorts */
+  MAX_DIGIT_BITS = 12
+};
+
+typedef struct {
+  uint64_t word;
+  Item item;
+} Entry;
+
+/* Items whose keys agree in their first `depth` bytes. */
+typedef struct {
+  size_t start, count, depth;
+} Range;
+
+typedef struct {
+  Range *ranges;
+  size_t count, room;
+} Ranges;
+
+static void push(Ranges *stack, Range range) {
+  if (stack->count == stack->room)
+    stack->ranges = reallocate(stack->ranges, stack->room = 2 * stack->room + 64, sizeof range);
+  stack->ranges[stack->count++] = range;
+}
+
+/* How far the key of `item` agrees with `model`, from `depth` up to `limit`. */
+RECORD_HOT size_t agreement(Span model, Item item, size_t depth, size_t limit) {
+  Span key = item_key(item);
+  return depth +
+         common_prefix(model.bytes + depth, key.bytes + depth, LESSER(limit, key.size) - depth);
+}
+
+RECORD_HOT void insertion_sort(Entry *to, const Entry *from, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    Entry entry = from[i];
+    size_t at = i;
+    for (; at && to[at - 1].word > entry.word; at--)
+      to[at] = to[at - 1];
+    to[at] = entry;
+  }
+}
+
+/* Sorts by word, from the highest bits of a word's distance above the least. */
+static void sort_entries(Entry *entries, Entry *spare, size_t count) {
+  uint64_t least = UINT64_MAX, greatest = 0;
+  for (size_t i = 0; i < count; i++)
+    least = LESSER(least, entries[i].word), greatest = GREATER(greatest, entries[i].word);
+  if (least == greatest)
+    return;
+  int bits = LESSER(64 - leading_zeros(count), MAX_DIGIT_BITS);
+  int shift = GREATER(64 - leading_zeros(greatest - least) - bits, 0);
+  uint32_t ends[1 << MAX_DIGIT_BITS], mask = (1U << bits) - 1, total = 0, largest = 0;
+  memset(ends, 0, sizeof *ends << bits);
+  for (size_t i = 0; i < count; i++)
+    ends[(entries[i].word - least) >> shift]++;
+  for (uint32_t digit = 0; digit <= mask; digit++) {
+    uint32_t size = ends[digit];
+    largest = GREATER(largest, size);
+    ends[digit] = total;
+    total += size;
+  }
+  for (size_t i = 0; i < count; i++)
+    spare[ends[(entries[i].word - least) >> shift]++] = entries[i];
+  for (uint32_t digit = 0, start = 0; largest > FEW && digit <= mask; start = ends[digit++])
+    if (ends[digit] - start > FEW)
+      sort_entries(spare + start, entries + start, ends[digit] - start);
+  insertion_sort(entries, spare, count);
+}
+
+/* Loads each entry's word from where their keys first differ, and gives that depth. */
+static size_t load_words(Entry *entries, size_t count, size_t depth) {
+  Span model = item_key(entries[0].item);
+  size_t guess = agreement(model, entries[count - 1].item, depth, model.size);
+  guess = agreement(model, entries[count / 2].item, depth, guess);
+  for (size_t i = 1; i < LESSER(count, 4); i++)
+    guess = agreement(model, entries[i].item, depth, guess);
+  for (size_t common = guess;; guess = common) {
+    for (size_t i = 0; i < count; i++) {
+      PREFETCH_IF(i + LOOKAHEAD < count, entries[i + LOOKAHEAD].item);
+      PREFETCH_IF(i + LOOKAHEAD < count, entries[i + LOOKAHEAD].item + ITEM_HEADER + guess + WIDTH);
+      if (common > depth)
+        common = agreement(model, entries[i].item, depth, common);
+      entries[i].word = key_word(item_key(entries[i].item), common, WIDTH);
+    }
+    if (common == guess)
+      return common;
+  }
+}
+
+/* One thread's room for sorting in the cache. */
+typedef struct {
+  Entry *entries;
+  size_t room;
+  Ranges ties;
+} Bench;
+
+/* With `has_words`, `to` holds the items' words at `depth`, which spares fetching most keys. */
+static void sort_in_cache(Bench *bench, const Item *from, Item *to, size_t count, size_t depth,
+                          bool has_words) {
+  if (bench->room < count) {
+    free(bench->entries);
+    bench->room = LESSER(count + count / 2, IN_CACHE);
+    bench->entries = reallocate(NULL, 2 * bench->room, sizeof(Entry));
+  }
+  for (size_t i = 0; i < count; i++)
+    bench->entries[i] = (Entry){load_word((const uint8_t *)(to + i)), from[i]};
+  if (count > 1)
+    push(&bench->ties, (Range){0, count, depth});
+  for (; bench->ties.count; has_words = false) {
+    Range range = bench->ties.ranges[--bench->ties.count];
+    Entry *entries = bench->entries + range.start;
+    if (!has_words)
+      depth = load_words(entries, range.count, range.depth);
+    if (range.count <= FEW)
+      insertion_sort(entries, entries, range.count);
+    else
+      sort_entries(entries, bench->entries + count, range.count);
+    for (size_t start = 0, end; start < range.count; start = end) {
+      uint64_t word = entries[start].word;
+      for (end = start + 1; end < range.count && entries[end].word == word;)
+        end++;
+      if (end - start > 1 && key_goes_on(word, WIDTH))
+        push(&bench->ties, (Range){range.start + start, end - start, depth + WIDTH});
+    }
+  }
+  for (size_t i = 0; i < count; i++)
+    to[i] = bench->entries[i].item;
+}
+
+/* The splitting of one range. Each array starts at the range's first item. */
+typedef struct {
+  Item *items, *spare;
+  uint64_t *words;
+  bool keeps_words; /* for the buckets' sorts to start from */
+  uint16_t *buckets;
+  Range range;
+  size_t depth; /* of the words: as far as the keys seem to agree */
+  unsigned parts;
+  size_t *agreed; /* by each part, as far as they do */
+  Splitters splitters;
+  size_t *places; /* for each part and bucket */
+  atomic_size_t next_bucket;
+  Bench *benches;
+} Split;
+
+static void classify_share(void *context, unsigned part) {
+  Split *split = context;
+  Span model = item_key(split->items[0]);
+  size_t end = share_start(split->range.count, split->parts, part + 1), common = split->depth;
+  size_t *counts = split->places + (size_t)part * split->splitters.bucket_count;
+  for (size_t at = share_start(split->range.count, split->parts, part); at < end; at += ABREAST) {
+    uint64_t words[ABREAST] = {0};
+    uint16_t buckets[ABREAST];
+    size_t count = LESSER(end - at, ABREAST);
+    for (size_t k = 0; k < count; k++) {
+      PREFETCH_IF(at + k + 32 < end, split->items[at + k + 32]);
+      PREFETCH_IF(at + k + 32 < end, split->items[at + k + 32] + ITEM_HEADER + common + WIDTH);
+      if (common > split->range.depth)
+        common = agreement(model, split->items[at + k], split->range.depth, common);
+      words[k] = key_word(item_key(split->items[at + k]), common, WIDTH);
+    }
+    splitters_classify(&split->splitters, words, buckets);
+    for (size_t k = 0; k < count; k++)
+      counts[split->buckets[at + k] = buckets[k]]++;
+    for (size_t k = 0; split->keeps_words && k < count; k++)
+      split->words[at + k] = words[k];
+  }
+  split->agreed[part] = common;
+}
+
+/* Moves items, or words, to the places of their buckets. */
+typedef struct {
+  const Split *split;
+  const void *from;
+  void *to;
+  size_t *places;
+} Scatter;
+
+_Static_assert(sizeof(Item) == sizeof(uint64_t), "a word can take the place of an item");
+
+static void scatter_share(void *context, unsigned part) {
+  const Scatter job = *(const Scatter *)context;
+  const Split *split = job.split;
+  size_t *places = job.places + (size_t)part * split->splitters.bucket_count;
+  size_t end = share_start(split->range.count, split->parts, part + 1);
+  for (size_t i = share_start(split->range.count, split->parts, part); i < end; i++) {
+    uint64_t *place = (uint64_t *)job.to + places[split->buckets[i]]++;
+    __builtin_prefetch(place + 8, 1);
+    memcpy(place, (const uint64_t *)job.from + i, sizeof *place);
+  }
+}
+
+/* Leaves the items by bucket in `spare`, and any words at the same places in `items`. */
+static void scatter(Split *split) {
+  size_t count = split->parts * split->splitters.bucket_count;
+  counts_to_places(split->places, split->parts, split->splitters.bucket_count);
+  size_t size = split->keeps_words ? count * sizeof(size_t) : 0;
+  size_t *places = memcpy(reallocate(NULL, size, 1), split->places, size);
+  run_threads(split->parts, scatter_share,
+              &(Scatter){split, (const void *)split->items, (void *)split->spare, split->places});
+  if (split->keeps_words)
+    run_threads(split->parts, scatter_share,
+                &(Scatter){split, split->words, (void *)split->items, places});
+  free(places);
+}
+
+/* A bucket after scattering; its count is 0 if it needs no sorting. */
+static Range bucket_range(const Split *split, size_t bucket, size_t *size) {
+  const size_t *ends = split->places + (size_t)(split->parts - 1) * split->splitters.bucket_count;
+  Range range = {bucket ? ends[bucket - 1] : 0, 0, split->depth};
+  range.count = *size = ends[bucket] - range.start;
+  if (bucket_is_one_word(bucket)) {
+    range.depth += WIDTH;
+    if (!key_goes_on(split->splitters.sorted[bucket / 2], WIDTH))
+      range.count = 0;
+  }
+  return range;
+}
+
+static void sort_small_buckets(void *context, unsigned part) {
+  Split *split = context;
+  for (size_t bucket, size;
+       (bucket = atomic_fetch_add(&split->next_bucket, 1)) < split->splitters.bucket_count;) {
+    Range range = bucket_range(split, bucket, &size);
+    if (range.count && range.count <= IN_CACHE)
+      sort_in_cache(&split->benches[part], split->spare + range.start, split->items + range.start,
+                    range.count, range.depth, split->keeps_words && !bucket_is_one_word(bucket));
+    else
+      memcpy(split->items + range.start, split->spare + range.start, size * sizeof(Item));
+  }
+}
+
+/* Whether most of `count` keys differ or end within their words, going by a sorted sample. */
+static bool words_decide(const uint64_t *sample, size_t sample_size, size_t count) {
+  size_t ties = 0;
+  for (size_t k = 1; k < sample_size; k++)
+    ties += sample[k] == sample[k - 1] && key_goes_on(sample[k], WIDTH);
+  return ties * count < sample_size * sample_size;
+}
+
+static void classify(Split *split) {
+  size_t count = split->range.count, sample_size = splitters_sample_size(count, BUCKET);
+  uint64_t *sample = allocate(sample_size, sizeof *sample);
+  Span model = item_key(split->items[0]);
+  size_t common = model.size;
+  for (size_t k = 0; k < sample_size; k++)
+    common = agreement(model, split->items[sample_place(k, sample_size, count)], split->range.depth,
+                       common);
+  do {
+    split->depth = common;
+    for (size_t k = 0; k < sample_size; k++)
+      sample[k] =
+          key_word(item_key(split->items[sample_place(k, sample_size, count)]), common, WIDTH);
+    splitters_choose(&split->splitters, sample, sample_size);
+    split->keeps_words = words_decide(sample, sample_size, count);
+    free(split->places);
+    split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
+    run_threads(split->parts, classify_share, split);
+    for (unsigned part = 0; part < split->parts; part++)
+      common = LESSER(common, split->agreed[part]);
+  } while (common < split->depth);
+  free(sample);
+}
+
+typedef struct {
+  Item *items, *spare;
+  uint64_t *words;
+  uint16_t *buckets;
+  Bench *benches;
+  Ranges shared; /* ranges that one thread each will sort */
+  atomic_size_t next;
+} Sort;
+
+/* Splits a range, sorts its small buckets, and pushes the others. */
+static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches, Ranges *large) {
+  Split *split = allocate(1, sizeof *split);
+  split->items = sort->items + range.start, split->spare = sort->spare + range.start;
+  split->words = sort->words + range.start, split->buckets = sort->buckets + range.start;
+  split->range = range, split->parts = parts, split->benches = benches;
+  split->agreed = allocate(parts, sizeof *split->agreed);
+  classify(split);
+  scatter(split);
+  run_threads(parts, sort_small_buckets, split);
+  for (size_t bucket = 0, size; bucket < split->splitters.bucket_count; bucket++) {
+    Range rest = bucket_range(split, bucket, &size);
+    rest.start += range.start;
+    if (rest.count > IN_CACHE)
+      push(large, rest);
+  }
+  free(split->places), free(split->agreed), free(split);
+}
+
+static void sort_shared_ranges(void *context, unsigned part) {
+  Sort *sort = context;
+  Ranges own = {0};
+  for (size_t next; (next = atomic_fetch_add(&sort->next, 1)) < sort->shared.count;)
+    for (push(&own, sort->shared.ranges[next]); own.count;)
+      split_range(sort, own.ranges[--own.count], 1, &sort->benches[part], &own);
+  free(own.ranges);
+}
+
+void cpu_sort(Lane *lane, Item *items, size_t count) {
+  unsigned threads = cpu_threads_for(lane, count / 2);
+  Sort sort = {.items = items, .benches = allocate(threads, sizeof(Bench))};
+  if (count <= 2 * BUCKET) {
+    sort_in_cache(sort.benches, items, items, count, 0, false);
+  } else {
+    size_t size = count * (sizeof(Item) + sizeof(uint64_t) + sizeof(uint16_t));
+    sort.spare = cpu_reserve(size);
+    sort.words = (uint64_t *)(sort.spare + count);
+    sort.buckets = (uint16_t *)(sort.words + count);
+    Ranges large = {0};
+    for (push(&large, (Range){0, count, 0}); large.count;) {
+      Range range = large.ranges[--large.count];
+      if (range.count * threads * 2 > count)
+        split_range(&sort, range, threads, sort.benches, &large);
+      else
+        push(&sort.shared, range);
+    }
+    if (sort.shared.count)
+      run_threads(threads, sort_shared_ranges, &sort);
+    free(large.ranges), free(sort.shared.ranges);
+    cpu_release((void *)sort.spare, size);
+  }
+  for (unsigned i = 0; i < threads; i++)
+    free(sort.benches[i].entries), free(sort.benches[i].ties.ranges);
+  free(sort.benches);
+}

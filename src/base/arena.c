@@ -1,0 +1,110 @@
+#include "base/arena.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct Chunk {
+  Chunk *next;
+  uint8_t *bytes;
+  size_t size;
+  bool is_from_stock;
+};
+
+struct Stock {
+  uint8_t *bytes;
+  size_t size;
+  atomic_size_t taken;
+};
+
+static void *allocate_or_abort(size_t size) {
+  void *memory = malloc(size);
+  if (!memory)
+    abort();
+  return memory;
+}
+
+Stock *stock_renew(Stock *old, const Memory *memory, size_t size) {
+  size = size / LARGE_PAGE * LARGE_PAGE;
+  if (old && size >= old->size - old->size / 8 && size <= old->size + old->size / 8) {
+    old->taken = 0;
+    return old;
+  }
+  if (old)
+    memory->release(old->bytes, old->size);
+  free(old);
+  if (!size)
+    return NULL;
+  Stock *stock = allocate_or_abort(sizeof *stock);
+  *stock = (Stock){memory->reserve(size), size, 0};
+  return stock;
+}
+
+size_t stock_size(const Stock *stock) { return stock ? stock->size : 0; }
+
+static uint8_t *take_from_stock(Stock *stock, size_t size) {
+  size_t start = atomic_fetch_add(&stock->taken, size + (-size & (ARENA_ALIGNMENT - 1)));
+  return start + size <= stock->size ? stock->bytes + start : NULL;
+}
+
+void arena_make_room(Arena *arena, size_t size) {
+  if (arena->at && size <= (size_t)(arena->end - arena->at))
+    return;
+  const Memory *memory = arena->memory;
+  size_t usual = LESSER(GREATER(arena->reserved, memory->least_chunk), memory->greatest_chunk);
+  Chunk *chunk = allocate_or_abort(sizeof *chunk);
+  chunk->size = GREATER(size + PADDING, usual);
+  if (chunk->size > LARGE_PAGE)
+    chunk->size = GREATER(usual, size + PADDING + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
+  chunk->bytes = arena->stock ? take_from_stock(arena->stock, chunk->size) : NULL;
+  chunk->is_from_stock = chunk->bytes;
+  if (!chunk->is_from_stock)
+    chunk->bytes = memory->reserve(chunk->size);
+  chunk->next = arena->chunks;
+  arena->chunks = chunk;
+  arena->reserved += chunk->size;
+  arena->at = chunk->bytes;
+  arena->end = chunk->bytes + chunk->size - PADDING;
+}
+
+void *arena_take(Arena *arena, size_t size) {
+  arena_make_room(arena, size + ARENA_SLACK);
+  uint8_t *piece = arena->at + (-(uintptr_t)arena->at & (ARENA_ALIGNMENT - 1));
+  arena->at = piece + size + PADDING;
+  return piece;
+}
+
+size_t arena_used(const Arena *arena) { return arena->reserved - (size_t)(arena->end - arena->at); }
+
+void arena_free(Arena *arena) {
+  for (Chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
+    next = chunk->next;
+    if (!chunk->is_from_stock)
+      arena->memory->release(chunk->bytes, chunk->size);
+    free(chunk);
+  }
+  *arena = (Arena){.memory = arena->memory, .stock = arena->stock};
+}
+
+void arena_clear(Arena *arena) {
+  if (arena->chunks && !arena->chunks->next) {
+    arena->at = arena->chunks->bytes;
+    return;
+  }
+  size_t reserved = arena->reserved;
+  arena_free(arena);
+  if (reserved)
+    arena_make_room(arena, reserved - PADDING);
+}
+
+void arena_adopt(Arena *arena, Arena *from) {
+  if (!arena->chunks) {
+    arena->chunks = from->chunks, arena->at = from->at, arena->end = from->end;
+  } else {
+    Chunk **last = &arena->chunks;
+    while (*last)
+      last = &(*last)->next;
+    *last = from->chunks;
+  }
+  arena->reserved += from->reserved;
+  *from = (Arena){.memory = from->memory, .stock = from->stock};
+}

@@ -1,0 +1,62 @@
+#include "base/fatal.h"
+
+#include "base/bytes.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void (*make_way)(void);
+
+void before_last_words(void (*hook)(void)) { make_way = hook; }
+
+static const char *unfinished_file;
+
+void remove_on_leaving(const char *path) { unfinished_file = path; }
+
+void fatal(const char *format, ...) {
+  static atomic_flag spoken = ATOMIC_FLAG_INIT;
+  while (atomic_flag_test_and_set(&spoken))
+    pause();
+
+  /* One write, so that the messages of a pipeline's commands do not mingle. */
+  static char message[BUFSIZ];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  if (make_way)
+    make_way();
+  fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
+  leave(EXIT_TROUBLE);
+}
+
+void leave(int status) {
+  if (make_way)
+    make_way();
+  if (unfinished_file)
+    unlink(unfinished_file);
+  _exit(status);
+}
+
+static size_t padded_size(size_t count, size_t size) {
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes) || __builtin_add_overflow(bytes, PADDING, &bytes))
+    fatal("memory exhausted");
+  return bytes;
+}
+
+static void *checked(void *memory) {
+  if (!memory)
+    fatal("memory exhausted");
+  return memory;
+}
+
+void *allocate(size_t count, size_t size) { return checked(calloc(1, padded_size(count, size))); }
+
+void *reallocate(void *memory, size_t count, size_t size) {
+  return checked(realloc(memory, padded_size(count, size)));
+}

@@ -1,0 +1,33 @@
+/* Ending the process on trouble, and memory whose lack is such trouble. */
+#pragma once
+
+#include <stddef.h>
+
+enum { EXIT_DISORDER = 1, EXIT_TROUBLE = 2 };
+
+/* Writes "NAME: message" and a line end to standard error, and leaves with EXIT_TROUBLE. Any thread
+ * may call it; only the first is heard. */
+_Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Leaves at once, with no exit handlers: other threads may be inside the CUDA runtime. */
+_Noreturn void leave(int status);
+
+/* Has both call `hook` first, perhaps more than once, to clear the terminal for what follows. */
+void before_last_words(void (*hook)(void));
+
+/* Has both remove a file that is not yet whole. NULL takes that back. */
+void remove_on_leaving(const char *path);
+
+/* Zeroed memory, followed by PADDING readable bytes. */
+void *allocate(size_t count, size_t size);
+
+/* As realloc, with the same padding. */
+void *reallocate(void *memory, size_t count, size_t size);
+
+/* Users' text made safe for a message: control characters escaped, and a long text cut. The
+ * second puts it in double quotes. Neither result is ever freed. */
+const char *printable(const void *bytes, size_t size);
+const char *quoted(const void *bytes, size_t size);
+
+/* A file's name for a message: escaped likewise, never cut. */
+const char *printable_name(const char *name);

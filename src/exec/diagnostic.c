@@ -1,0 +1,296 @@
+#include "exec/diagnostic.h"
+
+#include "base/quote.h"
+#include "io/first_row.h"
+#include "io/type_names.h"
+#include "record/keys/key_doubt.h"
+#include "record/keys/ordering.h"
+
+#include <inttypes.h>
+
+static const char *with_advice(const char *cause, const char *advice) {
+  return advice ? formatted("%s; %s", cause, advice) : cause;
+}
+
+static bool holds_digit(Span text) {
+  for (uint32_t at = 0; at < text.size; at++)
+    if (is_digit(text.bytes[at]))
+      return true;
+  return false;
+}
+
+/* The record without its line end, which one that was cut short lacks. */
+static Span content_of(const Complaint *complaint) {
+  const Dialect *dialect = &complaint->source->dialect;
+  Span record = complaint->record;
+  bool has_end = record.size && csv_ends_record(dialect, record.bytes[record.size - 1], 0);
+  return has_end ? record_content(dialect, record) : record;
+}
+
+/* The decimal mark of a value whose digits are grouped by `grouping`. */
+static uint8_t likely_decimal(const NumberStyle *style, uint8_t grouping, Span value) {
+  if (grouping == '.' || grouping == ',')
+    return grouping == '.' ? ',' : '.';
+  return span_holds(value, ',') ? ',' : span_holds(value, '.') ? '.' : style->decimal;
+}
+
+/* The --decimal and --thousands that would make `value` a number, or NULL. */
+static const char *advice_on_marks(const NumberStyle *style, Span value) {
+  static const struct {
+    const char *mark, *typed;
+  } GROUPINGS[] = {{"", ""},
+                   {",", ","},
+                   {".", "."},
+                   {"_", "_"},
+                   {"'", "\"'\""},
+                   {" ", "' '"},
+                   {"\u2019", "\u2019"},
+                   {"\xa0", "$'\\xa0'"},
+                   {"\u00a0", "$'\\xc2\\xa0'"},
+                   {"\u202f", "$'\\xe2\\x80\\xaf'"},
+                   {"\u2009", "$'\\xe2\\x80\\x89'"}};
+  const char *advice = NULL;
+  for (size_t k = 0; k < sizeof GROUPINGS / sizeof *GROUPINGS; k++) {
+    Span mark = span_of_string(GROUPINGS[k].mark);
+    if (!memmem(value.bytes, value.size, mark.bytes, mark.size))
+      continue;
+    NumberStyle trial = {.thousands_size = (uint8_t)mark.size};
+    memcpy(trial.thousands, mark.bytes, mark.size);
+    uint8_t decimal = likely_decimal(style, *mark.bytes, value);
+    if (!is_number_with(&trial, decimal, value))
+      continue;
+    const char *options = mark.size ? formatted("--thousands %s", GROUPINGS[k].typed) : "";
+    if (decimal != style->decimal)
+      options = formatted("--decimal %c%s%s", decimal, mark.size ? " " : "", options);
+    advice = advice ? formatted("%s or %s", advice, options) : formatted("use %s", options);
+  }
+  return advice;
+}
+
+/* For a line that was split on blanks, and seems to be a row of a table. */
+static const char *advice_on_separator(const Layout *layout, Span text) {
+  for (const char *separator = ";|,"; *separator && !layout->is_table; separator++)
+    if (span_holds(text, (uint8_t)*separator))
+      return formatted("for a table, use --csv or -t '%c'", *separator);
+  return NULL;
+}
+
+static const char *advice_on_header(const Layout *layout, const Complaint *complaint) {
+  bool is_first = complaint->line == complaint->source->first_line;
+  return is_first && !layout->has_header && !holds_digit(complaint->value)
+             ? "if this is a header, use -H"
+             : NULL;
+}
+
+static const Key *key_on(const Ordering *ordering, uint32_t field, KeyKind kind) {
+  for (uint32_t k = 0; ordering && k < ordering->key_count; k++)
+    if (ordering->keys[k].field == field && ordering->keys[k].kind == kind)
+      return &ordering->keys[k];
+  return NULL;
+}
+
+/* Whether a field must be a number only because nothing marks it as text. */
+static bool could_be_text(const Plan *plan, uint32_t field) {
+  bool is_compared = plan->command == COMMAND_RANK;
+  for (const Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
+    if (task->node == NONE || plan->nodes[task->node].kind != NODE_FIELD ||
+        plan->nodes[task->node].field != field)
+      continue;
+    if (task->operation->takes == TAKES_NUMBER)
+      return false;
+    is_compared |= task->operation->takes == TAKES_NUMBER_OR_TEXT && !task->as_text;
+  }
+  return is_compared;
+}
+
+static bool seems_placeholder(Span value) {
+  enum { LONGEST = 12 };
+  for (uint32_t at = 0; at < value.size; at++)
+    if (value.bytes[at] < ' ')
+      return false;
+  return value.size && value.size <= LONGEST && (!holds_digit(value) || value.bytes[0] == '#');
+}
+
+/* As (3.25), 3.25- and a typographic minus sign do. */
+static bool seems_negative(Span value) {
+  if (!holds_digit(value))
+    return false;
+  uint8_t last = value.bytes[value.size - 1];
+  return (value.bytes[0] == '(' && last == ')') || last == '-' || take_character(&value) == 0x2212;
+}
+
+/* Whether a field is read as a number only to be written as one. */
+static bool is_only_converted(const Plan *plan, uint32_t field) {
+  for (const Node *node = plan->nodes; node < plan->nodes + plan->node_count; node++)
+    if (node->kind == NODE_FIELD && node->field == field)
+      return false;
+  return plan->output.binary && field != plan->reset_field &&
+         !key_on(plan->ordering, field, KEY_NUMBER) && !key_on(plan->grouping, field, KEY_NUMBER);
+}
+
+static const char *advice_on_number(const Plan *plan, const Complaint *complaint) {
+  const Layout *layout = inputs_layout(plan->inputs);
+  Span value = complaint->value;
+  uint32_t field = complaint->subject;
+  const char *advice = advice_on_marks(&plan->style, value);
+  if (advice || (advice = advice_on_separator(layout, value)) ||
+      (advice = advice_on_header(layout, complaint)))
+    return advice;
+  if (plan->fields[field].column == WHOLE_RECORD &&
+      (span_holds(value, ' ') || span_holds(value, '\t')))
+    return plan->command == COMMAND_RANK ? "choose a column with -k"
+                                         : "choose a column, as in -a sum:2";
+  if (seems_negative(value))
+    return "a negative number starts with an ASCII \"-\"";
+  if (is_only_converted(plan, field))
+    return "binary output holds text only as --out-type bN";
+  if (could_be_text(plan, field))
+    return plan->command == COMMAND_RANK ? "mark the key :s for text, or :t for a time"
+                                         : "mark the column :s to compare text";
+  if (seems_placeholder(value))
+    return formatted("if it means no value, use --na %s",
+                     shell_quoted(formatted("%.*s", (int)value.size, value.bytes)));
+  return NULL;
+}
+
+static const char *field_trouble(const Plan *plan, const Complaint *complaint) {
+  const Layout *layout = inputs_layout(plan->inputs);
+  const char *value = type_is_numeric(plan->fields[complaint->subject].type)
+                          ? "the value"
+                          : quoted_span(complaint->value);
+  switch (complaint->kind) {
+  case FAULT_NO_SUCH_FIELD: {
+    Span content = content_of(complaint);
+    uint32_t width = values_split(&complaint->source->dialect, content).width;
+    return with_advice(formatted("the line has only %" PRIu32 " field%s", width, plural(width)),
+                       advice_on_separator(layout, content));
+  }
+  case FAULT_NOT_A_NUMBER:
+    return with_advice(formatted("%s is not a number", value),
+                       complaint->source ? advice_on_number(plan, complaint) : NULL);
+  case FAULT_NUMBER_TOO_WIDE:
+    return formatted("%s is past the limits of %d digits and an exponent of %d", value,
+                     NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT);
+  case FAULT_NOT_AN_INTEGER:
+    return formatted("%s is not an integer that fits 64 bits", value);
+  case FAULT_AMBIGUOUS_KEY: {
+    if (looks_like_date(complaint->value))
+      return formatted(
+          "%s looks like a date; mark the key :t and give --time-format, or :s for text", value);
+    const char *advice = advice_on_marks(&plan->style, complaint->value);
+    return formatted("%s looks like a number; mark the key :s for text, or %s", value,
+                     advice ? advice : "use --decimal or --thousands");
+  }
+  default: {
+    const char *format = plan->ordering ? plan->ordering->time_format : "";
+    return *format ? formatted("%s is not a time in the format %s", value, quoted_string(format))
+                   : formatted("%s is not an ISO 8601 time; use --time-format", value);
+  }
+  }
+}
+
+static const char *advice_on_width(const Plan *plan, const Complaint *complaint,
+                                   const Values *values) {
+  const Dialect *dialect = &complaint->source->dialect;
+  Span content = trim_spaces(content_of(complaint));
+  if (dialect->form == FORM_BLANKS)
+    return NULL;
+  if (!dialect->quoting && span_holds(content, '"'))
+    return "if fields are quoted, use --csv";
+  if (dialect->width == 1) {
+    const char *advice = advice_on_marks(&plan->style, content);
+    return advice ? advice : "use --skip if a title comes first, or -t for another separator";
+  }
+  if (values->width == 1 && complaint->line == complaint->source->first_line)
+    for (const char *other = USUAL_SEPARATORS; *other; other++)
+      if (span_holds(content, (uint8_t)*other) && (uint8_t)*other != dialect->separator)
+        return "it has another separator";
+  return NULL;
+}
+
+static const char *record_trouble(const Plan *plan, const Complaint *complaint) {
+  const Layout *layout = inputs_layout(plan->inputs);
+  const Dialect *dialect = &complaint->source->dialect;
+  switch (complaint->kind) {
+  case FAULT_RECORD_TOO_LONG:
+    return length_trouble(dialect, content_of(complaint));
+  case FAULT_TEXT_AFTER_QUOTE:
+  case FAULT_UNCLOSED_QUOTE:
+    return formatted("column %s: %s",
+                     layout_column_name(layout, damaged_field(dialect, content_of(complaint))),
+                     quoting_trouble(complaint->kind));
+  case FAULT_PARTIAL_RECORD:
+    return formatted("the input ends after %" PRIu32 " of the record's %" PRIu32 " bytes",
+                     complaint->record.size, dialect->width);
+  case FAULT_WRONG_WIDTH: {
+    Values values = values_split(dialect, content_of(complaint));
+    if (values.width == dialect->width && dialect->ends_empty)
+      return "the row has a value after the header's last column";
+    return with_advice(formatted("the row has %" PRIu32 " field%s, but the %s has %" PRIu32,
+                                 values.width, plural(values.width),
+                                 layout->names.count == dialect->width ? "header" : "first row",
+                                 dialect->width),
+                       advice_on_width(plan, complaint, &values));
+  }
+  default:
+    return "the header appears again as a row; give the files as arguments rather than joined";
+  }
+}
+
+static const char *value_trouble(FaultKind kind) {
+  if (kind == FAULT_RESULT_NOT_AN_INTEGER)
+    return "the result is not an integer that fits 64 bits";
+  return kind == FAULT_DIVISION_BY_ZERO ? "division by zero"
+         : kind == FAULT_UNDEFINED
+             ? "the result is not a number"
+             : formatted("the result is past the limits of %d digits and an exponent of %d",
+                         NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT);
+}
+
+static const char *output_trouble(const OutputColumn *column, FaultKind kind) {
+  switch (kind) {
+  case FAULT_OVERFLOW:
+    return "the result is too large for a double";
+  case FAULT_UNDEFINED_RESULT:
+    return "the result is not a number";
+  case FAULT_DOES_NOT_FIT:
+    if (column->type.kind == TYPE_TEXT)
+      return "the list is longer than 4 GiB";
+    return formatted("the value does not fit %s; give --out-type a type that holds it",
+                     type_name(column->type));
+  case FAULT_MISSING_INTEGER:
+    return formatted("%s cannot hold a missing value; use --out-type f64", type_name(column->type));
+  default:
+    return "the value holds a separator or a line end, and the output has no quoting; use --to csv";
+  }
+}
+
+static const char *describe(const Plan *plan, const Complaint *complaint) {
+  FaultKind kind = complaint->kind;
+  if (kind < FAULT_NO_SUCH_FIELD)
+    return record_trouble(plan, complaint);
+  if (kind < FAULT_DIVISION_BY_ZERO) {
+    const char *trouble = field_trouble(plan, complaint);
+    if (plan->fields[complaint->subject].column == WHOLE_RECORD)
+      return trouble;
+    return formatted("column %s: %s", plan->field_names[complaint->subject], trouble);
+  }
+  if (kind < FAULT_OVERFLOW) {
+    const Node *node = &plan->nodes[complaint->subject];
+    return formatted("%s%s: %s", node->kind == NODE_FIELD ? "column " : "", node->spelling,
+                     value_trouble(kind));
+  }
+  const OutputColumn *column = &plan->output.columns[complaint->subject];
+  return formatted("column %s: %s", column->name, output_trouble(column, kind));
+}
+
+void complain(const Plan *plan, const Complaint *complaint) {
+  const char *trouble = describe(plan, complaint);
+  const Source *source = complaint->source;
+  if (source)
+    fatal(source->dialect.form == FORM_BINARY ? "%s: record %" PRIu64 ": %s" : "%s:%" PRIu64 ": %s",
+          printable_name(source->name), complaint->line, trouble);
+  if (complaint->value.size)
+    fatal("group %s: %s", quoted_span(complaint->value), trouble);
+  fatal("%s", trouble);
+}

@@ -1,0 +1,165 @@
+#include "exec/output.h"
+
+#include "base/fatal.h"
+#include "exec/diagnostic.h"
+#include "exec/progress.h"
+#include "exec/stats.h"
+#include "io/npy.h"
+#include "io/replace.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+  WRITTEN_PIECE = 512 << 10,
+  /* Filling a mapping costs more than writing, so it takes this much to gain from it. */
+  MAPPING_THREADS = 6,
+  MAPPING_SIZE = 16 << 20
+};
+
+static struct {
+  const Plan *plan;
+  Replacement replacement;
+  File file;
+  Writer writer;
+  bool begun;
+} output;
+
+void output_open(const Plan *plan) {
+  const Resources *resources = &plan->resources;
+  output.plan = plan;
+  signal(SIGXFSZ, SIG_IGN);
+  /* A closed standard output must not come to mean one of our own files. */
+  int mode = fcntl(STDOUT_FILENO, F_GETFL);
+  output.file = (File){mode < 0 || (mode & O_ACCMODE) == O_RDONLY ? -1 : STDOUT_FILENO,
+                       "standard output", false};
+  if (plan->output.path) {
+    output.replacement =
+        replacement_begin(plan->output.path, resources->temp_dirs, resources->temp_dir_count);
+    output.file = output.replacement.draft.file;
+  }
+  /* A NumPy header gives the count of rows, so it is written last, in front of them. */
+  if (plan->output.npy)
+    writer_open(&output.writer, temporary_file(resources->temp_dirs, resources->temp_dir_count),
+                NULL);
+  else
+    writer_open(&output.writer, output.file,
+                output.replacement.path ? &output.replacement.draft : NULL);
+  meter_start(resources);
+}
+
+bool output_is_an_input(void) { return inputs_overlap(output.plan->inputs, output.writer.file.fd); }
+
+Writer *output_streaming_writer(void) {
+  const char *input = inputs_overlap(output.plan->inputs, output.writer.file.fd);
+  if (input)
+    fatal("%s: input file is output file; to replace it, use -o", printable_name(input));
+  return output_writer();
+}
+
+Writer *output_writer(void) {
+  Span preamble = output.plan->output.preamble;
+  if (!output.begun) {
+    if (!output.replacement.path)
+      progress_before_output();
+    writer_put(&output.writer, writer_next(&output.writer), preamble.bytes, preamble.size, true);
+  }
+  output.begun = true;
+  return &output.writer;
+}
+
+void write_bytes(Writer *writer, Lane *lane, uint64_t number, Bytes bytes, bool last) {
+  if (!lane->backend->is_gpu) {
+    writer_put(writer, number, bytes.bytes, bytes.size, last);
+    return;
+  }
+  ReadBuffer *buffer = lane_buffer(lane);
+  do {
+    size_t size = LESSER(bytes.size, buffer->capacity);
+    lane_download(lane, buffer->bytes, bytes.bytes, size);
+    bytes = (Bytes){size ? bytes.bytes + size : NULL, bytes.size - size};
+    writer_put(writer, number, buffer->bytes, size, last && !bytes.size);
+  } while (bytes.size);
+}
+
+typedef struct {
+  Writer *writer;
+  const Ranges *ranges;
+  size_t rows; /* in a range */
+  uint64_t first_number;
+} Writing;
+
+static void write_range(Lane *lane, size_t part, void *context) {
+  const Writing *writing = context;
+  const Ranges *ranges = writing->ranges;
+  size_t start = part * writing->rows, count = LESSER(writing->rows, ranges->count - start);
+  Bytes bytes = ranges->make(lane, start, count, ranges->context);
+  write_bytes(writing->writer, lane, writing->first_number + part, bytes, lane->fault == NO_FAULT);
+  if (lane->fault != NO_FAULT)
+    ranges->fail(lane, start, ranges->context);
+  meter_advance(bytes.size);
+}
+
+/* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
+static size_t piece_size(const Team *team, size_t wanted) {
+  size_t most = LESSER(team->batch_size * 16, team->memory / 64 / team->lane_count);
+  return GREATER(team->batch_size, LESSER(most, wanted));
+}
+
+size_t rows_in_a_piece(const Team *team, size_t row_size) {
+  return piece_size(team, WRITTEN_PIECE) / row_size + 1;
+}
+
+void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
+  size_t estimate = ranges->count * ranges->row_size;
+  if (writer->draft && team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE &&
+      piece_size(team, LARGE_PIECE) >= LARGE_PIECE)
+    draft_map(writer->draft);
+  size_t size = piece_size(team, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE);
+  size_t rows = size / GREATER(ranges->row_size, 1) + 1;
+  Writing writing = {writer, ranges, rows, writer_next(writer)};
+  team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
+}
+
+void complain_of_result(Lane *lane, size_t start, void *context) {
+  (void)start, (void)context;
+  complain(output.plan,
+           &(Complaint){.kind = fault_kind(lane->fault), .subject = fault_subject(lane->fault)});
+}
+
+static Bytes gather_range(Lane *lane, size_t start, size_t count, void *context) {
+  const Gather *all = context;
+  return lane_gather(lane, all->items + start, count, all->whole);
+}
+
+void write_items(Writer *writer, Team *team, const Item *items, size_t count, size_t size,
+                 bool whole) {
+  write_ranges(writer, team,
+               &(Ranges){.count = count,
+                         .row_size = size / GREATER(count, 1) + 1,
+                         .make = gather_range,
+                         .context = &(Gather){.items = items, .whole = whole}});
+}
+
+static uint64_t write_npy(void) {
+  const OutputPlan *plan = &output.plan->output;
+  char header[NPY_HEADER_SIZE];
+  Type type = plan->npy_type;
+  uint64_t rows = output.writer.size / type.size / plan->npy_columns;
+  file_write(output.file, header, npy_header_write(header, type, rows, plan->npy_columns));
+  file_copy(output.writer.file, output.file, output.writer.size);
+  file_close(output.writer.file);
+  return NPY_HEADER_SIZE + output.writer.size;
+}
+
+void output_finish(void) {
+  Writer *writer = output_writer();
+  uint64_t size = output.plan->output.npy ? write_npy() : writer->size;
+  if (output.plan->output.path)
+    replacement_commit(&output.replacement, size);
+  else
+    file_close(output.file);
+  meter_finish();
+  leave(0);
+}

@@ -1,0 +1,36 @@
+/* What greduce-by-key writes of a table: a row for each group, in the order asked for. */
+#pragma once
+
+#include "aggregate/results.h"
+#include "exec/diagnostic.h"
+#include "sort/sorter.h"
+
+/* A table that has had all its records. */
+typedef struct {
+  const Table *table;
+  const Collected *collected;
+} Groups;
+
+/* Prepares one collecting cell's items, which are sorted, for the results that read them. */
+Collected collected_prepare(Lane *lane, const Table *table, uint32_t cell, const Item *items,
+                            size_t count);
+
+/* The rows of some states. If `complaint` gets a kind, only those before the one it tells of. */
+Bytes print_groups(const Finishing *finishing, Complaint *complaint);
+
+void write_groups(Team *team, const Groups *groups);
+
+/* Some of the groups, in the table's own order. */
+Finishing groups_finishing(const Groups *groups, Lane *lane, size_t start, size_t count);
+
+/* The rows of groups that are finished a few at a time on the CPU, until they can be written as
+ * write_groups would write them. It takes a third of the memory. */
+typedef struct {
+  Sorter sorter;
+  _Atomic bool has_faults;
+  uint64_t written;
+} GroupRows;
+
+void group_rows_open(GroupRows *rows, Team *team);
+void group_rows_add(GroupRows *rows, const Finishing *finishing);
+void group_rows_write(GroupRows *rows);

@@ -1,0 +1,7 @@
+/* gscan --init. */
+#pragma once
+
+#include "aggregate/table.h"
+
+/* Has every group of a new table start as if it had already met the value once. */
+void table_start_from_initial(Table *table, Lane *lane);

@@ -1,0 +1,82 @@
+/* The operations of -a, a row each. */
+#pragma once
+
+#include "record/fields/types.h"
+
+typedef enum { COMMAND_SCAN = 1, COMMAND_REDUCE = 2, COMMAND_RANK = 4, COMMAND_SORT = 8 } Command;
+
+typedef enum {
+  TAKES_NOTHING,
+  TAKES_ANYTHING_OR_NOTHING,
+  TAKES_ANYTHING,
+  TAKES_NUMBER_OR_TEXT, /* a number, unless the operand is marked `:s` */
+  TAKES_NUMBER
+} Takes;
+
+/* The type of a result in binary output, unless --out-type names another. */
+typedef enum {
+  GIVES_COUNT,   /* u64 */
+  GIVES_DOUBLE,  /* f64 */
+  GIVES_TOTAL,   /* u64 from unsigned integers, i64 from signed, else f64 */
+  GIVES_CHANGE,  /* i64 from integers, else f64 */
+  GIVES_BITS,    /* the operand's type; i64 from text */
+  GIVES_OPERAND, /* the operand's type; f64 from text or an expression */
+  GIVES_TEXT     /* none */
+} Gives;
+
+/* What accumulates an operation's values. */
+typedef enum {
+  CELL_ROWS,
+  CELL_PRESENT, /* values that are not missing */
+  CELL_TERMS,   /* numbers that are not missing */
+  CELL_FIRST_ROW,
+  CELL_SUM,
+  CELL_SQUARES,
+  CELL_AND,
+  CELL_OR,
+  CELL_XOR,
+  CELL_LEAST,
+  CELL_GREATEST,
+  CELL_FIRST,
+  CELL_LAST,
+  CELL_PREVIOUS, /* the last value before the record at hand */
+  CELL_SPELLING, /* the first value, even a missing one */
+  CELL_PRODUCT,
+  /* These keep every value, in the orders of CollectOrder. */
+  CELL_SORTED,
+  CELL_DISTINCT,
+  CELL_LISTED
+} CellKind;
+
+/* How a result is made of that. */
+typedef enum {
+  FINISH_COUNT,
+  FINISH_OFFSET,
+  FINISH_SUM,
+  FINISH_MEAN,
+  FINISH_VARIANCE,
+  FINISH_DEVIATION,
+  FINISH_BITS,
+  FINISH_PICK,
+  FINISH_PICK_INDEX,
+  FINISH_DELTA,
+  FINISH_PRODUCT,
+  FINISH_QUANTILE,
+  FINISH_DISTINCT,
+  FINISH_MODE,
+  FINISH_LIST,
+  FINISH_INDEX,
+  FINISH_RANK /* plus the RankMethod */
+} Finish;
+
+typedef struct {
+  const char *name;  /* "p" and "ntile" are followed by their parameter */
+  unsigned commands; /* a set of Command */
+  Takes takes;
+  Gives gives;
+  CellKind cell;
+  Finish finish;
+} Operation;
+
+/* Ends with a row that has no name. gsort's --count and --index are its "count" and "index". */
+extern const Operation OPERATIONS[];

@@ -1,0 +1,202 @@
+/* From the places of separators and line ends to records and their values. */
+#pragma once
+
+#include "record/fields/rows.h"
+#include "record/step.h"
+
+/* Each array has UINT32_MAX at index -1. */
+typedef struct {
+  const uint32_t *offsets; /* of every separator and record end outside quotes */
+  const uint32_t *ends;    /* each record's last index in `offsets`; NULL without separators */
+  size_t records, lines;
+  uint32_t damage; /* the offset of the first text after a closing quote, or UINT32_MAX */
+  bool may_have_spaces;
+} Boundaries;
+
+typedef struct {
+  Dialect dialect;
+  Boundaries marks;
+  const uint8_t *bytes;
+  uint8_t *unescaped;     /* as long as `bytes`; NULL if they hold no quote */
+  const uint32_t *chosen; /* the record of each row; NULL for all */
+  const Field *fields;
+  uint32_t field_count;
+  Span header;
+  int header_opening; /* its first byte, or -1 */
+  bool skips_bare;
+  size_t stride;
+  Span *records, *values;
+  uint8_t *bare;
+  uint32_t *kept; /* 1 for a record that is a row */
+} Locate;
+
+RECORD_HOT bool is_blank(uint8_t byte) { return byte == ' ' || byte == '\t'; }
+
+/* The value of a field that may be quoted. Doubled quotes are made single in `unescaped`. */
+RECORD_HOT Span unquote(const Locate *job, Span raw) {
+  const uint8_t *at = raw.bytes, *end = at + raw.size;
+  while (at < end && csv_is_space(*at))
+    at++;
+  if (at == end || *at != '"')
+    return trim_spaces(raw);
+  for (at++; end > at && *--end != '"';)
+    continue;
+  bool escapes = false;
+  for (const uint8_t *word = at; word < end; word += 8)
+    escapes |= first_equal_byte(load_prefix(word, (size_t)(end - word)), '"') != 0;
+  if (LIKELY(!escapes))
+    return span_of(at, (size_t)(end - at));
+  uint8_t *copy = job->unescaped + (at - job->bytes);
+  size_t size = 0;
+  for (; at < end; at += 1 + (*at == '"'))
+    copy[size++] = *at;
+  return span_of(copy, size);
+}
+
+/* `mark` is the index of the mark that ends the field. */
+RECORD_HOT Span split_value(const Locate *job, Span content, ptrdiff_t mark) {
+  const uint8_t *start = job->bytes + (uint32_t)(job->marks.offsets[mark - 1] + 1);
+  const uint8_t *end = LESSER(job->bytes + job->marks.offsets[mark], content.bytes + content.size);
+  Span raw = span_of(start, (size_t)(end - start));
+  return job->unescaped ? unquote(job, raw) : trim_spaces(raw);
+}
+
+/* Empty if the line has no such field. */
+RECORD_HOT Span blanks_value(Span content, uint32_t column) {
+  const uint8_t *at = content.bytes, *end = at + content.size, *start;
+  do {
+    while (at < end && is_blank(*at))
+      at++;
+    for (start = at; at < end && !is_blank(*at);)
+      at++;
+  } while (column-- && at < end);
+  return span_of(start, column == UINT32_MAX ? (size_t)(at - start) : 0);
+}
+
+RECORD_HOT Span trim_blanks(Span text) {
+  while (text.size && is_blank(text.bytes[0]))
+    text.bytes++, text.size--;
+  while (text.size && is_blank(text.bytes[text.size - 1]))
+    text.size--;
+  return text;
+}
+
+RECORD_HOT bool repeats_header(Span header, Span content) {
+  if (content.size == header.size + 3 && load_prefix(content.bytes, 3) == 0xbfbbef)
+    content = span_of(content.bytes + 3, header.size);
+  return header.size && span_equal(header, content);
+}
+
+RECORD_HOT bool has_wrong_width(const Locate *job, Span content, uint32_t split_width) {
+  uint32_t width = job->dialect.width;
+  if (job->dialect.form == FORM_SPLIT)
+    return width && width != split_width;
+  return width && (!blanks_value(content, width - 1).size || blanks_value(content, width).size);
+}
+
+RECORD_HOT void locate_any(const Locate *job, size_t row, Worker *worker) {
+  const Boundaries *marks = &job->marks;
+  ptrdiff_t record = job->chosen ? job->chosen[row] : (ptrdiff_t)row;
+  ptrdiff_t first = marks->ends ? (uint32_t)(marks->ends[record - 1] + 1) : record;
+  ptrdiff_t last = marks->ends ? marks->ends[record] : record;
+  uint32_t start = marks->offsets[first - 1] + 1, end = marks->offsets[last] + 1;
+  job->records[row] = span_of(job->bytes + start, end - start);
+  if (job->dialect.form == FORM_LINES)
+    return;
+
+  Span content = record_content(&job->dialect, span_of(job->bytes + start, end - start));
+  bool is_split = job->dialect.form == FORM_SPLIT, blank = false, bare = false;
+  uint32_t width = (uint32_t)(last - first + 1);
+  uint8_t opening = content.bytes[0];
+  if (UNLIKELY(opening <= '"' || opening == job->dialect.separator)) {
+    blank = width == 1 && !trim_blanks(content).size;
+    bare = width > 1;
+    for (ptrdiff_t mark = first; bare && mark <= last; mark++)
+      bare = !split_value(job, content, mark).size;
+  }
+
+  FaultKind fault = FAULT_NONE;
+  if (UNLIKELY(end - start > MAX_TABLE_RECORD))
+    fault = FAULT_RECORD_TOO_LONG;
+  else if (UNLIKELY(marks->damage >= start && marks->damage < end))
+    fault = FAULT_TEXT_AFTER_QUOTE;
+  else if (UNLIKELY(!blank && (has_wrong_width(job, content, width) ||
+                               (job->dialect.ends_empty && split_value(job, content, last).size))))
+    fault = FAULT_WRONG_WIDTH;
+  else if (UNLIKELY(repeats_header(job->header, content)))
+    fault = FAULT_REPEATED_HEADER;
+  if (UNLIKELY(fault))
+    report(worker, row, fault, 0);
+
+  bool skipped = !fault && ((blank && !job->dialect.keeps_blank) || (bare && job->skips_bare));
+  job->kept[row] = !skipped;
+  job->bare[row] = bare;
+  worker->tally.flags |= (skipped ? FOUND_SKIPPED : 0) | (bare ? FOUND_BARE : 0);
+
+  for (uint32_t field = 0; field < job->field_count; field++) {
+    uint32_t column = job->fields[field].column;
+    Span value = span_of(content.bytes, 0);
+    bool absent = false;
+    if (LIKELY(is_split && column < width)) {
+      value = split_value(job, content, first + column);
+    } else if (column == WHOLE_RECORD) {
+      value = is_split && width == 1 ? split_value(job, content, first) : trim_blanks(content);
+    } else {
+      value = is_split ? value : blanks_value(content, column);
+      absent = !value.size && !blank && !bare;
+    }
+    if (UNLIKELY(absent))
+      report(worker, row, FAULT_NO_SUCH_FIELD, field);
+    job->values[field * job->stride + row] = value;
+  }
+}
+
+/* Most rows of a table need none of the care above: they have the right width, start with a value,
+ * and hold no quote. Gives false, perhaps after some harmless work, for the others. */
+RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
+  const uint32_t *ends = job->marks.ends + row;
+  const uint32_t *offsets = job->marks.offsets + (uint32_t)(ends[-1] + 1);
+  uint32_t width = ends[0] - ends[-1], start = offsets[-1] + 1, end = offsets[width - 1];
+  Span record = span_of(job->bytes + start, end + 1 - start);
+  uint32_t content_end = start + record_content(&job->dialect, record).size;
+  uint8_t opening = record.bytes[0];
+  if (UNLIKELY((width != job->dialect.width) | (opening <= ' ') |
+               (opening == job->dialect.separator) | (opening == 0xef) |
+               (record.size > MAX_TABLE_RECORD)) ||
+      UNLIKELY(job->dialect.ends_empty && offsets[(ptrdiff_t)width - 2] + 1 != content_end) ||
+      UNLIKELY(opening == job->header_opening &&
+               repeats_header(job->header, span_of(record.bytes, content_end - start))))
+    return false;
+  for (uint32_t field = 0; field < job->field_count; field++) {
+    ptrdiff_t column = job->fields[field].column;
+    if (UNLIKELY(column >= width))
+      return false;
+    uint32_t first = offsets[column - 1] + 1;
+    job->values[field * job->stride + row] =
+        trim_spaces(span_of(job->bytes + first, LESSER(offsets[column], content_end) - first));
+  }
+  job->records[row] = record;
+  job->kept[row] = true, job->bare[row] = false;
+  return true;
+}
+
+RECORD_HOT void locate(const Locate *job, size_t row, Worker *worker) {
+  if (!job->marks.ends || job->unescaped || job->chosen || UNLIKELY(!locate_plain(job, row)))
+    locate_any(job, row, worker);
+}
+
+/* Inverts a running count of flags: the place of each flag, in order, and then `count`. */
+typedef struct {
+  const uint32_t *running;
+  uint32_t *places;
+  size_t count;
+} ListFlagged;
+
+RECORD_HOT void list_flagged(const ListFlagged *job, size_t i, Worker *worker) {
+  (void)worker;
+  uint32_t before = i ? job->running[i - 1] : 0;
+  if (job->running[i] != before)
+    job->places[before] = (uint32_t)i;
+  if (i + 1 == job->count)
+    job->places[job->running[i]] = (uint32_t)job->count;
+}

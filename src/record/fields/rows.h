@@ -1,0 +1,45 @@
+/* A batch of records, with the values of the fields that a job reads. */
+#pragma once
+
+#include "record/fields/csv.h"
+#include "record/numbers/number.h"
+
+/* The column of a field that is the whole record, without its line end and outer blanks. */
+#define WHOLE_RECORD UINT32_MAX
+
+typedef struct {
+  uint32_t column; /* from 0 */
+  uint32_t offset; /* in a binary record */
+  Type type;
+} Field;
+
+/* Strings by number: each where its span says, or without spans evenly spaced and of one size. */
+typedef struct {
+  const Span *spans;
+  const uint8_t *first;
+  uint32_t stride, size;
+} Strings;
+
+RECORD_HOT Span string_at(const Strings *strings, size_t i) {
+  return strings->spans ? strings->spans[i]
+                        : span_of(strings->first + i * strings->stride, strings->size);
+}
+
+typedef struct {
+  Dialect dialect;
+  const NumberStyle *style;
+  const Field *fields;
+  Strings records;     /* with their line ends */
+  const Span *values;  /* text only: `stride` for each field, trimmed and unquoted */
+  const uint8_t *bare; /* marks rows of bare separators; NULL if there are none */
+  size_t count, stride;
+} Rows;
+
+RECORD_HOT Span row_value(const Rows *rows, uint32_t field, size_t row) {
+  if (rows->values)
+    return rows->values[field * rows->stride + row];
+  return span_of(rows->records.first + row * rows->records.stride + rows->fields[field].offset,
+                 rows->fields[field].type.size);
+}
+
+RECORD_HOT bool row_is_bare(const Rows *rows, size_t row) { return rows->bare && rows->bare[row]; }

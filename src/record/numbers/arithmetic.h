@@ -1,0 +1,205 @@
+/* The operators of expressions: exact on columns of limbs, and IEEE on columns of doubles, where
+ * NaN stands for a missing value. */
+#pragma once
+
+#include "record/numbers/exact.h"
+#include "record/numbers/exact_column.h"
+#include "record/numbers/operators.h"
+
+#include <math.h>
+
+RECORD_HOT bool comparison_holds(NodeKind kind, int sign) {
+  return kind == NODE_LESS            ? sign < 0
+         : kind == NODE_LESS_EQUAL    ? sign <= 0
+         : kind == NODE_EQUAL         ? sign == 0
+         : kind == NODE_NOT_EQUAL     ? sign != 0
+         : kind == NODE_GREATER_EQUAL ? sign >= 0
+                                      : sign > 0;
+}
+
+RECORD_HOT void set_truth(const Column *result, size_t row, bool present, bool truth) {
+  *column_traits(result, row) = present ? TRAIT_PRESENT : 0;
+  *column_limbs(result, row) = present && truth;
+}
+
+RECORD_HOT int infinity_sign(uint64_t traits) {
+  return (int)(traits / TRAIT_PLUS_INFINITY & 1) - (int)(traits / TRAIT_MINUS_INFINITY & 1);
+}
+
+/* The sign of a row whose limbs agree in theirs. */
+RECORD_HOT int column_sign(const Column *column, size_t row) {
+  int sign = infinity_sign(*column_traits(column, row));
+  const int64_t *limbs = column_limbs(column, row);
+  for (int k = 0; !sign && k < column->window.count; k++)
+    sign = (limbs[k] > 0) - (limbs[k] < 0);
+  return sign;
+}
+
+RECORD_HOT int64_t limb_at(const Column *column, size_t row, int place) {
+  int k = place - column->window.low;
+  return k >= 0 && k < column->window.count ? column_limbs(column, row)[k] : 0;
+}
+
+/* Operands have normal limbs, and so has the result. An operator of one operand has it twice. */
+typedef struct {
+  NodeKind kind;
+  Column left, right, result;
+  uint32_t node;
+  /* A result that is undefined or past the limits on numbers is a fault. Else the first has both
+   * infinities, like a sum that is undefined, and there are no limits. */
+  bool reports;
+} ExactOperation;
+
+RECORD_HOT int exact_compare(const ExactOperation *job, size_t row) {
+  Window a = job->left.window, b = job->right.window;
+  int64_t difference = infinity_sign(*column_traits(&job->left, row)) -
+                       infinity_sign(*column_traits(&job->right, row));
+  for (int place = GREATER(a.low + a.count, b.low + b.count);
+       !difference && place-- > LESSER(a.low, b.low);)
+    difference = limb_at(&job->left, row, place) - limb_at(&job->right, row, place);
+  return (difference > 0) - (difference < 0);
+}
+
+RECORD_HOT void exact_multiply(const ExactOperation *job, size_t row, int64_t *product) {
+  const int64_t *a = column_limbs(&job->left, row), *b = column_limbs(&job->right, row);
+  int b_count = job->right.window.count;
+  for (int k = 0; k < job->result.window.count; k++)
+    product[k] = 0;
+  for (int i = 0; i < job->left.window.count; i++) {
+    int64_t carry = 0;
+    for (int j = 0; a[i] && j < b_count; j++) {
+      int64_t limb = product[i + j] + a[i] * b[j] + carry;
+      carry = limb_carry(&limb, job->result.window.binary);
+      product[i + j] = limb;
+    }
+    product[i + b_count] = carry;
+  }
+}
+
+/* Whether a value lies beyond what any number within the limits can be. */
+RECORD_HOT bool is_too_wide(uint64_t traits, int highest_limb) {
+  int reach = NUMBER_MAX_EXPONENT + NUMBER_MAX_DIGITS;
+  return traits_decimals(traits) > reach || highest_limb > reach / DECIMAL_LIMB_DIGITS;
+}
+
+RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, Worker *worker) {
+  uint64_t a = *column_traits(&job->left, row), b = *column_traits(&job->right, row);
+  bool present = a & b & TRAIT_PRESENT;
+  if (job->kind >= NODE_LESS) {
+    set_truth(&job->result, row, present, comparison_holds(job->kind, exact_compare(job, row)));
+    tally_places(worker, 0, 0);
+    return;
+  }
+  Window window = job->result.window;
+  int64_t *limbs = column_limbs(&job->result, row);
+  int decimals = GREATER(traits_decimals(a), traits_decimals(b)), infinity = 0;
+  bool infinite = (a | b) & TRAIT_INFINITIES;
+  if (job->kind == NODE_MULTIPLY) {
+    exact_multiply(job, row, limbs);
+    decimals = traits_decimals(a) + traits_decimals(b);
+    if (infinite)
+      infinity = column_sign(&job->left, row) * column_sign(&job->right, row);
+  } else {
+    int64_t left = job->kind == NODE_NEGATE ? -1 : 1;
+    int64_t right = (job->kind == NODE_ADD) - (job->kind == NODE_SUBTRACT);
+    if (job->kind == NODE_ABS)
+      left = column_sign(&job->left, row);
+    for (int k = 0; k < window.count; k++)
+      limbs[k] = left * limb_at(&job->left, row, window.low + k) +
+                 right * limb_at(&job->right, row, window.low + k);
+    limbs_normalise(limbs, window);
+    infinity = (int)(left * infinity_sign(a) + right * infinity_sign(b));
+  }
+
+  int lowest = 0, highest = window.count - 1;
+  while (highest >= 0 && !limbs[highest])
+    highest--;
+  while (lowest < highest && !limbs[lowest])
+    lowest++;
+  uint64_t traits = TRAIT_PRESENT | (uint64_t)decimals << TRAIT_DECIMALS_SHIFT;
+  if (UNLIKELY(infinite))
+    traits = TRAIT_PRESENT | (infinity < 0 ? TRAIT_MINUS_INFINITY : TRAIT_PLUS_INFINITY);
+  bool undefined = infinite && !infinity;
+  traits |= undefined ? TRAIT_INFINITIES : 0;
+  if (present && job->reports &&
+      UNLIKELY(undefined || is_too_wide(traits, highest < 0 ? 0 : window.low + highest))) {
+    report(worker, row, undefined ? FAULT_UNDEFINED : FAULT_RESULT_TOO_WIDE, job->node);
+    present = false;
+  }
+  if (UNLIKELY(!present || infinite))
+    while (highest >= 0)
+      limbs[highest--] = 0;
+  if (highest >= 0)
+    tally_places(worker, (window.low + lowest) * places_in_limb(window.binary),
+                 (window.low + highest) * places_in_limb(window.binary));
+  *column_traits(&job->result, row) = present ? traits : 0;
+}
+
+RECORD_HOT double double_from_bits(uint64_t bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+RECORD_HOT uint64_t double_bits(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+RECORD_HOT Exact exact_of(const Column *column, size_t row) {
+  Exact exact = {EXACT_VALUE, column_limbs(column, row), column->window, NULL, {0, 0, false}, 1};
+  return exact;
+}
+
+RECORD_HOT uint64_t float_nan(FloatFormat format) {
+  return float_infinity(format) | (uint64_t)1 << (format.fraction_bits - 1);
+}
+
+RECORD_HOT uint64_t float_signed_infinity(FloatFormat format, int sign) {
+  return float_infinity(format) | (sign < 0 ? float_sign(format) : 0);
+}
+
+typedef struct {
+  Column column;
+  double *doubles;
+} RoundToDoubles;
+
+RECORD_HOT void round_to_double(const RoundToDoubles *job, size_t row, Worker *worker) {
+  uint64_t traits = *column_traits(&job->column, row);
+  FloatFormat format = float_format(TYPE_F64);
+  Exact exact = exact_of(&job->column, row);
+  job->doubles[row] = double_from_bits(!(traits & TRAIT_PRESENT) ? float_nan(format)
+                                       : traits & TRAIT_INFINITIES
+                                           ? float_signed_infinity(format, infinity_sign(traits))
+                                           : exact_nearest(&exact, format, worker->scratch));
+}
+
+typedef struct {
+  NodeKind kind;
+  const double *left, *right;
+  double *result;
+  Column truths; /* the result of a comparison */
+  uint32_t node;
+} DoubleOperation;
+
+RECORD_HOT void double_operate(const DoubleOperation *job, size_t row, Worker *worker) {
+  double a = job->left[row], b = job->right[row];
+  bool present = !isnan(a) && !isnan(b);
+  if (job->kind >= NODE_LESS) {
+    set_truth(&job->truths, row, present, comparison_holds(job->kind, (a > b) - (a < b)));
+    return;
+  }
+  double result = job->kind == NODE_ADD        ? a + b
+                  : job->kind == NODE_SUBTRACT ? a - b
+                  : job->kind == NODE_MULTIPLY ? a * b
+                  : job->kind == NODE_DIVIDE   ? a / b
+                  : job->kind == NODE_NEGATE   ? -a
+                  : job->kind == NODE_ABS      ? fabs(a)
+                                               : sqrt(a);
+  bool by_zero = job->kind == NODE_DIVIDE && b == 0;
+  if (present && UNLIKELY(by_zero || isnan(result)))
+    report(worker, row, by_zero ? FAULT_DIVISION_BY_ZERO : FAULT_UNDEFINED, job->node);
+  job->result[row] =
+      by_zero || isnan(result) ? double_from_bits(float_nan(float_format(TYPE_F64))) : result + 0.0;
+}

@@ -1,0 +1,335 @@
+/* Rounding exact sums, and the statistics made of them, once: to a float or to fixed decimals.
+ * Sums and means are first bracketed in 128 bits; big numbers settle whatever that leaves open. */
+#pragma once
+
+#include "record/numbers/big.h"
+#include "record/numbers/decimal.h"
+#include "record/numbers/powers.h"
+#include "record/printing/shortest.h"
+
+typedef enum {
+  EXACT_VALUE,    /* sum */
+  EXACT_MEAN,     /* sum / count, for a count of 1 or more */
+  EXACT_VARIANCE, /* (count * squares - sum^2) / (count * (count - 1)), for 2 or more */
+  EXACT_DEVIATION /* its square root */
+} ExactForm;
+
+/* The windows have one radix. Fields that the form does not name are ignored. */
+typedef struct {
+  ExactForm form;
+  const int64_t *sum;
+  Window sum_window;
+  const int64_t *squares;
+  Window squares_window;
+  uint64_t count;
+} Exact;
+
+enum { EXACT_BIGS = 3 }; /* how many big numbers share the scratch */
+
+/* The words of scratch that any function here may need for these windows, or narrower ones, and up
+ * to this many fixed decimals (-1 for none). squares_window.count is 0 if there are no squares. */
+RECORD_FN size_t exact_scratch_words(Window sum_window, Window squares_window, int decimals) {
+  int low = sum_window.count ? LESSER(sum_window.low, 0) : 0;
+  int high = sum_window.count ? GREATER(sum_window.low + sum_window.count, 0) : 0;
+  int scale = (decimals + DECIMAL_LIMB_DIGITS) / DECIMAL_LIMB_DIGITS;
+  int spare = 5; /* for carries, a count and the bits of a result */
+  if (squares_window.count) {
+    low = LESSER(2 * low, squares_window.low);
+    high = GREATER(2 * high, squares_window.low + squares_window.count);
+    scale *= 2;
+    spare *= 2;
+  }
+  int places = high - low;
+  places += places / 256; /* binary limbs hold a little more than the decimal ones printed */
+  return (size_t)EXACT_BIGS * (size_t)(places + scale + spare);
+}
+
+/* ---- Any value, in big numbers ---- */
+
+/* magnitude * base^low, and two more stretches of scratch. */
+typedef struct {
+  Big magnitude;
+  int low;
+  bool negative;
+  uint32_t *spare[EXACT_BIGS - 1];
+} Numerator;
+
+RECORD_FN bool exact_has_squares(const Exact *exact) { return exact->form >= EXACT_VARIANCE; }
+
+/* Reads limbs into the magnitude's words, by way of the first spare. */
+RECORD_COLD void numerator_read(Numerator *into, const int64_t *limbs, Window window) {
+  Carried value = limbs_carry(limbs, window, into->spare[0]);
+  int lowest = 0;
+  while (lowest < value.count && value.limbs[lowest] == 0)
+    lowest++;
+  into->magnitude.size = 0;
+  for (int k = value.count; k-- > lowest;)
+    big_multiply_add(&into->magnitude, limb_base(window.binary), value.limbs[k]);
+  into->low = value.count ? value.low + lowest : 0;
+  into->negative = value.negative;
+}
+
+RECORD_HOT int limb_twos(bool binary) { return binary ? BINARY_LIMB_BITS : DECIMAL_LIMB_DIGITS; }
+RECORD_HOT int limb_fives(bool binary) { return binary ? 0 : DECIMAL_LIMB_DIGITS; }
+
+/* Turns the sum into count * squares - sum^2, which no real data makes negative. */
+RECORD_FN void numerator_spread(Numerator *numerator, const Exact *exact) {
+  bool binary = exact->sum_window.binary;
+  Big *spread = &numerator->magnitude, square = big_square(spread, numerator->spare[1]);
+  int square_low = 2 * numerator->low;
+  numerator_read(numerator, exact->squares, exact->squares_window);
+  big_multiply_add(spread, exact->count, 0);
+  int gap = numerator->low - square_low, places = gap < 0 ? -gap : gap;
+  big_scale(gap < 0 ? &square : spread, places * limb_twos(binary), places * limb_fives(binary));
+  numerator->low = LESSER(numerator->low, square_low);
+  if (big_less(spread, &square))
+    spread->size = 0;
+  else
+    big_subtract(spread, &square);
+  numerator->negative = false;
+}
+
+RECORD_COLD Numerator numerator_of(const Exact *exact, int decimals, uint32_t *scratch) {
+  Window squares_window = exact->sum_window;
+  squares_window.count = 0;
+  if (exact_has_squares(exact))
+    squares_window = exact->squares_window;
+  size_t each = exact_scratch_words(exact->sum_window, squares_window, decimals) / EXACT_BIGS;
+  Numerator numerator = {big_zero(scratch), 0, false, {scratch + each, scratch + 2 * each}};
+  if (exact_has_squares(exact) && squares_window.count == 0)
+    return numerator;
+  numerator_read(&numerator, exact->sum, exact->sum_window);
+  if (exact_has_squares(exact))
+    numerator_spread(&numerator, exact);
+  return numerator;
+}
+
+/* Makes the magnitude that of the exact value times 2^twos * 5^fives, rounded down, and says
+ * whether that lost anything. Rounding down at each step is the same as doing so once. The first
+ * spare stays free. */
+RECORD_COLD bool numerator_finish(Numerator *numerator, const Exact *exact, int twos, int fives) {
+  bool binary = exact->sum_window.binary;
+  int degree = exact->form == EXACT_DEVIATION ? 2 : 1;
+  Big *big = &numerator->magnitude;
+  bool inexact = big_scale(big, degree * twos + numerator->low * limb_twos(binary),
+                           degree * fives + numerator->low * limb_fives(binary));
+  if (exact->form != EXACT_VALUE)
+    inexact |= big_divide(big, exact->count) != 0;
+  if (exact_has_squares(exact))
+    inexact |= big_divide(big, exact->count - 1) != 0;
+  if (exact->form == EXACT_DEVIATION) {
+    Big root = big_root(big, numerator->spare[1]);
+    inexact |= big->size != 0;
+    *big = root;
+  }
+  return inexact;
+}
+
+/* ---- Sums and means, in 128 bits ---- */
+
+/* magnitude * base^low, plus less than one more unit if `inexact`. */
+typedef struct {
+  uint128 magnitude;
+  int low;
+  bool negative, inexact;
+} Leading;
+
+/* Reads down to the place `lowest`, or to where the magnitude passes 2^95 if that is sooner. */
+RECORD_HOT Leading leading_of(const int64_t *limbs, Window window, int lowest) {
+  int at = window.count, stop = GREATER(lowest - window.low, 0);
+  while (stop < at && window.low + stop < 0 && limbs[stop] == 0)
+    stop++;
+  int128 value = at > stop ? limbs[--at] : 0;
+  while (at > stop && (uint64_t)(value >> 64) + ((uint64_t)1 << 32) < (uint64_t)1 << 33)
+    value = (int128)((uint128)value * limb_base(window.binary)) + limbs[--at];
+  int64_t carry = 0;
+  uint32_t rest = 0;
+  for (int k = 0; k < at; k++)
+    rest |= carry_through(&carry, limbs[k], window.binary);
+  value += carry;
+  Leading leading = {(uint128)(value < 0 ? -value - (rest != 0) : value), window.low + at,
+                     value < 0, rest != 0};
+  return leading;
+}
+
+RECORD_HOT Leading exact_leading(const Exact *exact) {
+  return leading_of(exact->sum, exact->sum_window, exact->sum_window.low);
+}
+
+RECORD_HOT uint64_t exact_divisor(const Exact *exact) {
+  return exact->form == EXACT_MEAN ? exact->count : 1;
+}
+
+/* A magnitude from least * 2^exponent to greatest * 2^exponent. An odd bound stands for anything
+ * between its even neighbours, which rounds alike once two bits or more are dropped. */
+typedef struct {
+  uint64_t least, greatest;
+  int exponent;
+} Bracket;
+
+/* The upper half of a product, or up to 2 less. */
+RECORD_HOT uint128 wide_product(uint128 a, uint128 b) {
+  return (a >> 64) * (b >> 64) + ((a >> 64) * (uint64_t)b >> 64) + ((b >> 64) * (uint64_t)a >> 64);
+}
+
+/* Brackets a sum or mean, not 0, times 10^decimals, in 62 bits or more. Gives false if the power
+ * of ten is beyond the table, or the upper bound wraps. */
+RECORD_HOT bool bracket_of(const Exact *exact, Leading leading, int decimals, Bracket *bracket) {
+  int twos = decimals + leading.low * limb_twos(exact->sum_window.binary);
+  int fives = decimals + leading.low * limb_fives(exact->sum_window.binary);
+  uint128 dividend = leading.magnitude;
+  uint64_t divisor = exact_divisor(exact);
+  int length = wide_bit_length(dividend);
+  bool rough = false;
+  /* A power of five has at most 7/3 bits for each factor, and one more. */
+  if (fives <= 0 && 3 * bit_length(divisor) - 7 * fives <= 3 * 64) {
+    divisor *= power_of_five(-fives / 2) * power_of_five((1 - fives) / 2);
+  } else if (fives > 0 && fives <= 19 && 3 * length + 7 * fives <= 3 * 127 && !leading.inexact) {
+    dividend *= power_of_five(fives);
+    length = wide_bit_length(dividend);
+  } else if (fives >= LEAST_POWER && fives <= GREATEST_POWER) {
+    dividend = wide_product(dividend << (128 - length), power_bits(fives));
+    twos += length + power_log2(fives) - fives - 127;
+    length = wide_bit_length(dividend);
+    rough = true;
+  } else {
+    return false;
+  }
+  int excess = length - bit_length(divisor) - 63;
+  bool inexact = leading.inexact;
+  if (excess > 0) {
+    inexact |= (uint64_t)dividend << (64 - excess) != 0;
+    dividend >>= excess;
+  } else {
+    rough |= inexact;
+    dividend <<= -excess;
+  }
+  uint64_t quotient = divisor == 1 ? (uint64_t)dividend : (uint64_t)(dividend / divisor);
+  inexact |= quotient * divisor != (uint64_t)dividend;
+  bracket->least = rough ? (quotient - 1) | 1 : quotient | inexact;
+  bracket->greatest = rough ? (quotient + 1) | 1 : bracket->least;
+  bracket->exponent = twos + excess;
+  return bracket->least <= bracket->greatest;
+}
+
+/* ---- Results ---- */
+
+/* bits / 2^dropped, to the nearest and ties to even, where 2 bits or more are dropped. */
+RECORD_HOT uint64_t round_off(uint64_t bits, int dropped) {
+  if (dropped > 64)
+    return 0;
+  uint64_t halves = bits >> (dropped - 1), kept = halves >> 1;
+  return kept + (halves & (kept | (bits << (65 - dropped) != 0)) & 1);
+}
+
+/* The float nearest to bits * 2^exponent, which has 55 bits or more. */
+RECORD_HOT uint64_t float_nearest(uint64_t bits, int exponent, bool negative, FloatFormat format) {
+  int least = float_least_exponent(format);
+  int unit = GREATER(exponent + bit_length(bits) - 1 - format.fraction_bits, least);
+  uint64_t step = (uint64_t)LESSER(unit - least, 1 << format.exponent_bits);
+  uint64_t magnitude = (step << format.fraction_bits) + round_off(bits, unit - exponent);
+  return LESSER(magnitude, float_infinity(format)) |
+         (negative && magnitude ? float_sign(format) : 0);
+}
+
+RECORD_COLD uint64_t nearest_by_bigs(Exact exact, FloatFormat format, uint32_t *scratch) {
+  Numerator numerator = numerator_of(&exact, -1, scratch);
+  if (numerator.magnitude.size == 0)
+    return 0;
+  int length = big_bit_length(&numerator.magnitude); /* of the result, to within 3 */
+  length += exact.sum_window.binary ? numerator.low * BINARY_LIMB_BITS
+                                    : power_log2(numerator.low * DECIMAL_LIMB_DIGITS);
+  if (exact.form != EXACT_VALUE)
+    length -= bit_length(exact.count);
+  if (exact_has_squares(&exact))
+    length -= bit_length(exact.count - 1);
+  int twos = 58 - (exact.form == EXACT_DEVIATION ? length / 2 : length);
+  bool inexact = numerator_finish(&numerator, &exact, twos, 0);
+  return float_nearest((uint64_t)big_low_bits(&numerator.magnitude) | inexact, -twos,
+                       numerator.negative, format);
+}
+
+/* The bits of the nearest float, with ties to even: infinity on overflow, and never -0. */
+RECORD_HOT uint64_t exact_nearest(const Exact *exact, FloatFormat format, uint32_t *scratch) {
+  if (LIKELY(!exact_has_squares(exact))) {
+    Leading leading = exact_leading(exact);
+    if (leading.magnitude == 0)
+      return 0;
+    /* Both sides of this division are exact doubles: 10^9 has 21 significant bits. */
+    if (format.fraction_bits == 52 && leading.magnitude >> 53 == 0 &&
+        exact_divisor(exact) >> 32 == 0 && (leading.low == 0 || leading.low == -1)) {
+      double unit = leading.low ? limb_base(exact->sum_window.binary) : 1;
+      double quotient =
+          (double)(int64_t)leading.magnitude / ((uint32_t)exact_divisor(exact) * unit);
+      uint64_t bits;
+      memcpy(&bits, &quotient, sizeof bits);
+      return bits | (uint64_t)leading.negative << 63;
+    }
+    Bracket bracket;
+    if (LIKELY(bracket_of(exact, leading, 0, &bracket))) {
+      uint64_t bits = float_nearest(bracket.least, bracket.exponent, leading.negative, format);
+      if (LIKELY(bracket.least == bracket.greatest ||
+                 bits ==
+                     float_nearest(bracket.greatest, bracket.exponent, leading.negative, format)))
+        return bits;
+    }
+  }
+  return nearest_by_bigs(*exact, format, scratch);
+}
+
+/* Gives the sink's new size. */
+RECORD_COLD size_t put_fixed_by_bigs(Sink sink, Exact exact, int decimals, uint8_t mark,
+                                     uint32_t *scratch) {
+  Numerator numerator = numerator_of(&exact, decimals, scratch);
+  Big *units = &numerator.magnitude;
+  bool inexact = numerator_finish(&numerator, &exact, decimals + 1, decimals);
+  bool half = big_shift_right(units, 1);
+  big_multiply_add(units, 1, half && (inexact || big_word(units, 0) & 1));
+  int below = (decimals + DECIMAL_LIMB_DIGITS - 1) / DECIMAL_LIMB_DIGITS;
+  big_multiply_add(units, POWERS_OF_TEN[below * DECIMAL_LIMB_DIGITS - decimals], 0);
+  Carried value = {numerator.spare[0], -below, 0, numerator.negative};
+  while (units->size)
+    numerator.spare[0][value.count++] = (uint32_t)big_divide(units, DECIMAL_LIMB);
+  put_carried(&sink, value, decimals, mark);
+  return sink.size;
+}
+
+/* Prints the value rounded to `decimals` decimals, with ties to even, and never as -0. */
+RECORD_FN void exact_put_fixed(Sink *sink, const Exact *exact, int decimals, uint8_t mark,
+                               uint32_t *scratch) {
+  if (LIKELY(!exact_has_squares(exact))) {
+    Leading leading = exact_leading(exact);
+    Bracket bracket = {0, 0, -2};
+    if (leading.magnitude == 0 ||
+        (bracket_of(exact, leading, decimals, &bracket) && bracket.exponent <= -2)) {
+      uint64_t units = round_off(bracket.least, -bracket.exponent);
+      if (LIKELY(units == round_off(bracket.greatest, -bracket.exponent))) {
+        if (leading.negative && units)
+          put_byte(sink, '-');
+        put_scaled(sink, units, decimals, mark);
+        return;
+      }
+    }
+  }
+  sink->size = put_fixed_by_bigs(*sink, *exact, decimals, mark, scratch);
+}
+
+/* The whole part, marked inexact also if it does not fit. */
+RECORD_COLD Leading whole_by_bigs(Exact exact, uint32_t *scratch) {
+  Numerator numerator = numerator_of(&exact, -1, scratch);
+  bool inexact = numerator_finish(&numerator, &exact, 0, 0);
+  Leading whole = {big_low_bits(&numerator.magnitude), 0, numerator.negative,
+                   inexact || numerator.magnitude.size > 4};
+  return whole;
+}
+
+/* Gives false unless the value is a whole number of magnitude below 2^126. */
+RECORD_HOT bool exact_integer(const Exact *exact, int128 *value, uint32_t *scratch) {
+  Leading whole = leading_of(exact->sum, exact->sum_window, 0);
+  if (UNLIKELY(exact->form != EXACT_VALUE || whole.low != 0))
+    whole = whole_by_bigs(*exact, scratch);
+  if (whole.inexact || whole.magnitude >> 126)
+    return false;
+  *value = whole.negative ? -(int128)whole.magnitude : (int128)whole.magnitude;
+  return true;
+}

@@ -1,0 +1,58 @@
+/* What a step has besides its arguments. A step is a function of one record, which a back end runs
+ * for every record in any order; a producer is a step that also writes bytes to a sink. */
+#pragma once
+
+#include "record/fault.h"
+#include "record/printing/sink.h"
+
+/* What steps found. Workers' tallies combine by OR of the flags and the greatest of the rest, and
+ * zero is the empty tally. */
+typedef struct {
+  uint64_t fault; /* the complement of the least fault code */
+  uint32_t flags;
+  uint32_t below, above; /* the reach of the digits seen, from WINDOW_BIAS */
+  uint32_t unused;
+} Tally;
+
+enum {
+  FOUND_SKIPPED = 1,   /* a record that is no row */
+  FOUND_BARE = 2,      /* a row of bare separators */
+  FOUND_LONG_TEXT = 4, /* a Text that points into the batch */
+  FOUND_NEW_KEY = 8,
+  FOUND_ODD_FLOAT = 16 /* NaN or -0, whose bits do not follow from their place in the order */
+};
+
+typedef struct {
+  Tally tally;
+  uint32_t *scratch;    /* as many words as the lane asked for */
+  const uint8_t *place; /* where a producer's bytes for this record end up; NULL while measuring */
+} Worker;
+
+#define NO_FAULT UINT64_MAX
+
+/* Codes order by row, then kind, then subject. */
+RECORD_HOT uint64_t fault_code(size_t row, FaultKind kind, uint32_t subject) {
+  return (uint64_t)row << 32 | (uint64_t)kind << 24 | subject;
+}
+
+RECORD_HOT size_t fault_row(uint64_t code) { return code >> 32; }
+RECORD_HOT FaultKind fault_kind(uint64_t code) { return (FaultKind)(code >> 24 & 0xff); }
+RECORD_HOT uint32_t fault_subject(uint64_t code) { return code & 0xffffff; }
+
+/* A step that reports a fault still leaves a harmless result, since later steps read it. */
+RECORD_HOT void report(Worker *worker, size_t row, FaultKind kind, uint32_t subject) {
+  worker->tally.fault = GREATER(worker->tally.fault, ~fault_code(row, kind, subject));
+}
+
+/* Where the bytes just produced will stay, or NULL if the producer is going to be run again. */
+RECORD_HOT const uint8_t *produced_at(const Worker *worker, const Sink *sink) {
+  return sink->size <= sink->room ? worker->place : NULL;
+}
+
+/* How many records ahead the CPU asks for memory. The GPU hides the wait with other threads. */
+enum { LOOKAHEAD = 16 };
+#ifdef __CUDACC__
+#define PREFETCH_IF(condition, address) ((void)0)
+#else
+#define PREFETCH_IF(condition, address) ((condition) ? __builtin_prefetch(address) : (void)0)
+#endif

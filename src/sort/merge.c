@@ -1,0 +1,194 @@
+/* Each round takes from every sequence the items that nothing still unread can precede. Sampled
+ * keys cut those into slices, which threads sort in the cache. */
+#include "sort/merge.h"
+
+#include "base/fatal.h"
+
+#include <stdlib.h>
+
+enum {
+  WINDOW = 16 << 20, /* bytes for each thread */
+  LEAST_BLOCK = 1 << 10,
+  LISTING_LEAD = 2 << 10,
+  LEAST_SLICE = 4096, /* items */
+  GREATEST_SLICE = 16384,
+  SLICES_FOR_A_THREAD = 8,
+  EXPANSION = 6 /* of items' bytes while they are listed, sorted and consumed */
+};
+
+uint8_t *buffer_reserve(Buffer *buffer, size_t size) {
+  if (!buffer->bytes || buffer->size + size > buffer->room) {
+    buffer->room = GREATER(buffer->size + size, buffer->room + buffer->room / 2);
+    buffer->bytes = reallocate(buffer->bytes, buffer->room, 1);
+  }
+  return buffer->bytes + buffer->size;
+}
+
+void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
+  if (size)
+    memcpy(buffer_reserve(buffer, size), bytes, size);
+  buffer->size += size;
+}
+
+size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items) {
+  size_t count = 1, room = 0;
+  Item *listed = NULL;
+  for (size_t at = 0;; at += item_size(bytes + at)) {
+    if (UNLIKELY(count >= room)) {
+      list->size = 0;
+      listed = (Item *)buffer_reserve(list, (count + 1) * sizeof(Item));
+      room = list->room / sizeof(Item);
+    }
+    if (at + ITEM_HEADER > size || item_size(bytes + at) > size - at)
+      break;
+    /* Each item is found from the one before, so the processor cannot run ahead by itself. */
+    __builtin_prefetch(bytes + LESSER(at + LISTING_LEAD, size));
+    listed[count++] = bytes + at;
+  }
+  *items = listed + 1;
+  return count - 1;
+}
+
+typedef struct {
+  Cursor *cursors;
+  size_t count, block;
+  _Atomic bool disordered;
+  /* Of one round. */
+  Item *window, *splitters;
+  size_t splitter_count;
+} Merge;
+
+bool cursor_fill(Cursor *cursor, Lane *lane, size_t block) {
+  Buffer *bytes = &cursor->bytes;
+  if (cursor->ended || (cursor->count && bytes->size - cursor->taken > block / 2))
+    return false;
+  if (cursor->taken)
+    memmove(bytes->bytes, bytes->bytes + cursor->taken, bytes->size -= cursor->taken);
+  cursor->taken = 0;
+  do {
+    size_t wanted = GREATER(block - LESSER(block, bytes->size), bytes->size / 2);
+    cursor->ended = !cursor->sequence.read(cursor->sequence.source, lane, bytes, wanted);
+    cursor->count = list_items(bytes->bytes, bytes->size, &cursor->list, &cursor->items);
+  } while (!cursor->count && !cursor->ended);
+  return true;
+}
+
+void cursor_pass(Cursor *cursor, size_t count, Sorted *window) {
+  if (!count)
+    return;
+  Item last = cursor->items[count - 1];
+  size_t size = (size_t)(last - cursor->items[0]) + item_size(last);
+  window->count += count, window->size += size;
+  cursor->items += count, cursor->count -= count, cursor->taken += size;
+}
+
+static void refill(Lane *lane, size_t index, void *context) {
+  Merge *merge = context;
+  Cursor *cursor = &merge->cursors[index];
+  if (!cursor_fill(cursor, lane, merge->block))
+    return;
+  for (size_t i = 1; cursor->sequence.may_be_disordered && i < cursor->count; i++)
+    if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
+      merge->disordered = true;
+}
+
+/* How many of some sorted items are less than `bound`, or if `or_equal` no greater. */
+static size_t count_before(const Item *items, size_t count, Item bound, bool or_equal) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (item_compare(items[middle], bound) < or_equal)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static size_t slice_start(const Merge *merge, const Cursor *cursor, size_t slice) {
+  if (slice == 0 || slice > merge->splitter_count)
+    return slice ? cursor->due : 0;
+  return count_before(cursor->items, cursor->due, merge->splitters[slice - 1], false);
+}
+
+static void merge_slice(Lane *lane, size_t slice, void *context) {
+  const Merge *merge = context;
+  size_t *starts = TAKE(lane, size_t, merge->count), count = 0, givers = 0;
+  Item *items = merge->window;
+  for (size_t i = 0; i < merge->count; i++)
+    items += starts[i] = slice_start(merge, &merge->cursors[i], slice);
+  for (size_t i = 0; i < merge->count; i++) {
+    size_t given = slice_start(merge, &merge->cursors[i], slice + 1) - starts[i];
+    memcpy(items + count, merge->cursors[i].items + starts[i], given * sizeof(Item));
+    count += given, givers += given > 0;
+  }
+  if (givers > 1)
+    lane->backend->sort(lane, items, count);
+}
+
+static void take_in_order(Merge *merge, Sorted *window) {
+  Cursor *cursors = merge->cursors, *end = cursors + merge->count, *shortest = NULL;
+  Item bound = NULL;
+  size_t held = 0;
+  for (Cursor *cursor = cursors; cursor < end; held += cursor++->count)
+    if (!cursor->ended && (!bound || item_compare(cursor->items[cursor->count - 1], bound) < 0))
+      shortest = cursor, bound = cursor->items[cursor->count - 1];
+  Lane *lane = &window->team->wide;
+  merge->window = window->items;
+  size_t slice = held / lane->threads / SLICES_FOR_A_THREAD;
+  slice = LESSER(GREATER(slice, LEAST_SLICE), GREATEST_SLICE);
+  merge->splitters = TAKE(lane, Item, held / slice), merge->splitter_count = 0;
+  size_t next = slice;
+  for (Cursor *cursor = cursors; cursor < end; next -= cursor++->due) {
+    cursor->due = bound ? count_before(cursor->items, cursor->count, bound, cursor <= shortest)
+                        : cursor->count;
+    for (; next < cursor->due; next += slice)
+      merge->splitters[merge->splitter_count++] = cursor->items[next];
+  }
+  lane->backend->sort(lane, merge->splitters, merge->splitter_count);
+  team_share(window->team, merge->splitter_count + 1, merge_slice, merge);
+  for (Cursor *cursor = cursors; cursor < end; cursor++)
+    cursor_pass(cursor, cursor->due, window);
+}
+
+/* Once a sequence is out of order, only taking the least item each time gives a merge's result. */
+static void take_one_by_one(Merge *merge, Sorted *window) {
+  for (Cursor *least;; cursor_pass(least, 1, window)) {
+    least = NULL;
+    for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
+      if (!cursor->count && !cursor->ended)
+        return;
+      if (cursor->count && (!least || item_compare(*cursor->items, *least->items) < 0))
+        least = cursor;
+    }
+    if (!least)
+      return;
+    window->items[window->count] = *least->items;
+  }
+}
+
+void merge_sequences(Team *team, size_t memory, const Sequence *sequences, size_t count,
+                     Consumer *consume, void *context) {
+  size_t total = LESSER(memory / EXPANSION, (size_t)WINDOW * team->wide.threads);
+  Merge merge = {.cursors = allocate(count, sizeof(Cursor)),
+                 .count = count,
+                 .block = GREATER(total / count, LEAST_BLOCK)};
+  for (size_t i = 0; i < count; i++)
+    merge.cursors[i].sequence = sequences[i];
+  Buffer list = {0};
+  for (Sorted window = {0}; !window.last; consume(&window, context)) {
+    team_share(team, count, refill, &merge);
+    size_t held = 0;
+    for (size_t i = 0; i < count; i++)
+      held += merge.cursors[i].count;
+    lane_clear(&team->wide);
+    window =
+        (Sorted){team, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0, 0, true};
+    (merge.disordered ? take_one_by_one : take_in_order)(&merge, &window);
+    for (size_t i = 0; i < count; i++)
+      window.last &= merge.cursors[i].ended && !merge.cursors[i].count;
+  }
+  for (size_t i = 0; i < count; i++)
+    free(merge.cursors[i].bytes.bytes), free(merge.cursors[i].list.bytes);
+  free(merge.cursors), free(list.bytes);
+}
