@@ -1,4 +1,4 @@
-/* Opening the device, and its lanes and copies. */
+/* Opening the device, and its workers and copies. */
 #include "device.cuh"
 
 namespace {
@@ -8,32 +8,33 @@ unsigned block_slots;
 
 __global__ void do_nothing() {}
 
-void open_lane(Lane *lane) {
+void open_worker(Worker *worker) {
   use_device();
-  /* One pinned allocation serves all lanes, as each costs a millisecond. */
-  constexpr unsigned MAX_LANES = 1024;
+  /* One pinned allocation serves all workers, as each costs a millisecond. */
+  constexpr unsigned MAX_WORKERS = 1024;
   static char *answers = [] {
     void *pinned;
-    check(cudaMallocHost(&pinned, MAX_LANES * ANSWER_SIZE), "pinning memory");
+    check(cudaMallocHost(&pinned, MAX_WORKERS * ANSWER_SIZE), "pinning memory");
     return static_cast<char *>(pinned);
   }();
-  static DeviceLane lanes[MAX_LANES];
+  static DeviceWorker workers[MAX_WORKERS];
   static unsigned opened;
   unsigned index = __atomic_fetch_add(&opened, 1, __ATOMIC_RELAXED);
-  check(index < MAX_LANES ? cudaSuccess : cudaErrorInvalidValue, "opening a lane");
-  DeviceLane *device = &lanes[index];
-  lane->device = device;
+  check(index < MAX_WORKERS ? cudaSuccess : cudaErrorInvalidValue, "opening a lane");
+  DeviceWorker *device = &workers[index];
+  worker->device = device;
   device->answer = answers + index * ANSWER_SIZE;
   device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
   cudaError_t status = cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking);
-  /* A stream takes memory, so on a card that has filled since the first lane, later ones share. */
+  /* A stream takes memory, so on a card that has filled since the first worker, later ones share.
+   */
   if (index && status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    device->stream = lanes[0].stream;
+    device->stream = workers[0].stream;
   } else {
     check(status, "making a stream");
   }
-  gpu_clear(lane, device->d_tally, sizeof(Tally));
+  gpu_clear(worker, device->d_tally, sizeof(Tally));
 }
 
 /* Copies work without it, only more slowly. */
@@ -47,14 +48,14 @@ __global__ void hand_over_tally(Tally *d_tally, Tally *answer) {
     *answer = *d_tally, *d_tally = Tally{};
 }
 
-Tally take_tally(Lane *lane) {
-  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
+Tally take_tally(Worker *worker) {
+  DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
   Tally *answer = static_cast<Tally *>(device->answer);
   *answer = Tally{};
   if (device->has_run)
-    launch(lane, hand_over_tally, 1, device->d_tally, answer);
+    launch(worker, hand_over_tally, 1, device->d_tally, answer);
   device->has_run = false;
-  gpu_wait(lane);
+  gpu_wait(worker);
   return *answer;
 }
 
@@ -100,8 +101,8 @@ void use_device() {
   chosen = true;
 }
 
-void gpu_wait(Lane *lane) {
-  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
+void gpu_wait(Worker *worker) {
+  DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
   if (device->is_busy)
     check(cudaStreamSynchronize(device->stream), "running a kernel");
   device->is_busy = false;
@@ -115,7 +116,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
                                                    : "the back-end library is of another version";
   backend.is_gpu = true;
   backend.memory = Memory{gpu_reserve, gpu_release, 1 << 20, 256 << 20, nullptr};
-  backend.open_lane = open_lane;
+  backend.open_worker = open_worker;
   backend.pin = pin;
   backend.copy = gpu_copy;
   backend.clear = gpu_clear;
@@ -125,7 +126,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
   backend.each = gpu_each;
   backend.produce = gpu_produce;
   backend.fold = gpu_fold;
-  backend.count_up = gpu_count_up;
+  backend.inclusive_sum = gpu_inclusive_sum;
   backend.sort = gpu_sort;
   backend.sort_words = gpu_sort_words;
   return *reason ? nullptr : &backend;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr unsigned CHUNK = 32, STATE_BITS = 4;
 
-/* The state after a stretch of bytes for each state before it, STATE_BITS each. */
+/* The state after a segment of bytes for each state before it, STATE_BITS each. */
 using StateMap = uint32_t;
 
 __device__ CsvState apply(StateMap map, unsigned state) {
@@ -127,32 +127,34 @@ struct Totals {
 
 } // namespace
 
-Boundaries gpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *d_bytes,
+Boundaries gpu_find_boundaries(Worker *worker, const Dialect *dialect, const uint8_t *d_bytes,
                                size_t size, bool quoted) {
   static_assert(BLOCK == 256, "map_chunks has a thread for each value of a byte");
   uint32_t chunks = static_cast<uint32_t>((size + CHUNK - 1) / CHUNK);
   Chunks text = {*dialect, d_bytes, static_cast<uint32_t>(size), chunks};
-  uint64_t *d_masks = take<uint64_t>(lane, chunks), *d_counts = take<uint64_t>(lane, chunks + 1);
+  uint64_t *d_masks = take<uint64_t>(worker, chunks),
+           *d_counts = take<uint64_t>(worker, chunks + 1);
   Findings *d_findings = reinterpret_cast<Findings *>(d_counts + chunks);
   StateMap *d_maps = nullptr;
   if (quoted) {
-    d_maps = take<StateMap>(lane, chunks);
-    gpu_clear(lane, d_findings, sizeof *d_findings);
-    launch(lane, map_chunks, blocks_for(chunks), text, d_maps);
-    run_cub(&lane->scratch, "following quotes", [&](void *d_storage, size_t &storage_size) {
+    d_maps = take<StateMap>(worker, chunks);
+    gpu_clear(worker, d_findings, sizeof *d_findings);
+    launch(worker, map_chunks, blocks_for(chunks), text, d_maps);
+    run_cub(&worker->scratch, "following quotes", [&](void *d_storage, size_t &storage_size) {
       return cub::DeviceScan::InclusiveScan(d_storage, storage_size, d_maps, ThenMap(), chunks,
-                                            stream_of(lane));
+                                            stream_of(worker));
     });
   }
-  launch(lane, quoted ? mask_chunks<true> : mask_chunks<false>, blocks_for(chunks), text, d_maps,
+  launch(worker, quoted ? mask_chunks<true> : mask_chunks<false>, blocks_for(chunks), text, d_maps,
          d_masks, d_counts, d_findings);
-  sum_in_place(lane, d_counts, chunks);
-  Totals totals = fetch(lane, reinterpret_cast<Totals *>(d_counts + chunks - 1));
+  sum_in_place(worker, d_counts, chunks);
+  Totals totals = fetch(worker, reinterpret_cast<Totals *>(d_counts + chunks - 1));
   Findings findings = quoted ? totals.findings : Findings{};
   size_t records = totals.counts >> 32;
-  uint32_t *d_offsets = take<uint32_t>(lane, 1 + (totals.counts & UINT32_MAX)) + 1;
-  uint32_t *d_ends = dialect->form == FORM_SPLIT ? take<uint32_t>(lane, 1 + records) + 1 : nullptr;
-  launch(lane, list_marks, blocks_for(chunks), chunks, d_masks, d_counts, d_offsets, d_ends);
+  uint32_t *d_offsets = take<uint32_t>(worker, 1 + (totals.counts & UINT32_MAX)) + 1;
+  uint32_t *d_ends =
+      dialect->form == FORM_SPLIT ? take<uint32_t>(worker, 1 + records) + 1 : nullptr;
+  launch(worker, list_marks, blocks_for(chunks), chunks, d_masks, d_counts, d_offsets, d_ends);
   return Boundaries{d_offsets,        d_ends, records, records + findings.quoted_line_ends,
                     ~findings.damage, true};
 }

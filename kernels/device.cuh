@@ -7,8 +7,8 @@
 
 constexpr unsigned BLOCK = 256; /* threads */
 
-/* What a lane is on the GPU. */
-struct DeviceLane {
+/* What a worker is on the GPU. */
+struct DeviceWorker {
   cudaStream_t stream;
   Tally *d_tally;
   void *answer; /* pinned, for small results */
@@ -24,9 +24,9 @@ void check(cudaError_t status, const char *what);
 /* Makes ours the calling thread's device. */
 void use_device();
 
-/* The lane's stream, for work that is about to be put on it. */
-inline cudaStream_t stream_of(Lane *lane) {
-  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
+/* The worker's stream, for work that is about to be put on it. */
+inline cudaStream_t stream_of(Worker *worker) {
+  DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
   use_device();
   device->is_busy = true;
   return device->stream;
@@ -43,40 +43,42 @@ template <typename T> T *take(Arena *arena, size_t count) {
   return static_cast<T *>(arena_take(arena, count * sizeof(T)));
 }
 
-template <typename T> T *take(Lane *lane, size_t count) { return take<T>(&lane->scratch, count); }
+template <typename T> T *take(Worker *worker, size_t count) {
+  return take<T>(&worker->scratch, count);
+}
 
 /* The parts of the Backend. */
 void *gpu_reserve(size_t size);
 void gpu_release(void *d_memory, size_t size);
-void gpu_copy(Lane *lane, void *to, const void *from, size_t size);
-void gpu_clear(Lane *lane, void *d_memory, size_t size);
-void gpu_wait(Lane *lane);
-void gpu_each(Lane *lane, Step step, const void *arguments, size_t count);
-Bytes gpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
-                  bool joined);
-Boundaries gpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *d_bytes,
+void gpu_copy(Worker *worker, void *to, const void *from, size_t size);
+void gpu_clear(Worker *worker, void *d_memory, size_t size);
+void gpu_wait(Worker *worker);
+void gpu_each(Worker *worker, Step step, const void *arguments, size_t count);
+Bytes gpu_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
+                  Arena *arena, bool joined);
+Boundaries gpu_find_boundaries(Worker *worker, const Dialect *dialect, const uint8_t *d_bytes,
                                size_t size, bool quoted);
-void gpu_fold(Lane *lane, const Fold *fold);
-uint32_t gpu_count_up(Lane *lane, uint32_t *d_values, size_t count);
-void gpu_sort(Lane *lane, Item *d_items, size_t count);
-void *gpu_sort_words(Lane *lane, void *d_words, void *d_spare, size_t count, unsigned size);
+void gpu_fold(Worker *worker, const Fold *fold);
+uint32_t gpu_inclusive_sum(Worker *worker, uint32_t *d_values, size_t count);
+void gpu_sort(Worker *worker, Item *d_items, size_t count);
+void *gpu_sort_words(Worker *worker, void *d_words, void *d_spare, size_t count, unsigned size);
 
 /* Whether memory came from gpu_reserve. */
 bool gpu_owns(const void *memory);
 
 /* Copies between places that kernels reach. */
-void move_by_kernel(Lane *lane, void *to, const void *from, size_t size);
+void move_by_kernel(Worker *worker, void *to, const void *from, size_t size);
 
 /* Inclusive sums in place, without waiting. */
-void sum_in_place(Lane *lane, uint32_t *d_values, size_t count);
-void sum_in_place(Lane *lane, uint64_t *d_values, size_t count);
+void sum_in_place(Worker *worker, uint32_t *d_values, size_t count);
+void sum_in_place(Worker *worker, uint64_t *d_values, size_t count);
 
 /* Waits for one small value. */
-template <typename T> T fetch(Lane *lane, const T *d_value) {
+template <typename T> T fetch(Worker *worker, const T *d_value) {
   static_assert(sizeof(T) <= ANSWER_SIZE);
-  T *answer = static_cast<T *>(static_cast<DeviceLane *>(lane->device)->answer);
-  move_by_kernel(lane, answer, d_value, sizeof(T));
-  gpu_wait(lane);
+  T *answer = static_cast<T *>(static_cast<DeviceWorker *>(worker->device)->answer);
+  move_by_kernel(worker, answer, d_value, sizeof(T));
+  gpu_wait(worker);
   return *answer;
 }
 
@@ -88,8 +90,8 @@ template <typename Call> void run_cub(Arena *arena, const char *what, Call call)
 }
 
 template <typename... Parameters, typename... Arguments>
-void launch(Lane *lane, void (*kernel)(Parameters...), dim3 blocks, Arguments... arguments) {
-  kernel<<<blocks, BLOCK, 0, stream_of(lane)>>>(arguments...);
+void launch(Worker *worker, void (*kernel)(Parameters...), dim3 blocks, Arguments... arguments) {
+  kernel<<<blocks, BLOCK, 0, stream_of(worker)>>>(arguments...);
   check(cudaGetLastError(), "starting a kernel");
 }
 

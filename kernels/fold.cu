@@ -175,33 +175,33 @@ struct Order {
   const uint32_t *d_groups, *d_rows;
 };
 
-Order sort_by_group(Lane *lane, const Fold &fold) {
+Order sort_by_group(Worker *worker, const Fold &fold) {
   size_t count = fold.count;
-  cub::DoubleBuffer<uint32_t> groups(take<uint32_t>(lane, count), take<uint32_t>(lane, count));
-  cub::DoubleBuffer<uint32_t> rows(take<uint32_t>(lane, count), take<uint32_t>(lane, count));
-  launch(lane, number_rows, blocks_for(count), fold, groups.Current(), rows.Current());
+  cub::DoubleBuffer<uint32_t> groups(take<uint32_t>(worker, count), take<uint32_t>(worker, count));
+  cub::DoubleBuffer<uint32_t> rows(take<uint32_t>(worker, count), take<uint32_t>(worker, count));
+  launch(worker, number_rows, blocks_for(count), fold, groups.Current(), rows.Current());
   int bits = 64 - __builtin_clzll(fold.state_rows);
-  run_cub(&lane->scratch, "sorting by group", [&](void *d_storage, size_t &size) {
-    return cub::DeviceRadixSort::SortPairs(d_storage, size, groups, rows,
-                                           static_cast<uint32_t>(count), 0, bits, stream_of(lane));
+  run_cub(&worker->scratch, "sorting by group", [&](void *d_storage, size_t &size) {
+    return cub::DeviceRadixSort::SortPairs(
+        d_storage, size, groups, rows, static_cast<uint32_t>(count), 0, bits, stream_of(worker));
   });
   return Order{groups.Current(), rows.Current()};
 }
 
 /* Folds the parts whose values are of type T, several slices to a launch. */
-template <typename T> void fold_parts(Lane *lane, const Fold &fold, Order order) {
+template <typename T> void fold_parts(Worker *worker, const Fold &fold, Order order) {
   constexpr bool OF_WORDS = sizeof(T) == sizeof(uint64_t);
   Job<T> job = {fold, order.d_groups, order.d_rows};
   job.blocks = blocks_for((fold.count + PER_THREAD - 1) / PER_THREAD);
   unsigned count = 0;
   auto flush = [&] {
     if (!job.d_blocks) {
-      job.d_blocks = take<Total<T>>(lane, static_cast<size_t>(count) * job.blocks);
-      job.d_threads = take<Total<T>>(lane, static_cast<size_t>(count) * job.blocks * BLOCK);
+      job.d_blocks = take<Total<T>>(worker, static_cast<size_t>(count) * job.blocks);
+      job.d_threads = take<Total<T>>(worker, static_cast<size_t>(count) * job.blocks * BLOCK);
     }
-    launch(lane, total_threads<T>, dim3(job.blocks, count), job);
-    launch(lane, scan_blocks<T>, dim3(1, count), job);
-    launch(lane, write_states<T>, dim3(job.blocks, count), job);
+    launch(worker, total_threads<T>, dim3(job.blocks, count), job);
+    launch(worker, scan_blocks<T>, dim3(1, count), job);
+    launch(worker, write_states<T>, dim3(job.blocks, count), job);
     count = 0;
   };
   for (const FoldPart *part = fold.parts; part < fold.parts + fold.part_count; part++) {
@@ -221,8 +221,8 @@ template <typename T> void fold_parts(Lane *lane, const Fold &fold, Order order)
 
 } // namespace
 
-void gpu_fold(Lane *lane, const Fold *fold) {
-  Order order = fold->groups ? sort_by_group(lane, *fold) : Order{};
-  fold_parts<uint64_t>(lane, *fold, order);
-  fold_parts<Pick>(lane, *fold, order);
+void gpu_fold(Worker *worker, const Fold *fold) {
+  Order order = fold->groups ? sort_by_group(worker, *fold) : Order{};
+  fold_parts<uint64_t>(worker, *fold, order);
+  fold_parts<Pick>(worker, *fold, order);
 }

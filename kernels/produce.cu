@@ -29,9 +29,9 @@ __device__ void write_stage(const uint8_t *stage, uint8_t *d_bytes, size_t start
 }
 
 template <typename Function>
-__device__ __forceinline__ void produce(Production job, Crew crew, Function function) {
+__device__ __forceinline__ void produce(Production job, Grid grid, Function function) {
   extern __shared__ __align__(LINE) uint8_t stage[];
-  Worker worker = worker_of(crew);
+  StepThread thread = step_thread_of(grid);
   for (size_t first = static_cast<size_t>(blockIdx.x) * BLOCK; first < job.count;
        first += static_cast<size_t>(gridDim.x) * BLOCK) {
     size_t i = first + threadIdx.x, start = 0, end = 0;
@@ -44,11 +44,11 @@ __device__ __forceinline__ void produce(Production job, Crew crew, Function func
       Sink sink = {nullptr, 0, 0};
       if (job.d_bytes) {
         size_t own = i ? job.d_ends[i - 1] : 0;
-        worker.place = job.d_bytes + own;
+        thread.place = job.d_bytes + own;
         sink.bytes = staged ? stage + (own - start / LINE * LINE) : job.d_bytes + own;
         sink.room = job.d_ends[i] - own;
       }
-      function(i, &sink, &worker);
+      function(i, &sink, &thread);
       if (!job.d_bytes)
         job.d_ends[i] = sink.size;
     }
@@ -58,23 +58,24 @@ __device__ __forceinline__ void produce(Production job, Crew crew, Function func
       __syncthreads();
     }
   }
-  add_to_tally(crew, worker.tally);
+  add_to_tally(grid, thread.tally);
 }
 
 #define DEFINE_KERNEL(Arguments, function)                                                         \
   __global__ void __launch_bounds__(BLOCK)                                                         \
-      function##_kernel(const __grid_constant__ Arguments job, Production production, Crew crew) { \
-    produce(production, crew,                                                                      \
-            [&](size_t i, Sink *sink, Worker *worker) { function(&job, i, sink, worker); });       \
+      function##_kernel(const __grid_constant__ Arguments job, Production production, Grid grid) { \
+    produce(production, grid,                                                                      \
+            [&](size_t i, Sink *sink, StepThread *thread) { function(&job, i, sink, thread); });   \
   }
 ALL_PRODUCERS(DEFINE_KERNEL)
 
-void run(Lane *lane, Producer producer, const void *arguments, Production production, Crew crew) {
+void run(Worker *worker, Producer producer, const void *arguments, Production production,
+         Grid grid) {
   switch (producer) {
 #define LAUNCH(Arguments, function)                                                                \
   case STEP_##Arguments:                                                                           \
-    function##_kernel<<<crew.blocks, BLOCK, production.stage_size, stream_of(lane)>>>(             \
-        *static_cast<const Arguments *>(arguments), production, crew);                             \
+    function##_kernel<<<grid.blocks, BLOCK, production.stage_size, stream_of(worker)>>>(           \
+        *static_cast<const Arguments *>(arguments), production, grid);                             \
     break;
     ALL_PRODUCERS(LAUNCH)
   case PRODUCER_COUNT:
@@ -85,16 +86,16 @@ void run(Lane *lane, Producer producer, const void *arguments, Production produc
 
 } // namespace
 
-Bytes gpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
-                  bool) {
-  Crew crew = crew_for(lane, count);
-  Production production = {count, take<uint64_t>(lane, count), nullptr, 0};
-  run(lane, producer, arguments, production, crew);
-  sum_in_place(lane, production.d_ends, count);
-  size_t size = fetch(lane, production.d_ends + count - 1);
+Bytes gpu_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
+                  Arena *arena, bool) {
+  Grid grid = grid_for(worker, count);
+  Production production = {count, take<uint64_t>(worker, count), nullptr, 0};
+  run(worker, producer, arguments, production, grid);
+  sum_in_place(worker, production.d_ends, count);
+  size_t size = fetch(worker, production.d_ends + count - 1);
   /* Even if nothing is written, the producer may still have to say where. */
-  production.d_bytes = take<uint8_t>(size ? arena : &lane->scratch, size);
+  production.d_bytes = take<uint8_t>(size ? arena : &worker->scratch, size);
   production.stage_size = LESSER((size / count + 1) * BLOCK * 5 / 4 + LINE, MAX_STAGE);
-  run(lane, producer, arguments, production, crew);
+  run(worker, producer, arguments, production, grid);
   return Bytes{production.d_bytes, size};
 }

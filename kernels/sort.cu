@@ -102,78 +102,79 @@ __global__ void place_pairs(Tied tied, const ulonglong2 *d_pairs, Item *d_result
     d_result[tied.d_places ? tied.d_places[i] : i] = reinterpret_cast<Item>(d_pairs[i].y);
 }
 
-void finish_by_comparing(Lane *lane, Arena *arena, const Tied &tied, Item *d_result) {
+void finish_by_comparing(Worker *worker, Arena *arena, const Tied &tied, Item *d_result) {
   ulonglong2 *d_pairs = take<ulonglong2>(arena, tied.count);
-  launch(lane, pair_with_ties, blocks_for(tied.count), tied, d_pairs);
+  launch(worker, pair_with_ties, blocks_for(tied.count), tied, d_pairs);
   run_cub(arena, "sorting", [&](void *d_storage, size_t &size) {
     return cub::DeviceMergeSort::StableSortKeys(d_storage, size, d_pairs, tied.count,
-                                                ByTieAndKey{tied.depth}, stream_of(lane));
+                                                ByTieAndKey{tied.depth}, stream_of(worker));
   });
-  launch(lane, place_pairs, blocks_for(tied.count), tied, d_pairs, d_result);
+  launch(worker, place_pairs, blocks_for(tied.count), tied, d_pairs, d_result);
 }
 
-void skip_agreement(Lane *lane, Tied &tied) {
-  uint32_t *d_agreement = take<uint32_t>(lane, 1);
-  gpu_clear(lane, d_agreement, sizeof *d_agreement);
-  launch(lane, find_agreement, LESSER(blocks_for(tied.count), resident_blocks()), tied,
+void skip_agreement(Worker *worker, Tied &tied) {
+  uint32_t *d_agreement = take<uint32_t>(worker, 1);
+  gpu_clear(worker, d_agreement, sizeof *d_agreement);
+  launch(worker, find_agreement, LESSER(blocks_for(tied.count), resident_blocks()), tied,
          d_agreement);
-  tied.depth += ~fetch(lane, d_agreement);
+  tied.depth += ~fetch(worker, d_agreement);
 }
 
 /* The next round's lists go to `lists`, and all else to `arena`. */
-Tied sort_round(Lane *lane, Arena *arena, Arena *lists, Tied tied, Item *d_result) {
+Tied sort_round(Worker *worker, Arena *arena, Arena *lists, Tied tied, Item *d_result) {
   uint32_t count = tied.count;
   unsigned blocks = blocks_for(count),
            tie_bits = tied.ties > 1 ? 32 - __builtin_clz(tied.ties - 1) : 0;
   unsigned width = (61 - tie_bits) / 8;
   cub::DoubleBuffer<uint64_t> words(take<uint64_t>(arena, count), take<uint64_t>(arena, count));
   cub::DoubleBuffer<Item> items(tied.d_items, take<Item>(arena, count));
-  launch(lane, load_words, blocks, tied, width, words.Current());
+  launch(worker, load_words, blocks, tied, width, words.Current());
   run_cub(arena, "sorting", [&](void *d_storage, size_t &size) {
     return cub::DeviceRadixSort::SortPairs(d_storage, size, words, items, count, 0,
-                                           tie_bits + 8 * width + 3, stream_of(lane));
+                                           tie_bits + 8 * width + 3, stream_of(worker));
   });
   uint64_t *d_sums = words.Alternate();
-  launch(lane, flag_ties, blocks, words.Current(), count, width, d_sums);
-  sum_in_place(lane, d_sums, count);
-  uint64_t sums = fetch(lane, d_sums + count - 1);
+  launch(worker, flag_ties, blocks, words.Current(), count, width, d_sums);
+  sum_in_place(worker, d_sums, count);
+  uint64_t sums = fetch(worker, d_sums + count - 1);
   Tied next = {static_cast<uint32_t>(sums), static_cast<uint32_t>(sums >> 32)};
   next.d_items = take<Item>(lists, next.count);
   next.d_ties = take<uint32_t>(lists, next.count);
   next.d_places = take<uint32_t>(lists, next.count);
   next.depth = tied.depth + width;
-  launch(lane, pass_on, blocks, tied, items.Current(), d_sums, d_result, next);
+  launch(worker, pass_on, blocks, tied, items.Current(), d_sums, d_result, next);
   return next;
 }
 
-template <typename Word> void *sort_plain(Lane *lane, void *d_words, void *d_spare, size_t count) {
+template <typename Word>
+void *sort_plain(Worker *worker, void *d_words, void *d_spare, size_t count) {
   cub::DoubleBuffer<Word> words(static_cast<Word *>(d_words), static_cast<Word *>(d_spare));
-  run_cub(&lane->scratch, "sorting", [&](void *d_storage, size_t &size) {
+  run_cub(&worker->scratch, "sorting", [&](void *d_storage, size_t &size) {
     return cub::DeviceRadixSort::SortKeys(d_storage, size, words, count, 0, 8 * sizeof(Word),
-                                          stream_of(lane));
+                                          stream_of(worker));
   });
   return words.Current();
 }
 
 } // namespace
 
-void gpu_sort(Lane *lane, Item *d_items, size_t count) {
-  Arena work = {lane->scratch.memory}, lists = work, next_lists = work;
+void gpu_sort(Worker *worker, Item *d_items, size_t count) {
+  Arena work = {worker->scratch.memory}, lists = work, next_lists = work;
   Tied tied = {static_cast<uint32_t>(count), 1, d_items, nullptr, nullptr, 0};
   for (unsigned round = 0; round < MAX_ROUNDS && tied.count > FEW; round++) {
-    skip_agreement(lane, tied);
-    tied = sort_round(lane, &work, &next_lists, tied, d_items);
-    gpu_wait(lane);
+    skip_agreement(worker, tied);
+    tied = sort_round(worker, &work, &next_lists, tied, d_items);
+    gpu_wait(worker);
     arena_free(&work), arena_free(&lists);
     arena_adopt(&lists, &next_lists);
   }
   if (tied.count)
-    finish_by_comparing(lane, &work, tied, d_items);
-  gpu_wait(lane);
+    finish_by_comparing(worker, &work, tied, d_items);
+  gpu_wait(worker);
   arena_free(&work), arena_free(&lists);
 }
 
-void *gpu_sort_words(Lane *lane, void *d_words, void *d_spare, size_t count, unsigned size) {
-  return size == 8 ? sort_plain<uint64_t>(lane, d_words, d_spare, count)
-                   : sort_plain<uint32_t>(lane, d_words, d_spare, count);
+void *gpu_sort_words(Worker *worker, void *d_words, void *d_spare, size_t count, unsigned size) {
+  return size == 8 ? sort_plain<uint64_t>(worker, d_words, d_spare, count)
+                   : sort_plain<uint32_t>(worker, d_words, d_spare, count);
 }

@@ -1,34 +1,34 @@
-/* A GPU thread as a Worker. */
+/* A GPU thread as a StepThread. */
 #pragma once
 
 #include "device.cuh"
 
-/* What a kernel needs to make its workers. Its threads stride over the records. */
-struct Crew {
+/* What a kernel needs to make its threads. Its threads stride over the records. */
+struct Grid {
   Tally *d_tally;
   uint32_t *d_scratch;
   size_t scratch_words;
   unsigned blocks;
 };
 
-inline Crew crew_for(Lane *lane, size_t count) {
+inline Grid grid_for(Worker *worker, size_t count) {
   constexpr size_t MAX_SCRATCH_WORDS = 8 << 20;
-  DeviceLane *device = static_cast<DeviceLane *>(lane->device);
-  size_t words = lane->scratch_words, blocks = LESSER(blocks_for(count), 4 * resident_blocks());
+  DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
+  size_t words = worker->scratch_words, blocks = LESSER(blocks_for(count), 4 * resident_blocks());
   if (words)
     blocks = LESSER(blocks, MAX_SCRATCH_WORDS / BLOCK / words + 1);
   device->has_run = true;
-  return Crew{device->d_tally, words ? take<uint32_t>(lane, blocks * BLOCK * words) : nullptr,
+  return Grid{device->d_tally, words ? take<uint32_t>(worker, blocks * BLOCK * words) : nullptr,
               words, static_cast<unsigned>(blocks)};
 }
 
-__device__ inline Worker worker_of(const Crew &crew) {
-  return Worker{Tally{}, crew.d_scratch + thread_index() * crew.scratch_words, nullptr};
+__device__ inline StepThread step_thread_of(const Grid &grid) {
+  return StepThread{Tally{}, grid.d_scratch + thread_index() * grid.scratch_words, nullptr};
 }
 
 /* Most threads find what others have, so each looks before it takes the cost of an atomic. */
-__device__ inline void add_to_tally(const Crew &crew, const Tally &own) {
-  Tally *total = crew.d_tally;
+__device__ inline void add_to_tally(const Grid &grid, const Tally &own) {
+  Tally *total = grid.d_tally;
   if (own.fault)
     atomicMax(reinterpret_cast<unsigned long long *>(&total->fault), own.fault);
   if (own.flags && own.flags & ~__ldcg(&total->flags))

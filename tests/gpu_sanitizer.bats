@@ -63,5 +63,5 @@ is_clean() {
 
 # It looks only within a block, and can hang while several threads launch kernels.
 @test "GPU: racecheck finds nothing" {
-    GFILTERS_GPU_LANES=1 is_clean racecheck
+    GFILTERS_GPU_WORKERS=1 is_clean racecheck
 }

@@ -5,30 +5,32 @@
 /* One result in the making. */
 typedef struct {
   const Finishing *all;
-  Lane *lane;
+  Worker *worker;
   size_t count;
-  const Task *task;
-  struct TaskCells own;
-  const Cell *cell;
-  Type operand_type, type;
+  const Aggregate *aggregate;
+  struct AggregateAccumulators own;
+  const Accumulator *accumulator;
+  Type vector_type, type;
   int precision;
   uint32_t subject;
 } Making;
 
-static States cell_states(const Making *making, uint32_t cell) {
+static States accumulator_states(const Making *making, uint32_t accumulator) {
   const Snapshot *snapshot = &making->all->snapshot;
-  return (States){snapshot->states.words + snapshot->placings[cell].offset,
+  return (States){snapshot->states.words + snapshot->placings[accumulator].offset,
                   snapshot->states.stride};
 }
 
-static Words cell_word(const Making *making, uint32_t cell, uint32_t word) {
-  States states = cell_states(making, cell);
+static Words accumulator_word(const Making *making, uint32_t accumulator, uint32_t word) {
+  States states = accumulator_states(making, accumulator);
   return (Words){states.words + word, states.stride, 0};
 }
 
-static bool is_exclusive(const Making *making) { return making->all->cells->plan->exclusive; }
+static bool is_exclusive(const Making *making) {
+  return making->all->accumulators->plan->exclusive;
+}
 
-static Result exact_result(const Making *making, ExactForm form, Column column) {
+static Result exact_result(const Making *making, ExactForm form, ExactColumn column) {
   return (Result){.kind = RESULT_EXACT,
                   .type = making->type,
                   .form = form,
@@ -38,135 +40,137 @@ static Result exact_result(const Making *making, ExactForm form, Column column) 
 }
 
 static Span zero_value(const Making *making) {
-  const Team *team = making->lane->team;
-  Type type = making->operand_type;
-  return span_of(team->zeros, type_is_integer(type) ? type.size : 0);
+  const Executor *executor = making->worker->executor;
+  Type type = making->vector_type;
+  return span_of(executor->zeros, type_is_integer(type) ? type.size : 0);
 }
 
-static Operand operand_of_spans(const Making *making, const Span *spans) {
-  return operand_of_values(making->lane, making->count, strings_of(spans), making->operand_type,
-                           operand_style(making->lane->team, making->cell->operand));
+static Vector vector_of_spans(const Making *making, const Span *spans) {
+  return vector_of_values(making->worker, making->count, strings_of(spans), making->vector_type,
+                          vector_style(making->worker->executor, making->accumulator->vector));
 }
 
 /* Values that are absent are empty strings, or if `filled` an integer 0. */
-static Operand picked_values(const Making *making, States picks, bool filled) {
-  Span *spans = TAKE(making->lane, Span, making->count);
-  EACH(making->lane, TextSpans, making->count, picks, offsetof(Pick, text) / sizeof(uint64_t),
+static Vector picked_values(const Making *making, States picks, bool filled) {
+  Span *spans = TAKE(making->worker, Span, making->count);
+  EACH(making->worker, TextSpans, making->count, picks, offsetof(Pick, text) / sizeof(uint64_t),
        filled ? zero_value(making) : (Span){0}, spans);
-  return operand_of_spans(making, spans);
+  return vector_of_spans(making, spans);
 }
 
 /* What a binary number holds where min, max, first or last has no value. */
 static void set_filler(const Making *making, Result *result) {
-  CellKind kind = making->cell->kind;
-  bool extreme = kind == CELL_LEAST || kind == CELL_GREATEST;
+  AccumulatorKind kind = making->accumulator->kind;
+  bool extreme = kind == ACCUMULATOR_LEAST || kind == ACCUMULATOR_GREATEST;
   Type type = making->type;
   if (type_is_integer(type)) {
     uint64_t least = type_is_signed(type) ? (uint64_t)1 << (8 * type.size - 1) : 0;
     result->has_filler = true;
-    result->filler = !extreme ? 0 : kind == CELL_LEAST ? ~least : least;
+    result->filler = !extreme ? 0 : kind == ACCUMULATOR_LEAST ? ~least : least;
   } else if (type_is_float(type) && extreme && is_exclusive(making)) {
     result->has_filler = true;
-    result->filler = float_signed_infinity(float_format(type.kind), kind == CELL_LEAST ? 1 : -1);
+    result->filler =
+        float_signed_infinity(float_format(type.kind), kind == ACCUMULATOR_LEAST ? 1 : -1);
   }
 }
 
 static Result pick_result(const Making *making, States picks) {
-  Operand values = picked_values(making, picks, false);
-  bool rounds = making->task->operation->takes == TAKES_NUMBER_OR_TEXT && !making->task->as_text;
-  Result result = result_of_operand(&values, making->type, rounds ? making->precision : -1);
+  Vector values = picked_values(making, picks, false);
+  bool rounds =
+      making->aggregate->operation->takes == TAKES_NUMBER_OR_TEXT && !making->aggregate->as_text;
+  Result result = result_of_vector(&values, making->type, rounds ? making->precision : -1);
   set_filler(making, &result);
   return result;
 }
 
 static Result delta_result(const Making *making) {
-  Lane *lane = making->lane;
-  bool zero_first = type_is_integer(making->type) && type_is_integer(making->operand_type);
-  Operand previous = picked_values(making, cell_states(making, making->own.main), zero_first);
-  Column current = operand_column(&making->all->operands[making->cell->operand]);
-  Column before = operand_column(&previous);
+  Worker *worker = making->worker;
+  bool zero_first = type_is_integer(making->type) && type_is_integer(making->vector_type);
+  Vector previous = picked_values(making, accumulator_states(making, making->own.main), zero_first);
+  ExactColumn current = vector_column(&making->all->vectors[making->accumulator->vector]);
+  ExactColumn before = vector_column(&previous);
   Result result =
       exact_result(making, EXACT_VALUE,
-                   operate_exactly(lane, making->count, NODE_SUBTRACT, current, before, NONE));
+                   operate_exactly(worker, making->count, NODE_SUBTRACT, current, before, NONE));
   result.has_filler = type_is_integer(making->type);
   return result;
 }
 
 static Result bits_result(const Making *making) {
-  Lane *lane = making->lane;
-  Type type = making->operand_type;
+  Worker *worker = making->worker;
+  Type type = making->vector_type;
   bool is_unsigned = type_is_integer(type) && !type_is_signed(type);
-  Column column = {TAKE(lane, uint64_t, 3 * making->count), 3, 1, {0, 2, false}};
-  EACH(lane, BitsToLimbs, making->count, cell_states(making, making->own.main),
-       making->cell->kind == CELL_AND, is_unsigned ? UINT64_MAX >> (64 - 8 * type.size) : 0,
-       column);
+  ExactColumn column = {TAKE(worker, uint64_t, 3 * making->count), 3, 1, {0, 2, false}};
+  EACH(worker, BitsToLimbs, making->count, accumulator_states(making, making->own.main),
+       making->accumulator->kind == ACCUMULATOR_AND,
+       is_unsigned ? UINT64_MAX >> (64 - 8 * type.size) : 0, column);
   Result result = exact_result(making, EXACT_VALUE, column);
   result.zero_if_empty = is_exclusive(making);
   return result;
 }
 
 static Result product_result(const Making *making) {
-  Lane *lane = making->lane;
-  Span *spans = TAKE(lane, Span, making->count);
-  lane->scratch_words = exact_scratch_words((Window){DOUBLE_LOWEST_LIMB, DOUBLE_LIMBS, true},
-                                            (Window){0}, making->precision);
-  PRODUCE(lane, SpellProducts, making->count, &lane->scratch, cell_states(making, making->own.main),
-          is_exclusive(making), making->precision, lane->team->plan->style.decimal, making->subject,
-          spans);
-  Operand spelt = operand_of_values(lane, making->count, strings_of(spans), (Type){TYPE_TEXT, 0},
-                                    lane->team->plain_style);
-  return result_of_operand(&spelt, making->type, making->precision);
+  Worker *worker = making->worker;
+  Span *spans = TAKE(worker, Span, making->count);
+  worker->scratch_words = exact_scratch_words((LimbRange){DOUBLE_LOWEST_LIMB, DOUBLE_LIMBS, true},
+                                              (LimbRange){0}, making->precision);
+  PRODUCE(worker, SpellProducts, making->count, &worker->scratch,
+          accumulator_states(making, making->own.main), is_exclusive(making), making->precision,
+          worker->executor->plan->style.decimal, making->subject, spans);
+  Vector spelt = vector_of_values(worker, making->count, strings_of(spans), (Type){TYPE_TEXT, 0},
+                                  worker->executor->plain_style);
+  return result_of_vector(&spelt, making->type, making->precision);
 }
 
-static Column weighted(const Making *making, const Span *spans, const Number *weights) {
-  Operand values = operand_of_spans(making, spans);
-  Column column = operand_column(&values);
-  Column factors = spread_numbers(making->lane, making->count, weights, (Strings){0},
-                                  (Window){0, 3, column.window.binary});
-  return operate_exactly(making->lane, making->count, NODE_MULTIPLY, column, factors, NONE);
+static ExactColumn weighted(const Making *making, const Span *spans, const Number *weights) {
+  Vector values = vector_of_spans(making, spans);
+  ExactColumn column = vector_column(&values);
+  ExactColumn factors = spread_numbers(making->worker, making->count, weights, (Strings){0},
+                                       (LimbRange){0, 3, column.range.binary});
+  return operate_exactly(making->worker, making->count, NODE_MULTIPLY, column, factors, NONE);
 }
 
 static Result quantile_result(const Making *making, const Collected *collected) {
-  Lane *lane = making->lane;
+  Worker *worker = making->worker;
   size_t count = making->count;
   BracketQuantiles brackets = {.values = collected->values,
                                .groups = making->all->groups,
-                               .numerator = 2 * making->task->parameter,
-                               .denominator = 2 * POWERS_OF_TEN[making->task->parameter_scale],
-                               .lows = TAKE(lane, Span, count),
-                               .highs = TAKE(lane, Span, count),
-                               .low_weights = TAKE(lane, Number, count),
-                               .high_weights = TAKE(lane, Number, count)};
-  lane_each(lane, STEP_BracketQuantiles, &brackets, count);
-  Column low = weighted(making, brackets.lows, brackets.low_weights);
-  Column high = weighted(making, brackets.highs, brackets.high_weights);
+                               .numerator = 2 * making->aggregate->parameter,
+                               .denominator = 2 * POWERS_OF_TEN[making->aggregate->parameter_scale],
+                               .lows = TAKE(worker, Span, count),
+                               .highs = TAKE(worker, Span, count),
+                               .low_weights = TAKE(worker, Number, count),
+                               .high_weights = TAKE(worker, Number, count)};
+  worker_each(worker, STEP_BracketQuantiles, &brackets, count);
+  ExactColumn low = weighted(making, brackets.lows, brackets.low_weights);
+  ExactColumn high = weighted(making, brackets.highs, brackets.high_weights);
   Result result =
-      exact_result(making, EXACT_MEAN, operate_exactly(lane, count, NODE_ADD, low, high, NONE));
+      exact_result(making, EXACT_MEAN, operate_exactly(worker, count, NODE_ADD, low, high, NONE));
   result.counts.constant = brackets.denominator;
   return result;
 }
 
 static Result collected_result(const Making *making) {
-  Lane *lane = making->lane;
+  Worker *worker = making->worker;
   size_t count = making->count;
   const uint32_t *groups = making->all->groups;
   const Collected *collected =
-      &making->all->collected[making->own.main - making->all->cells->folded];
-  Finish finish = making->task->operation->finish;
+      &making->all->collected[making->own.main - making->all->accumulators->folded];
+  Finish finish = making->aggregate->operation->finish;
   if (finish == FINISH_QUANTILE)
     return quantile_result(making, collected);
   if (finish == FINISH_MODE)
     return pick_result(
-        making,
-        (States){lane_select(lane, collected->modes.words, PICK_WORDS, groups, count), PICK_WORDS});
+        making, (States){worker_select(worker, collected->modes.words, PICK_WORDS, groups, count),
+                         PICK_WORDS});
   if (finish == FINISH_DISTINCT) {
-    uint64_t *counts = TAKE(lane, uint64_t, count);
-    EACH(lane, CountDistinct, count, collected->values, collected->ties, groups, counts);
+    uint64_t *counts = TAKE(worker, uint64_t, count);
+    EACH(worker, CountDistinct, count, collected->values, collected->ties, groups, counts);
     return result_of_counts((Words){counts, 1, 0}, making->type);
   }
-  Span *spans = TAKE(lane, Span, count);
-  PRODUCE(lane, JoinLists, count, &lane->scratch, collected->values, groups, making->operand_type,
-          lane->team->plan->style.decimal, making->subject, spans);
+  Span *spans = TAKE(worker, Span, count);
+  PRODUCE(worker, JoinLists, count, &worker->scratch, collected->values, groups,
+          making->vector_type, worker->executor->plan->style.decimal, making->subject, spans);
   return (Result){.kind = RESULT_STRINGS, .type = making->type, .strings = strings_of(spans)};
 }
 
@@ -175,15 +179,15 @@ static Result sum_result(const Making *making, ExactForm form) {
   Result result = exact_result(making, form, snapshot_column(snapshot, making->own.main));
   result.zero_if_empty = form == EXACT_VALUE && is_exclusive(making);
   if (making->own.terms != NONE)
-    result.counts = cell_word(making, making->own.terms, 0);
+    result.counts = accumulator_word(making, making->own.terms, 0);
   if (making->own.squares != NONE)
     result.squares = snapshot_column(snapshot, making->own.squares);
   return result;
 }
 
 static Result count_result(const Making *making, Finish finish) {
-  Result result = result_of_counts(cell_word(making, making->own.main, finish == FINISH_PICK_INDEX),
-                                   making->type);
+  Result result = result_of_counts(
+      accumulator_word(making, making->own.main, finish == FINISH_PICK_INDEX), making->type);
   result.optional = finish != FINISH_COUNT;
   if (finish == FINISH_OFFSET)
     result.flip = UINT64_MAX;
@@ -193,7 +197,7 @@ static Result count_result(const Making *making, Finish finish) {
 }
 
 static Result make_result(const Making *making) {
-  Finish finish = making->task->operation->finish;
+  Finish finish = making->aggregate->operation->finish;
   switch (finish) {
   case FINISH_COUNT:
   case FINISH_OFFSET:
@@ -210,7 +214,7 @@ static Result make_result(const Making *making) {
   case FINISH_BITS:
     return bits_result(making);
   case FINISH_PICK:
-    return pick_result(making, cell_states(making, making->own.main));
+    return pick_result(making, accumulator_states(making, making->own.main));
   case FINISH_DELTA:
     return delta_result(making);
   case FINISH_PRODUCT:
@@ -220,18 +224,20 @@ static Result make_result(const Making *making) {
   }
 }
 
-Result task_result(const Finishing *finishing, uint32_t task, const OutputColumn *column) {
-  const Cells *cells = finishing->cells;
-  const OutputPlan *output = &cells->plan->output;
+Result aggregate_result(const Finishing *finishing, uint32_t aggregate,
+                        const OutputColumn *column) {
+  const Accumulators *accumulators = finishing->accumulators;
+  const OutputPlan *output = &accumulators->plan->output;
   Making making = {.all = finishing,
-                   .lane = finishing->lane,
+                   .worker = finishing->worker,
                    .count = finishing->snapshot.count,
-                   .task = &cells->plan->tasks[task],
-                   .own = cells->of_task[task],
-                   .cell = &cells->cells[cells->of_task[task].main],
+                   .aggregate = &accumulators->plan->aggregates[aggregate],
+                   .own = accumulators->of_aggregate[aggregate],
+                   .accumulator =
+                       &accumulators->accumulators[accumulators->of_aggregate[aggregate].main],
                    .precision = column && !output->binary ? output->precision : -1};
-  if (making.cell->operand != NONE)
-    making.operand_type = cells->types[making.cell->operand];
+  if (making.accumulator->vector != NONE)
+    making.vector_type = accumulators->types[making.accumulator->vector];
   if (column)
     making.type = column->type, making.subject = (uint32_t)(column - output->columns);
   Result result = make_result(&making);
@@ -239,16 +245,16 @@ Result task_result(const Finishing *finishing, uint32_t task, const OutputColumn
   return result;
 }
 
-void task_results(const Finishing *finishing, uint32_t first, Result *results) {
-  const OutputPlan *output = &finishing->cells->plan->output;
+void aggregate_results(const Finishing *finishing, uint32_t first, Result *results) {
+  const OutputPlan *output = &finishing->accumulators->plan->output;
   for (uint32_t i = first; i < output->column_count; i++)
-    results[i] = task_result(finishing, output->columns[i].index, &output->columns[i]);
+    results[i] = aggregate_result(finishing, output->columns[i].index, &output->columns[i]);
 }
 
 Span *group_spellings(const Finishing *finishing, uint32_t column, Span *spans) {
   const Snapshot *snapshot = &finishing->snapshot;
-  const uint32_t *cells = finishing->cells->spellings;
-  EACH(finishing->lane, TextSpans, snapshot->count, snapshot->states,
-       cells ? pick_text_offset(snapshot->placings[cells[column]]) : 0, {0}, spans);
+  const uint32_t *accumulators = finishing->accumulators->spellings;
+  EACH(finishing->worker, TextSpans, snapshot->count, snapshot->states,
+       accumulators ? pick_text_offset(snapshot->placings[accumulators[column]]) : 0, {0}, spans);
   return spans;
 }

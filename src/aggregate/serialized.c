@@ -18,35 +18,38 @@ static Span take_sized(const uint8_t **at) {
 }
 
 GroupNames table_names(const Table *table) {
-  const Cells *cells = table->cells;
-  return (GroupNames){table->states,
-                      cells->plan->runs ? table->placings[cells->first_row].offset : 0};
+  const Accumulators *accumulators = table->accumulators;
+  return (GroupNames){table->states, accumulators->plan->runs
+                                         ? table->placings[accumulators->first_row].offset
+                                         : 0};
 }
 
-size_t make_entries(const Table *table, Lane *lane, size_t first, size_t count, Arena *arena,
-                    Item *entries) {
-  uint32_t folded = table->cells->folded;
-  EntryCell *cells = TAKE_ON_HOST(lane, EntryCell, folded);
+size_t serialize_states(const Table *table, Worker *worker, size_t first, size_t count,
+                        Arena *arena, Item *serialized) {
+  uint32_t folded = table->accumulators->folded;
+  SerializedAccumulator *accumulators = TAKE_ON_HOST(worker, SerializedAccumulator, folded);
   size_t widest = 0;
   for (uint32_t i = 0; i < folded; i++) {
-    CellKind kind = table->cells->cells[i].kind;
+    AccumulatorKind kind = table->accumulators->accumulators[i].kind;
     Placing placing = table->placings[i];
-    cells[i] = (EntryCell){
-        placing.offset, cell_is_pick(kind) ? offsetof(Pick, text) / WORD : cell_shape(kind).words,
-        cell_shape(kind).has_limbs, cell_is_pick(kind), placing.window};
-    widest = GREATER(widest, (size_t)placing.window.count);
+    accumulators[i] = (SerializedAccumulator){
+        placing.offset,
+        accumulator_is_pick(kind) ? offsetof(Pick, text) / WORD : accumulator_shape(kind).words,
+        accumulator_shape(kind).has_limbs, accumulator_is_pick(kind), placing.range};
+    widest = GREATER(widest, (size_t)placing.range.count);
   }
-  MakeEntries job = {table_names(table), first, lane_upload(lane, cells, folded * sizeof *cells),
-                     folded, entries};
-  lane->scratch_words = (widest + SPARE_LIMBS) * WORD / HALF;
-  Bytes bytes = lane_produce(lane, STEP_MakeEntries, &job, count, arena, false);
-  if (lane_tally(lane).fault)
+  SerializeStates job = {table_names(table), first,
+                         worker_upload(worker, accumulators, folded * sizeof *accumulators), folded,
+                         serialized};
+  worker->scratch_words = (widest + SPARE_LIMBS) * WORD / HALF;
+  Bytes bytes = worker_produce(worker, STEP_SerializeStates, &job, count, arena, false);
+  if (worker_tally(worker).fault)
     fatal("the state of one group is larger than 2 GiB");
   return bytes.size;
 }
 
-Item value_of_entry(Item entry, uint32_t group, Arena *arena) {
-  Span key = entry_key(entry).value_key, payload = item_payload(entry);
+Item deserialize_value(Item item, uint32_t group, Arena *arena) {
+  Span key = serialized_key(item).value_key, payload = item_payload(item);
   size_t size = (size_t)ITEM_HEADER + GROUP_NUMBER_SIZE + key.size + payload.size;
   if (UNLIKELY(size > (size_t)(arena->end - arena->at)))
     arena_make_room(arena, size);
@@ -58,12 +61,12 @@ Item value_of_entry(Item entry, uint32_t group, Arena *arena) {
   return sink.bytes;
 }
 
-Span entry_group_key(const Plan *plan, Item entry) {
-  const uint8_t *payload = item_payload(entry).bytes;
-  return plan->runs ? take_sized(&payload) : entry_key(entry).name;
+Span serialized_group_key(const Plan *plan, Item item) {
+  const uint8_t *payload = item_payload(item).bytes;
+  return plan->runs ? take_sized(&payload) : serialized_key(item).name;
 }
 
-/* The unread part of an entry that is being checked. */
+/* The unread part of a serialized item that is being checked. */
 typedef struct {
   const uint8_t *at, *end;
   uint64_t rows, shift;
@@ -109,66 +112,71 @@ static bool admit_sum(Checking *rest, bool binary) {
   return sound;
 }
 
-static bool admit_cell(Checking *rest, const Cells *cells, const Cell *cell) {
+static bool admit_accumulator(Checking *rest, const Accumulators *accumulators,
+                              const Accumulator *accumulator) {
   const uint8_t *words = rest->at;
-  CellShape shape = cell_shape(cell->kind);
+  AccumulatorShape shape = accumulator_shape(accumulator->kind);
   if (shape.has_limbs)
-    return admit_sum(rest, type_is_float(cells->types[cell->operand]));
-  if (cell_is_pick(cell->kind)) {
+    return admit_sum(rest, type_is_float(accumulators->types[accumulator->vector]));
+  if (accumulator_is_pick(accumulator->kind)) {
     uint32_t size;
     if (!skip(rest, offsetof(Pick, text)) || !admit_text(rest, &size))
       return false;
     uint64_t serial = load_word(words + WORD);
     store_word(words + WORD, serial ? serial + 2 * rest->shift : 0);
-    return serial ? fits(cells->types[cell->operand], size) : !size;
+    return serial ? fits(accumulators->types[accumulator->vector], size) : !size;
   }
   if (!skip(rest, (size_t)shape.words * WORD))
     return false;
   uint64_t word = load_word(words);
-  if (cell->kind != CELL_FIRST_ROW)
+  if (accumulator->kind != ACCUMULATOR_FIRST_ROW)
     return shape.op == FOLD_ADD ? word <= rest->rows : load_word(words + WORD) <= 1;
   store_word(words, word - rest->shift);
   return ~word < rest->rows;
 }
 
-static bool admit_state(Checking *rest, const Cells *cells, uint32_t key_size) {
-  const Plan *plan = cells->plan;
+static bool admit_state(Checking *rest, const Accumulators *accumulators, uint32_t key_size) {
+  const Plan *plan = accumulators->plan;
   if (plan->runs && !admit_text(rest, &key_size))
     return false;
   bool sound = plan->group_count ? !key_is_spelling(plan) ||
                                        fits(plan->fields[plan->group_fields[0]].type, key_size)
                                  : !key_size;
-  for (uint32_t cell = 0; sound && cell < cells->folded; cell++)
-    sound = admit_cell(rest, cells, &cells->cells[cell]);
+  for (uint32_t accumulator = 0; sound && accumulator < accumulators->folded; accumulator++)
+    sound = admit_accumulator(rest, accumulators, &accumulators->accumulators[accumulator]);
   return sound && rest->at == rest->end;
 }
 
-static bool admit_value(const Cells *cells, const Cell *cell, Span payload, uint64_t shift) {
-  if (cell->kind == CELL_DISTINCT) {
+static bool admit_value(const Accumulators *accumulators, const Accumulator *accumulator,
+                        Span payload, uint64_t shift) {
+  if (accumulator->kind == ACCUMULATOR_DISTINCT) {
     if (payload.size < WORD)
       return false;
     payload.size -= WORD;
     store_word(payload.bytes + payload.size, load_word(payload.bytes + payload.size) + shift);
   }
-  return payload.size && fits(cells->types[cell->operand], payload.size);
+  return payload.size && fits(accumulators->types[accumulator->vector], payload.size);
 }
 
-bool entry_admit(const Cells *cells, Item entry, uint64_t rows, uint64_t shift) {
-  Span key = item_key(entry), payload = item_payload(entry);
+bool serialized_admit(const Accumulators *accumulators, Item item, uint64_t rows, uint64_t shift) {
+  Span key = item_key(item), payload = item_payload(item);
   Checking rest = {key.bytes, key.bytes + key.size, rows, shift};
   uint32_t size, tag;
   if (!admit_count(&rest, &size) || !skip(&rest, size) || !admit_count(&rest, &tag) ||
-      tag > cells->count - cells->folded || (cells->plan->runs && size != RUN_NAME_SIZE))
+      tag > accumulators->count - accumulators->folded ||
+      (accumulators->plan->runs && size != RUN_NAME_SIZE))
     return false;
   if (tag != STATE_TAG)
-    return admit_value(cells, &cells->cells[cells->folded + tag - FIRST_VALUE_TAG], payload, shift);
+    return admit_value(accumulators,
+                       &accumulators->accumulators[accumulators->folded + tag - FIRST_VALUE_TAG],
+                       payload, shift);
   rest.end += payload.size;
-  return rest.at == payload.bytes && admit_state(&rest, cells, size);
+  return rest.at == payload.bytes && admit_state(&rest, accumulators, size);
 }
 
-/* Each of these reads one cell of many entries, and moves `at` past it in each. */
+/* Each of these reads one accumulator of many serialized items, and moves `at` past it in each. */
 
-static Feed read_sums(Lane *lane, const uint8_t **at, size_t count, bool binary) {
+static Feed read_sums(Worker *worker, const uint8_t **at, size_t count, bool binary) {
   int low = MAX_PLACE, end = -MAX_PLACE;
   SumHead head;
   for (size_t i = 0; i < count; i++) {
@@ -176,9 +184,9 @@ static Feed read_sums(Lane *lane, const uint8_t **at, size_t count, bool binary)
     if (head.count)
       low = LESSER(low, head.low), end = GREATER(end, head.low + head.count);
   }
-  Window window = low < end ? (Window){low, end - low, binary} : (Window){0, 0, binary};
-  uint32_t stride = 1 + (uint32_t)window.count;
-  Column column = {TAKE(lane, uint64_t, count * stride), stride, 1, window};
+  LimbRange range = low < end ? (LimbRange){low, end - low, binary} : (LimbRange){0, 0, binary};
+  uint32_t stride = 1 + (uint32_t)range.count;
+  ExactColumn column = {TAKE(worker, uint64_t, count * stride), stride, 1, range};
   memset(column.words, 0, count * stride * WORD);
   for (size_t i = 0; i < count; i++) {
     memcpy(&head, at[i], sizeof head);
@@ -190,11 +198,11 @@ static Feed read_sums(Lane *lane, const uint8_t **at, size_t count, bool binary)
   return (Feed){.column = column, .mask = UINT64_MAX};
 }
 
-static Feed read_words(Lane *lane, const uint8_t **at, size_t count, CellKind kind) {
-  uint32_t stride = cell_shape(kind).words;
-  bool picks = cell_is_pick(kind);
+static Feed read_words(Worker *worker, const uint8_t **at, size_t count, AccumulatorKind kind) {
+  uint32_t stride = accumulator_shape(kind).words;
+  bool picks = accumulator_is_pick(kind);
   uint32_t plain = picks ? offsetof(Pick, text) / WORD : stride;
-  Feed feed = {.column = {.words = TAKE(lane, uint64_t, count * stride), .stride = stride},
+  Feed feed = {.column = {.words = TAKE(worker, uint64_t, count * stride), .stride = stride},
                .mask = UINT64_MAX};
   for (size_t i = 0; i < count; i++) {
     uint64_t *words = feed.column.words + i * stride;
@@ -208,34 +216,36 @@ static Feed read_words(Lane *lane, const uint8_t **at, size_t count, CellKind ki
   return feed;
 }
 
-const uint32_t *table_import(Table *table, Lane *lane, const Item *entries, size_t count,
+const uint32_t *table_import(Table *table, Worker *worker, const Item *serialized, size_t count,
                              bool sorted) {
-  const Cells *cells = table->cells;
-  const uint8_t **at = TAKE(lane, const uint8_t *, count);
-  Text *texts = TAKE(lane, Text, count);
+  const Accumulators *accumulators = table->accumulators;
+  const uint8_t **at = TAKE(worker, const uint8_t *, count);
+  Text *texts = TAKE(worker, Text, count);
   bool has_long_keys = false;
   for (size_t i = 0; i < count; i++) {
-    prefetch_item(entries, i, count);
-    at[i] = item_payload(entries[i]).bytes;
-    texts[i] = text_of(cells->plan->runs ? take_sized(&at[i]) : entry_key(entries[i]).name);
+    prefetch_item(serialized, i, count);
+    at[i] = item_payload(serialized[i]).bytes;
+    texts[i] =
+        text_of(accumulators->plan->runs ? take_sized(&at[i]) : serialized_key(serialized[i]).name);
     has_long_keys |= text_is_long(texts[i]);
   }
   Keys keys = sorted ? (Keys){.texts = texts}
-                     : keys_of_states(lane, (States){(uint64_t *)texts, KEY_WORDS}, count);
+                     : keys_of_states(worker, (States){(uint64_t *)texts, KEY_WORDS}, count);
   keys.has_long_texts = has_long_keys;
   const uint32_t *groups = NULL;
-  if (cells->plan->group_count)
-    groups = (sorted ? table_find_runs : table_find)(table, lane, keys, count);
+  if (accumulators->plan->group_count)
+    groups = (sorted ? table_find_runs : table_find)(table, worker, keys, count);
 
-  Feed *feeds = TAKE_ON_HOST(lane, Feed, cells->folded);
-  for (uint32_t cell = 0; cell < cells->folded; cell++) {
-    CellKind kind = cells->cells[cell].kind;
-    feeds[cell] = cell_shape(kind).has_limbs
-                      ? read_sums(lane, at, count, table->placings[cell].window.binary)
-                      : read_words(lane, at, count, kind);
+  Feed *feeds = TAKE_ON_HOST(worker, Feed, accumulators->folded);
+  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++) {
+    AccumulatorKind kind = accumulators->accumulators[accumulator].kind;
+    feeds[accumulator] =
+        accumulator_shape(kind).has_limbs
+            ? read_sums(worker, at, count, table->placings[accumulator].range.binary)
+            : read_words(worker, at, count, kind);
   }
-  Fold fold = table_plan_fold(table, lane, feeds, count);
+  Fold fold = table_plan_fold(table, worker, feeds, count);
   fold.groups = groups;
-  table_fold(table, lane, feeds, &fold);
+  table_fold(table, worker, feeds, &fold);
   return groups;
 }

@@ -1,17 +1,17 @@
-/* The states of a job's groups on one device. One lane at a time may use a table. */
+/* The states of a job's groups on one device. One worker at a time may use a table. */
 #pragma once
 
 #include "aggregate/accumulators.h"
 
-/* Where a cell lies in a state. A sum's window grows with the values met. */
+/* Where an accumulator lies in a state. A sum's range grows with the values met. */
 typedef struct {
   uint32_t offset;
-  Window window;
-  int32_t top; /* the end of the windows of its values, above which lie only carries */
+  LimbRange range;
+  int32_t top; /* the end of the ranges of its values, above which lie only carries */
 } Placing;
 
 typedef struct {
-  const Cells *cells;
+  const Accumulators *accumulators;
   const Backend *backend;
   Placing *placings;
   States states;
@@ -34,7 +34,7 @@ typedef struct {
 } Snapshot;
 
 /* Without -G the table has its one group from the start. */
-void table_open(Table *table, const Cells *cells, Lane *lane, bool has_one_group);
+void table_open(Table *table, const Accumulators *accumulators, Worker *worker, bool has_one_group);
 void table_close(Table *table);
 
 static inline size_t table_groups(const Table *table) { return table->rows - FIRST_GROUP; }
@@ -49,7 +49,7 @@ typedef struct {
   bool has_long_texts;
 } Keys;
 
-Keys keys_of_rows(Lane *lane, const Rows *rows);
+Keys keys_of_rows(Worker *worker, const Rows *rows);
 
 /* For dividing keys among tables. The hash is mixed again, as those use all its bits. */
 static inline unsigned part_of_hash(uint32_t hash, unsigned parts) {
@@ -57,49 +57,50 @@ static inline unsigned part_of_hash(uint32_t hash, unsigned parts) {
 }
 
 /* Gives each key's group, adding those that are new. */
-uint32_t *table_find(Table *table, Lane *lane, Keys keys, size_t count);
+uint32_t *table_find(Table *table, Worker *worker, Keys keys, size_t count);
 
 /* Makes room at once for so many new groups. */
-void table_expect(Table *table, Lane *lane, size_t coming);
+void table_expect(Table *table, Worker *worker, size_t coming);
 
 /* As table_find, where only neighbours share a group: the first may go on with the table's last. */
-uint32_t *table_find_runs(Table *table, Lane *lane, Keys keys, size_t count);
+uint32_t *table_find_runs(Table *table, Worker *worker, Keys keys, size_t count);
 
 /* Marks where the key changes, for a table whose one group serves each run in turn. */
-uint32_t *table_find_changes(Table *table, Lane *lane, Keys keys, const uint8_t *bare, size_t count,
-                             bool backward);
+uint32_t *table_find_changes(Table *table, Worker *worker, Keys keys, const uint8_t *bare,
+                             size_t count, bool backward);
 
 /* Makes room in the states for the feeds, and describes folding them in. */
-Fold table_plan_fold(Table *table, Lane *lane, const Feed *feeds, size_t count);
+Fold table_plan_fold(Table *table, Worker *worker, const Feed *feeds, size_t count);
 
 /* Feeds of one record that come to the same as these. */
-Feed *feeds_total(const Cells *cells, Lane *lane, const Feed *feeds, size_t count);
+Feed *feeds_total(const Accumulators *accumulators, Worker *worker, const Feed *feeds,
+                  size_t count);
 
 /* Runs such a fold, and keeps the texts that it picked. */
-void table_fold(Table *table, Lane *lane, const Feed *feeds, const Fold *fold);
+void table_fold(Table *table, Worker *worker, const Feed *feeds, const Fold *fold);
 
 /* Folds in what feeds_total gave, in place of the fold that was planned for its feeds. */
-void table_fold_total(Table *table, Lane *lane, const Feed *total);
+void table_fold_total(Table *table, Worker *worker, const Feed *total);
 
 /* Absorbs another table of the same device and closes it; under --runs, one of later records. Gives
  * where each of its groups went. */
-uint32_t *table_absorb(Table *table, Lane *lane, Table *other);
+uint32_t *table_absorb(Table *table, Worker *worker, Table *other);
 
 /* The states as they are now; `words` are laid out as they are. */
-Snapshot table_snapshot(const Table *table, Lane *lane, uint64_t *words, size_t count);
+Snapshot table_snapshot(const Table *table, Worker *worker, uint64_t *words, size_t count);
 
 /* Gives all groups but the last, which becomes the only one. */
-Snapshot table_take_finished(Table *table, Lane *lane);
+Snapshot table_take_finished(Table *table, Worker *worker);
 
 /* Call after each batch of a stream, to keep the texts from growing without end. */
-void table_tidy(Table *table, Lane *lane);
+void table_tidy(Table *table, Worker *worker);
 
-/* Moves the table from the device of one lane to that of another. */
-void table_move(Table *table, Lane *from, Lane *to);
+/* Moves the table from the device of one worker to that of another. */
+void table_move(Table *table, Worker *from, Worker *to);
 
 static inline uint32_t pick_text_offset(Placing placing) {
   return placing.offset + offsetof(Pick, text) / sizeof(uint64_t);
 }
 
-/* One cell of some states, as a column. */
-Column snapshot_column(const Snapshot *snapshot, uint32_t cell);
+/* One accumulator of some states, as a column. */
+ExactColumn snapshot_column(const Snapshot *snapshot, uint32_t accumulator);

@@ -4,51 +4,51 @@
 enum { LEAST_GARBAGE = 4 << 20 };
 
 /* The offset of each Text in a state, the key's first; gives how many there are. */
-static uint32_t find_texts(const Table *table, Lane *lane, uint32_t **offsets) {
+static uint32_t find_texts(const Table *table, Worker *worker, uint32_t **offsets) {
   uint32_t count = 1;
-  *offsets = TAKE_ON_HOST(lane, uint32_t, 1 + table->cells->folded);
+  *offsets = TAKE_ON_HOST(worker, uint32_t, 1 + table->accumulators->folded);
   **offsets = 0;
-  for (uint32_t cell = 0; cell < table->cells->folded; cell++)
-    if (cell_is_pick(table->cells->cells[cell].kind))
-      (*offsets)[count++] = pick_text_offset(table->placings[cell]);
+  for (uint32_t accumulator = 0; accumulator < table->accumulators->folded; accumulator++)
+    if (accumulator_is_pick(table->accumulators->accumulators[accumulator].kind))
+      (*offsets)[count++] = pick_text_offset(table->placings[accumulator]);
   return count;
 }
 
 /* Copies the texts in use to a new arena, which starts with `room` bytes in one piece. */
-static uint8_t *copy_texts(Table *table, Lane *lane, size_t room) {
-  lane->backend->wait(lane);
+static uint8_t *copy_texts(Table *table, Worker *worker, size_t room) {
+  worker->backend->wait(worker);
   arena_free(&table->old_texts);
   arena_adopt(&table->old_texts, &table->texts);
   arena_make_room(&table->texts, room);
   uint8_t *start = table->texts.at;
-  uint32_t *offsets, count = find_texts(table, lane, &offsets);
+  uint32_t *offsets, count = find_texts(table, worker, &offsets);
   for (uint32_t i = 0; i < count; i++)
-    PRODUCE(lane, KeepTexts, table->rows, &table->texts, table->states, offsets[i], NULL, NULL);
+    PRODUCE(worker, KeepTexts, table->rows, &table->texts, table->states, offsets[i], NULL, NULL);
   table->texts_in_use = arena_used(&table->texts);
   table->batches_since_copying = 0;
   return start;
 }
 
-void table_tidy(Table *table, Lane *lane) {
+void table_tidy(Table *table, Worker *worker) {
   size_t threshold = 2 * table->texts_in_use + table->rows * sizeof(Text) + LEAST_GARBAGE;
-  if (++table->batches_since_copying > lane->team->lane_count &&
+  if (++table->batches_since_copying > worker->executor->worker_count &&
       arena_used(&table->texts) > threshold)
-    copy_texts(table, lane, 0);
+    copy_texts(table, worker, 0);
 }
 
-void table_move(Table *table, Lane *from, Lane *to) {
+void table_move(Table *table, Worker *from, Worker *to) {
   uint32_t *offsets, count = find_texts(table, from, &offsets);
   /* Groups may share the texts of the fresh row, and each gets its own copy. */
-  size_t shared = table->rows * count * (size_t)from->team->initial.size;
+  size_t shared = table->rows * count * (size_t)from->executor->initial.size;
   unsigned threads = from->threads;
   from->threads = 1;
   uint8_t *texts =
       copy_texts(table, from, arena_used(&table->texts) + shared + count * ARENA_SLACK);
   from->threads = threads;
 
-  Lane *carrier = from->backend->is_gpu ? from : to;
+  Worker *carrier = from->backend->is_gpu ? from : to;
   Arena arena = {.memory = &to->backend->memory};
-  uint8_t *moved = lane_upload_to(carrier, &arena, texts, (size_t)(table->texts.at - texts));
+  uint8_t *moved = worker_upload_to(carrier, &arena, texts, (size_t)(table->texts.at - texts));
   States states = table_reserve_states(to->backend, table->capacity, table->states.stride);
   carrier->backend->copy(carrier, states.words, table->states.words,
                          table->rows * states.stride * sizeof(uint64_t));

@@ -5,20 +5,20 @@
 #include "base/arena.h"
 #include "record/steps.h"
 
-/* One thread's use of a device. Calls on a lane take effect in order, and may return before they
+/* One thread's use of a device. Calls on a worker take effect in order, and may return before they
  * have; those that give a result have waited. Pointers are to the device's memory unless said. */
-typedef struct Lane {
+typedef struct Worker {
   const struct Backend *backend;
   unsigned threads;     /* that a call on the CPU may use */
   Arena scratch;        /* for the engine and the back end, until the engine clears it */
-  size_t scratch_words; /* that a worker of the next step needs */
+  size_t scratch_words; /* that a thread of the next step needs */
   void *device;         /* the back end's own */
   /* The engine's own. */
-  struct Team *team;
+  struct Executor *executor;
   Arena notes; /* in host memory, cleared with the scratch */
   unsigned index;
-  uint64_t fault; /* the least code reported since the lane was last cleared */
-} Lane;
+  uint64_t fault; /* the least code reported since the worker was last cleared */
+} Worker;
 
 typedef struct {
   const uint8_t *bytes;
@@ -30,34 +30,34 @@ typedef struct Backend {
   bool is_gpu;
   Memory memory;
   size_t free_memory; /* of a GPU, when it was opened */
-  void (*open_lane)(Lane *lane);
+  void (*open_worker)(Worker *worker);
   /* Makes host memory quick to copy from and to. */
   void (*pin)(void *host, size_t size);
 
   /* Either side may be host memory. A source there may change on return. */
-  void (*copy)(Lane *lane, void *to, const void *from, size_t size);
-  void (*clear)(Lane *lane, void *memory, size_t size);
+  void (*copy)(Worker *worker, void *to, const void *from, size_t size);
+  void (*clear)(Worker *worker, void *memory, size_t size);
   /* Waits, and gives and empties the tally of the steps run so far. */
-  Tally (*take_tally)(Lane *lane);
-  void (*wait)(Lane *lane);
+  Tally (*take_tally)(Worker *worker);
+  void (*wait)(Worker *worker);
 
   /* `bytes` are whole records, and one more byte may be read. Without `quoted`, none is a quote. */
-  Boundaries (*find_boundaries)(Lane *lane, const Dialect *dialect, const uint8_t *bytes,
+  Boundaries (*find_boundaries)(Worker *worker, const Dialect *dialect, const uint8_t *bytes,
                                 size_t size, bool quoted);
   /* `arguments` is in host memory. */
-  void (*each)(Lane *lane, Step step, const void *arguments, size_t count);
+  void (*each)(Worker *worker, Step step, const void *arguments, size_t count);
   /* The records' bytes go to `arena`. If `joined`, they lie side by side and in order where the
    * result says, but may have moved from where their producer saw them; else only its size holds.
    * A producer may be run more than once for a record. */
-  Bytes (*produce)(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
-                   bool joined);
-  void (*fold)(Lane *lane, const Fold *fold);
+  Bytes (*produce)(Worker *worker, Producer producer, const void *arguments, size_t count,
+                   Arena *arena, bool joined);
+  void (*fold)(Worker *worker, const Fold *fold);
   /* Turns values into their inclusive sums, and gives the last. */
-  uint32_t (*count_up)(Lane *lane, uint32_t *values, size_t count);
+  uint32_t (*inclusive_sum)(Worker *worker, uint32_t *values, size_t count);
   /* Stable. Fewer than 2^31 items. */
-  void (*sort)(Lane *lane, Item *items, size_t count);
+  void (*sort)(Worker *worker, Item *items, size_t count);
   /* Sorts unsigned words of 4 or 8 bytes. They end up in `words` or `spare`, whichever it gives. */
-  void *(*sort_words)(Lane *lane, void *words, void *spare, size_t count, unsigned size);
+  void *(*sort_words)(Worker *worker, void *words, void *spare, size_t count, unsigned size);
 } Backend;
 
 /* The bytes that `sort` takes for each item while it runs. */

@@ -7,10 +7,10 @@ struct Chunk {
   Chunk *next;
   uint8_t *bytes;
   size_t size;
-  bool is_from_stock;
+  bool is_from_pool;
 };
 
-struct Stock {
+struct ChunkPool {
   uint8_t *bytes;
   size_t size;
   atomic_size_t taken;
@@ -23,7 +23,7 @@ static void *allocate_or_abort(size_t size) {
   return memory;
 }
 
-Stock *stock_renew(Stock *old, const Memory *memory, size_t size) {
+ChunkPool *pool_renew(ChunkPool *old, const Memory *memory, size_t size) {
   size = size / LARGE_PAGE * LARGE_PAGE;
   if (old && size >= old->size - old->size / 8 && size <= old->size + old->size / 8) {
     old->taken = 0;
@@ -34,16 +34,16 @@ Stock *stock_renew(Stock *old, const Memory *memory, size_t size) {
   free(old);
   if (!size)
     return NULL;
-  Stock *stock = allocate_or_abort(sizeof *stock);
-  *stock = (Stock){memory->reserve(size), size, 0};
-  return stock;
+  ChunkPool *pool = allocate_or_abort(sizeof *pool);
+  *pool = (ChunkPool){memory->reserve(size), size, 0};
+  return pool;
 }
 
-size_t stock_size(const Stock *stock) { return stock ? stock->size : 0; }
+size_t pool_size(const ChunkPool *pool) { return pool ? pool->size : 0; }
 
-static uint8_t *take_from_stock(Stock *stock, size_t size) {
-  size_t start = atomic_fetch_add(&stock->taken, size + (-size & (ARENA_ALIGNMENT - 1)));
-  return start + size <= stock->size ? stock->bytes + start : NULL;
+static uint8_t *take_from_pool(ChunkPool *pool, size_t size) {
+  size_t start = atomic_fetch_add(&pool->taken, size + (-size & (ARENA_ALIGNMENT - 1)));
+  return start + size <= pool->size ? pool->bytes + start : NULL;
 }
 
 void arena_make_room(Arena *arena, size_t size) {
@@ -55,9 +55,9 @@ void arena_make_room(Arena *arena, size_t size) {
   chunk->size = GREATER(size + PADDING, usual);
   if (chunk->size > LARGE_PAGE)
     chunk->size = GREATER(usual, size + PADDING + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
-  chunk->bytes = arena->stock ? take_from_stock(arena->stock, chunk->size) : NULL;
-  chunk->is_from_stock = chunk->bytes;
-  if (!chunk->is_from_stock)
+  chunk->bytes = arena->pool ? take_from_pool(arena->pool, chunk->size) : NULL;
+  chunk->is_from_pool = chunk->bytes;
+  if (!chunk->is_from_pool)
     chunk->bytes = memory->reserve(chunk->size);
   chunk->next = arena->chunks;
   arena->chunks = chunk;
@@ -78,11 +78,11 @@ size_t arena_used(const Arena *arena) { return arena->reserved - (size_t)(arena-
 void arena_free(Arena *arena) {
   for (Chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
     next = chunk->next;
-    if (!chunk->is_from_stock)
+    if (!chunk->is_from_pool)
       arena->memory->release(chunk->bytes, chunk->size);
     free(chunk);
   }
-  *arena = (Arena){.memory = arena->memory, .stock = arena->stock};
+  *arena = (Arena){.memory = arena->memory, .pool = arena->pool};
 }
 
 void arena_clear(Arena *arena) {
@@ -106,5 +106,5 @@ void arena_adopt(Arena *arena, Arena *from) {
     *last = from->chunks;
   }
   arena->reserved += from->reserved;
-  *from = (Arena){.memory = from->memory, .stock = from->stock};
+  *from = (Arena){.memory = from->memory, .pool = from->pool};
 }

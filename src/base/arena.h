@@ -24,12 +24,12 @@ enum { ARENA_ALIGNMENT = 256, ARENA_SLACK = ARENA_ALIGNMENT + PADDING /* that a 
 typedef struct Chunk Chunk;
 
 /* One piece of memory from which the arenas of several threads take their chunks while it lasts. */
-typedef struct Stock Stock;
+typedef struct ChunkPool ChunkPool;
 
-/* All zeros but for `memory` and `stock` is an empty arena. */
+/* All zeros but for `memory` and `pool` is an empty arena. */
 typedef struct {
   const Memory *memory;
-  Stock *stock; /* may be NULL */
+  ChunkPool *pool; /* may be NULL */
   Chunk *chunks;
   uint8_t *at, *end;
   size_t reserved;
@@ -56,12 +56,12 @@ void arena_free(Arena *arena);
 /* Moves the chunks of `from`, with all that lies in them, to `arena`. */
 void arena_adopt(Arena *arena, Arena *from);
 
-/* For arenas that are filled and freed again and again: gives a stock of about `size` bytes, which
+/* For arenas that are filled and freed again and again: gives a pool of about `size` bytes, which
  * is `old` if that will do, or NULL for a size too small to gain by it. No arena may be using
  * `old`, which may be NULL. */
-Stock *stock_renew(Stock *old, const Memory *memory, size_t size);
+ChunkPool *pool_renew(ChunkPool *old, const Memory *memory, size_t size);
 
-size_t stock_size(const Stock *stock);
+size_t pool_size(const ChunkPool *pool);
 
 #ifdef __cplusplus
 }

@@ -18,10 +18,10 @@ static int64_t nanoseconds(void) {
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-static bool comes_soon(Turn *turn, uint64_t number) {
+static bool comes_soon(Sequencer *sequencer, uint64_t number) {
   for (int64_t end = nanoseconds() + PATIENCE_NANOSECONDS; nanoseconds() < end; sched_yield()) {
     for (int spins = 0; spins < SPINS; spins++) {
-      if (turn->next == number)
+      if (sequencer->next == number)
         return true;
 #ifdef __x86_64__
       __builtin_ia32_pause();
@@ -31,22 +31,23 @@ static bool comes_soon(Turn *turn, uint64_t number) {
   return false;
 }
 
-void turn_wait(Turn *turn, uint64_t number) {
-  _Atomic uint32_t *bell = &turn->bells[number % TURN_BELLS];
-  while (turn->next != number && !comes_soon(turn, number)) {
-    turn->sleepers++;
-    uint32_t rung = *bell;
-    if (turn->next != number)
-      syscall(SYS_futex, bell, FUTEX_WAIT_PRIVATE, rung, NULL, NULL, 0);
-    turn->sleepers--;
+void sequencer_wait(Sequencer *sequencer, uint64_t number) {
+  _Atomic uint32_t *futex = &sequencer->futexes[number % SEQUENCER_FUTEXES];
+  while (sequencer->next != number && !comes_soon(sequencer, number)) {
+    sequencer->sleepers++;
+    uint32_t rung = *futex;
+    if (sequencer->next != number)
+      syscall(SYS_futex, futex, FUTEX_WAIT_PRIVATE, rung, NULL, NULL, 0);
+    sequencer->sleepers--;
   }
 }
 
-void turn_pass(Turn *turn) {
+void sequencer_pass(Sequencer *sequencer) {
   /* The next but one is woken too, to be ready when its turn comes. */
-  for (uint64_t number = ++turn->next, end = number + 2; number < end && turn->sleepers; number++) {
-    _Atomic uint32_t *bell = &turn->bells[number % TURN_BELLS];
-    ++*bell;
-    syscall(SYS_futex, bell, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+  for (uint64_t number = ++sequencer->next, end = number + 2; number < end && sequencer->sleepers;
+       number++) {
+    _Atomic uint32_t *futex = &sequencer->futexes[number % SEQUENCER_FUTEXES];
+    ++*futex;
+    syscall(SYS_futex, futex, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
   }
 }

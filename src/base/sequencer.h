@@ -4,16 +4,16 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { TURN_BELLS = 64 };
+enum { SEQUENCER_FUTEXES = 64 };
 
 /* All zeros lets number 0 through first. */
 typedef struct {
   _Alignas(64) _Atomic uint64_t next;
-  /* A waiter sleeps on the bell of its number, so that a pass need not wake them all.
+  /* A waiter sleeps on the futex of its number, so that a pass need not wake them all.
    */
-  _Alignas(64) _Atomic uint32_t bells[TURN_BELLS];
+  _Alignas(64) _Atomic uint32_t futexes[SEQUENCER_FUTEXES];
   _Atomic uint32_t sleepers;
-} Turn;
+} Sequencer;
 
-void turn_wait(Turn *turn, uint64_t number);
-void turn_pass(Turn *turn);
+void sequencer_wait(Sequencer *sequencer, uint64_t number);
+void sequencer_pass(Sequencer *sequencer);

@@ -13,14 +13,14 @@ static const LineKey WHOLE_LINE = {.end.field = LINE_END};
 
 bool is_line_key(const char *spelling) { return strchr("0123456789+-,. ", *spelling); }
 
-/* Gives what follows the count. If there is none, fails with `complaint`, or without one gives
+/* Gives what follows the count. If there is none, fails with `diagnostic`, or without one gives
  * NULL. */
-static const char *count_parse(const char *text, uint32_t *count, const char *complaint) {
+static const char *count_parse(const char *text, uint32_t *count, const char *diagnostic) {
   char *end;
   unsigned long long value = strtoull(text, &end, 10);
   if (end == text || memchr(text, '-', (size_t)(end - text))) {
-    if (complaint)
-      fatal("invalid number %s: invalid count at start of %s", complaint, locale_quoted(text));
+    if (diagnostic)
+      fatal("invalid number %s: invalid count at start of %s", diagnostic, locale_quoted(text));
     return NULL;
   }
   *count = (uint32_t)LESSER(value, LARGEST_COUNT);
@@ -35,9 +35,9 @@ static const char *modifiers_parse(const char *text, LineKey *key, KeyPosition *
   return text + count;
 }
 
-static void require(bool holds, const char *complaint, const char *spelling) {
+static void require(bool holds, const char *diagnostic, const char *spelling) {
   if (!holds)
-    fatal("%s: invalid field specification %s", complaint, locale_quoted(spelling));
+    fatal("%s: invalid field specification %s", diagnostic, locale_quoted(spelling));
 }
 
 /* Reads what may follow the field number of a key's end, which must be all that is left. */

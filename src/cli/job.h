@@ -5,7 +5,7 @@
  *   job_add_request (cli/job_aggregates.h), for each -a; job_mention, for each other column
  *   that its own options name
  *   job_open, which learns the layout of the first input
- *   job_ordering, job_set_tasks, job_field and the like, to fill in the plan
+ *   job_ordering, job_set_aggregates, job_field and the like, to fill in the plan
  *   job_finish, and job_finish_shards (cli/job_shards.h)
  *
  * Each ends the process on trouble. */
@@ -53,8 +53,8 @@ typedef struct Job {
   uint32_t group_count;
   bool follows_a_shard; /* that has written the header */
 
-  uint32_t *field_numbers; /* for each column, 1 + its index in plan.fields, or 0 */
-  const char **task_names; /* in the header; one for each of plan.tasks */
+  uint32_t *field_numbers;      /* for each column, 1 + its index in plan.fields, or 0 */
+  const char **aggregate_names; /* in the header; one for each of plan.aggregates */
 } Job;
 
 void job_start(Job *job, Command command, const char *help);
@@ -86,7 +86,7 @@ uint32_t job_lone_field(Job *job, const char *option);
 ColumnRef job_find(const Job *job, const ColumnRef *column);
 
 /* Adds a result that has no operand, such as gsort's "count" or "index", under that header. */
-void job_add_task(Job *job, const char *operation, const char *name);
+void job_add_aggregate(Job *job, const char *operation, const char *name);
 
 typedef enum {
   WRITE_RECORDS, /* each record, followed by the results, if any */

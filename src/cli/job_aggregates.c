@@ -7,7 +7,7 @@ void job_add_request(Job *job, const char *text) {
   Request request = request_parse(job->plan.command, text);
   for (const Method *method = request.methods; method < request.methods + request.method_count;
        method++)
-    if (request.operand_count && method->task.operation->takes == TAKES_NOTHING)
+    if (request.operand_count && method->aggregate.operation->takes == TAKES_NOTHING)
       fatal("-a: %s takes no column; %s", method->spelling,
             job->plan.command == COMMAND_RANK ? "-k says what to rank by"
                                               : "give it an -a of its own");
@@ -65,26 +65,27 @@ static uint32_t add_expression(Job *job, const Expression *expression) {
   return node_of[expression->count - 1];
 }
 
-static void append_task(Job *job, Task task, const char *name) {
+static void append_aggregate(Job *job, Aggregate aggregate, const char *name) {
   Plan *plan = &job->plan;
-  if (plan->task_count == MAX_COLUMNS)
+  if (plan->aggregate_count == MAX_COLUMNS)
     fatal("-a: there are more results than the limit of %d columns", MAX_COLUMNS);
-  Task *tasks = reallocate((Task *)plan->tasks, plan->task_count + 1, sizeof task);
-  job->task_names = reallocate(job->task_names, plan->task_count + 1, sizeof name);
-  job->task_names[plan->task_count] = name;
-  tasks[plan->task_count++] = task;
-  plan->tasks = tasks;
+  Aggregate *aggregates =
+      reallocate((Aggregate *)plan->aggregates, plan->aggregate_count + 1, sizeof aggregate);
+  job->aggregate_names = reallocate(job->aggregate_names, plan->aggregate_count + 1, sizeof name);
+  job->aggregate_names[plan->aggregate_count] = name;
+  aggregates[plan->aggregate_count++] = aggregate;
+  plan->aggregates = aggregates;
 }
 
-void job_add_task(Job *job, const char *operation, const char *name) {
-  append_task(job, request_parse(job->plan.command, operation).methods[0].task, name);
+void job_add_aggregate(Job *job, const char *operation, const char *name) {
+  append_aggregate(job, request_parse(job->plan.command, operation).methods[0].aggregate, name);
 }
 
-static void add_field_task(Job *job, const Method *method, uint32_t field, bool as_text,
-                           const char *name) {
+static void add_field_aggregate(Job *job, const Method *method, uint32_t field, bool as_text,
+                                const char *name) {
   Plan *plan = &job->plan;
-  Task task = method->task;
-  Takes takes = task.operation->takes;
+  Aggregate aggregate = method->aggregate;
+  Takes takes = aggregate.operation->takes;
   Type type = plan->fields[field].type;
   if (as_text && takes == TAKES_NUMBER)
     fatal("-a: %s needs numbers, so column %s cannot be marked :s", method->spelling,
@@ -93,22 +94,23 @@ static void add_field_task(Job *job, const Method *method, uint32_t field, bool 
     reject_type(plan, ":s", "text", field);
   if (type.kind == TYPE_BYTES && takes == TAKES_NUMBER)
     reject_type(plan, method->spelling, "numbers", field);
-  if (type_is_float(type) && task.operation->gives == GIVES_BITS)
+  if (type_is_float(type) && aggregate.operation->gives == GIVES_BITS)
     reject_type(plan, method->spelling, "integers", field);
-  task.as_text = takes == TAKES_NUMBER_OR_TEXT && (as_text || type.kind == TYPE_BYTES);
-  task.node = add_field_node(plan, field);
-  append_task(job, task, name);
+  aggregate.as_text = takes == TAKES_NUMBER_OR_TEXT && (as_text || type.kind == TYPE_BYTES);
+  aggregate.node = add_field_node(plan, field);
+  append_aggregate(job, aggregate, name);
 }
 
 static void add_without_operand(Job *job, const Method *method) {
   const char *name = method->spelling;
   if (job->plan.command == COMMAND_RANK)
     name = strcmp(name, "min") == 0 ? "rank" : formatted("rank_%s", name);
-  Takes takes = method->task.operation->takes;
+  Takes takes = method->aggregate.operation->takes;
   if (takes == TAKES_NOTHING || takes == TAKES_ANYTHING_OR_NOTHING)
-    append_task(job, method->task, name);
+    append_aggregate(job, method->aggregate, name);
   else
-    add_field_task(job, method, job_lone_field(job, formatted("-a %s:COL", name)), false, name);
+    add_field_aggregate(job, method, job_lone_field(job, formatted("-a %s:COL", name)), false,
+                        name);
 }
 
 static void add_with_operand(Job *job, const Request *request, const WrittenOperand *operand) {
@@ -116,9 +118,9 @@ static void add_with_operand(Job *job, const Request *request, const WrittenOper
   if (operand->expression.count) {
     uint32_t node = add_expression(job, &operand->expression);
     for (const Method *method = request->methods; method < end; method++) {
-      Task task = method->task;
-      task.node = node;
-      append_task(job, task, method->spelling);
+      Aggregate aggregate = method->aggregate;
+      aggregate.node = node;
+      append_aggregate(job, aggregate, method->spelling);
     }
     return;
   }
@@ -130,37 +132,37 @@ static void add_with_operand(Job *job, const Request *request, const WrittenOper
                            ? (const char *)names->at[column].bytes
                            : formatted("%u", column + 1);
     for (const Method *method = request->methods; method < end; method++)
-      add_field_task(job, method, field, *found.modifiers,
-                     formatted("%s_%s", stem, method->spelling));
+      add_field_aggregate(job, method, field, *found.modifiers,
+                          formatted("%s_%s", stem, method->spelling));
   }
 }
 
 /* Names the results from `first` on: one takes all the text, and several a list. */
-static void rename_tasks(Job *job, uint32_t first, const char *text) {
-  uint32_t count = job->plan.task_count - first;
+static void rename_aggregates(Job *job, uint32_t first, const char *text) {
+  uint32_t count = job->plan.aggregate_count - first;
   const char *at = text;
   for (uint32_t k = 0; k < count; k++) {
     const char *end = column_item_end(at, count == 1 ? "" : ",", "-a");
     if ((*end == '\0') != (k + 1 == count))
       fatal("-a: =%s: there are %u results; give each a name, with commas between",
             printable(text, strlen(text)), count);
-    job->task_names[first + k] = unquoted(at, (size_t)(end - at));
+    job->aggregate_names[first + k] = unquoted(at, (size_t)(end - at));
     at = end + 1;
   }
 }
 
-void job_set_tasks(Job *job, const char *fallback) {
+void job_set_aggregates(Job *job, const char *fallback) {
   if (job->request_count == 0)
     job_add_request(job, fallback);
   for (const Request *request = job->requests; request < job->requests + job->request_count;
        request++) {
-    uint32_t first = job->plan.task_count;
+    uint32_t first = job->plan.aggregate_count;
     for (uint32_t k = 0; k < request->method_count && !request->operand_count; k++)
       add_without_operand(job, &request->methods[k]);
     for (uint32_t k = 0; k < request->operand_count; k++)
       add_with_operand(job, request, &request->operands[k]);
     if (request->names && !job->layout->is_empty)
-      rename_tasks(job, first, request->names);
+      rename_aggregates(job, first, request->names);
   }
 }
 
@@ -192,14 +194,15 @@ void job_set_initial(Job *job, const char *text) {
   }
   plan->initial = initial;
 
-  for (const Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
-    const Operation *operation = task->operation;
-    const Node *node = task->node == NONE ? NULL : &plan->nodes[task->node];
+  for (const Aggregate *aggregate = plan->aggregates;
+       aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
+    const Operation *operation = aggregate->operation;
+    const Node *node = aggregate->node == NONE ? NULL : &plan->nodes[aggregate->node];
     bool counts = operation->gives == GIVES_COUNT, is_finite = number.kind == NUMBER_FINITE;
     bool is_of_text =
         node && node->kind == NODE_FIELD && !type_is_numeric(plan->fields[node->field].type);
     const char *need = NULL;
-    if (!counts && is_of_text && (task->as_text || operation->takes == TAKES_ANYTHING))
+    if (!counts && is_of_text && (aggregate->as_text || operation->takes == TAKES_ANYTHING))
       continue;
     if (counts && !(is_finite && is_integer_within(number, span_of_string(initial), 0)))
       need = "a whole number from 0";

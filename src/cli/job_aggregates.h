@@ -6,8 +6,8 @@
 /* Takes one argument of -a, before job_open. */
 void job_add_request(Job *job, const char *text);
 
-/* Fills in the plan's nodes and tasks from every -a, or from `fallback` if there was none. */
-void job_set_tasks(Job *job, const char *fallback);
+/* Fills in the plan's nodes and aggregates from every -a, or from `fallback` if there was none. */
+void job_set_aggregates(Job *job, const char *fallback);
 
-/* Sets the plan's initial value from the argument of --init, once it suits every task. */
+/* Sets the plan's initial value from the argument of --init, once it suits every aggregate. */
 void job_set_initial(Job *job, const char *text);

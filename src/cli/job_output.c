@@ -70,33 +70,35 @@ static Type field_type(const Job *job, uint32_t column) {
 }
 
 /* Likewise for a result; text stands for a value that may or may not be a number. */
-static Type result_type(const Plan *plan, const Task *task, const Type *of_nodes) {
-  const Node *node = task->node == NONE ? NULL : &plan->nodes[task->node];
+static Type result_type(const Plan *plan, const Aggregate *aggregate, const Type *of_nodes) {
+  const Node *node = aggregate->node == NONE ? NULL : &plan->nodes[aggregate->node];
   Type operand = node && node->kind == NODE_FIELD ? plan->fields[node->field].type : F64;
-  switch (task->operation->gives) {
+  switch (aggregate->operation->gives) {
   case GIVES_COUNT:
     return U64;
   case GIVES_DOUBLE:
     return F64;
   case GIVES_TOTAL:
-    return of_nodes[task->node];
+    return of_nodes[aggregate->node];
   case GIVES_CHANGE:
-    return type_is_float(of_nodes[task->node]) ? F64 : I64;
+    return type_is_float(of_nodes[aggregate->node]) ? F64 : I64;
   case GIVES_BITS:
-    return type_is_integer(operand) ? operand : type_equal(of_nodes[task->node], U64) ? U64 : I64;
+    return type_is_integer(operand)                     ? operand
+           : type_equal(of_nodes[aggregate->node], U64) ? U64
+                                                        : I64;
   case GIVES_OPERAND:
     return operand;
   case GIVES_TEXT:
     break;
   }
-  fatal("%s gives text, which binary output cannot hold; use --to csv", task->operation->name);
+  fatal("%s gives text, which binary output cannot hold; use --to csv", aggregate->operation->name);
 }
 
 /* The type that a column is written as, given that of its values. `place` counts from 0 among all
  * `count` columns of a row, of which the results come last. */
 static Type written_type(const Job *job, Type own, uint32_t place, uint32_t count,
                          const char *name) {
-  uint32_t given = job->out_type_count, results = job->plan.task_count;
+  uint32_t given = job->out_type_count, results = job->plan.aggregate_count;
   Type type = own.kind == TYPE_TEXT ? F64 : own;
   if (given == 1)
     type = job->out_types[0];
@@ -113,7 +115,7 @@ static Type written_type(const Job *job, Type own, uint32_t place, uint32_t coun
 /* Every column of a row. Those that are fields have their column for an index. */
 static OutputColumn *list_columns(const Job *job, Written written, uint32_t leading) {
   const Plan *plan = &job->plan;
-  uint32_t count = leading + plan->task_count;
+  uint32_t count = leading + plan->aggregate_count;
   OutputColumn *columns = allocate(count, sizeof *columns);
   const Type *of_nodes = plan->output.binary ? node_types(job) : NULL;
   for (uint32_t k = 0; k < count; k++) {
@@ -122,12 +124,12 @@ static OutputColumn *list_columns(const Job *job, Written written, uint32_t lead
       uint32_t index = written == WRITE_GROUPS ? plan->fields[job->groups[k].field].column : k;
       *column = (OutputColumn){COLUMN_FIELD, index, TEXT, layout_column_name(job->layout, index)};
     } else {
-      *column = (OutputColumn){COLUMN_TASK, k - leading, TEXT,
-                               quoted_string(job->task_names[k - leading])};
+      *column = (OutputColumn){COLUMN_AGGREGATE, k - leading, TEXT,
+                               quoted_string(job->aggregate_names[k - leading])};
     }
     if (plan->output.binary) {
       Type own = k < leading ? field_type(job, column->index)
-                             : result_type(plan, &plan->tasks[column->index], of_nodes);
+                             : result_type(plan, &plan->aggregates[column->index], of_nodes);
       column->type = written_type(job, own, k, count, column->name);
     }
   }
@@ -157,7 +159,7 @@ static void choose_columns(Job *job, Written written, bool keeps_form) {
     fatal("%s: %u columns are more than the limit of %d", printable_name(job->layout->source_name),
           leading, MAX_COLUMNS);
   OutputColumn *columns = list_columns(job, written, leading);
-  uint32_t count = leading + job->plan.task_count;
+  uint32_t count = leading + job->plan.aggregate_count;
   if (output->npy)
     describe_array(output, columns, count);
 
@@ -221,8 +223,8 @@ static void append_header(Job *job, Span line_end) {
     const OutputColumn *column = &output->columns[k];
     if (k || output->keeps_record)
       *extend(&output->preamble, 1) = output->separator;
-    if (column->kind == COLUMN_TASK) {
-      append_name(output, span_of_string(job->task_names[column->index]));
+    if (column->kind == COLUMN_AGGREGATE) {
+      append_name(output, span_of_string(job->aggregate_names[column->index]));
       continue;
     }
     uint32_t index = job->plan.fields[column->index].column;

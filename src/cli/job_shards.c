@@ -73,19 +73,20 @@ static void put_option(FILE *text, const char *option, const char *argument) {
     fprintf(text, "%s%s", option, argument);
 }
 
-static void put_tasks(FILE *text, const Plan *plan) {
-  const Cells *cells = cells_plan(plan, false);
-  for (uint32_t i = 0; i < plan->task_count; i++) {
-    const Task *task = &plan->tasks[i];
-    const Node *node = task->node == NONE ? NULL : &plan->nodes[task->node];
-    fprintf(text, " -a %s", task->operation->name);
-    if (strcmp(task->operation->name, "p") == 0)
-      fprintf(text, "(%" PRIu64 "e-%d)", task->parameter, task->parameter_scale);
+static void put_aggregates(FILE *text, const Plan *plan) {
+  const Accumulators *accumulators = accumulators_plan(plan, false);
+  for (uint32_t i = 0; i < plan->aggregate_count; i++) {
+    const Aggregate *aggregate = &plan->aggregates[i];
+    const Node *node = aggregate->node == NONE ? NULL : &plan->nodes[aggregate->node];
+    fprintf(text, " -a %s", aggregate->operation->name);
+    if (strcmp(aggregate->operation->name, "p") == 0)
+      fprintf(text, "(%" PRIu64 "e-%d)", aggregate->parameter, aggregate->parameter_scale);
     if (node && node->kind == NODE_FIELD)
       put_field(text, ":", plan, node->field);
     else if (node)
       fprintf(text, ":(%s)", node->spelling);
-    if (task->operation->takes != TAKES_NUMBER && cells->cells[cells->of_task[i].main].numeric)
+    if (aggregate->operation->takes != TAKES_NUMBER &&
+        accumulators->accumulators[accumulators->of_aggregate[i].main].numeric)
       fputs(":n", text);
   }
 }
@@ -120,7 +121,7 @@ static const char *recipe(Job *job, const KeyOptions *keys) {
   put_option(text, " --", plan->runs ? "runs" : NULL);
   put_option(text, " -", plan->backward ? "r" : NULL);
   if (plan->command != COMMAND_RANK)
-    put_tasks(text, plan);
+    put_aggregates(text, plan);
   for (const uint8_t *token = plan->style.missing; *token; token += 1 + *token)
     fprintf(text, " --na %.*s", *token, token + 1);
   if (plan->style.thousands_size)
@@ -132,8 +133,8 @@ static const char *recipe(Job *job, const KeyOptions *keys) {
 
 static void check_shardable(const Job *job, const char *option) {
   const Plan *plan = &job->plan;
-  for (uint32_t i = 0; i < plan->task_count; i++)
-    if (plan->tasks[i].operation->cell == CELL_PRODUCT)
+  for (uint32_t i = 0; i < plan->aggregate_count; i++)
+    if (plan->aggregates[i].operation->accumulator == ACCUMULATOR_PRODUCT)
       fatal("%s does not go with prod, whose rounding depends on every record before", option);
   if (plan->command == COMMAND_REDUCE)
     return;

@@ -30,16 +30,16 @@ static _Noreturn void reject_operation(Command command, const char *spelling) {
         quoted_string(spelling), list);
 }
 
-static void parse_percentage(Task *task, const char *spelling) {
+static void parse_percentage(Aggregate *aggregate, const char *spelling) {
   bool in_fraction = false;
   const char *at = spelling + 1;
-  task->parameter_scale = 2;
-  for (; task->parameter <= POWERS_OF_TEN[task->parameter_scale]; at++) {
+  aggregate->parameter_scale = 2;
+  for (; aggregate->parameter <= POWERS_OF_TEN[aggregate->parameter_scale]; at++) {
     if (*at == '.' && !in_fraction && at[1]) {
       in_fraction = true;
-    } else if (is_digit((uint8_t)*at) && task->parameter_scale < MAX_QUANTILE_SCALE) {
-      task->parameter = task->parameter * 10 + (uint64_t)(*at - '0');
-      task->parameter_scale += in_fraction;
+    } else if (is_digit((uint8_t)*at) && aggregate->parameter_scale < MAX_QUANTILE_SCALE) {
+      aggregate->parameter = aggregate->parameter * 10 + (uint64_t)(*at - '0');
+      aggregate->parameter_scale += in_fraction;
     } else if (!*at) {
       return;
     } else {
@@ -50,11 +50,11 @@ static void parse_percentage(Task *task, const char *spelling) {
         quoted_string(spelling), MAX_QUANTILE_SCALE - 2);
 }
 
-static void parse_tiles(Task *task, const char *spelling) {
+static void parse_tiles(Aggregate *aggregate, const char *spelling) {
   char *end;
   errno = 0;
-  task->parameter = strtoull(spelling + strlen("ntile"), &end, 10);
-  if (*end || errno || task->parameter == 0)
+  aggregate->parameter = strtoull(spelling + strlen("ntile"), &end, 10);
+  if (*end || errno || aggregate->parameter == 0)
     fatal("-a: %s needs a whole number of tiles from 1, as in ntile4", quoted_string(spelling));
 }
 
@@ -64,14 +64,14 @@ static Method parse_method(Command command, const char *spelling) {
     operation++;
   if (!operation->name)
     reject_operation(command, spelling);
-  Task task = {.operation = operation, .node = NONE};
+  Aggregate aggregate = {.operation = operation, .node = NONE};
   if (is_named(operation, "median"))
-    task.parameter = 5, task.parameter_scale = 1;
+    aggregate.parameter = 5, aggregate.parameter_scale = 1;
   else if (is_named(operation, "p"))
-    parse_percentage(&task, spelling);
+    parse_percentage(&aggregate, spelling);
   else if (is_named(operation, "ntile"))
-    parse_tiles(&task, spelling);
-  return (Method){task, spelling};
+    parse_tiles(&aggregate, spelling);
+  return (Method){aggregate, spelling};
 }
 
 static WrittenOperand parse_operand(const char **text) {

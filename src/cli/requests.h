@@ -4,7 +4,7 @@
 #include "cli/expression.h"
 
 typedef struct {
-  Task task;            /* with no operand yet */
+  Aggregate aggregate;  /* with no operand yet */
   const char *spelling; /* such as "p99.9" */
 } Method;
 

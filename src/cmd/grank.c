@@ -76,8 +76,8 @@ int main(int argc, char **argv) {
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
   job.plan.ordering = job_ordering(&job, &keys);
-  job_set_tasks(&job, "min");
-  const char *first = job.plan.tasks->operation->name;
+  job_set_aggregates(&job, "min");
+  const char *first = job.plan.aggregates->operation->name;
   if (job.plan.limit != NO_LIMIT && (!strcmp(first, "percent") || !strcmp(first, "cume")))
     fatal("--limit counts by the first method, and %s is never above 1; put min first", first);
   job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS);

@@ -75,11 +75,12 @@ int main(int argc, char **argv) {
   job_set_grouping(&job, &keys);
   if (by_key && job.group_count)
     plan->ordering = job_ordering(&job, &keys);
-  job_set_tasks(&job, "count");
-  if (plan->limit != NO_LIMIT && plan->tasks[0].operation->gives == GIVES_TEXT)
-    fatal("--top compares the first result, which cannot be a %s", plan->tasks[0].operation->name);
-  if (plan->limit != NO_LIMIT && plan->tasks[0].as_text &&
-      plan->tasks[0].operation->gives == GIVES_OPERAND)
+  job_set_aggregates(&job, "count");
+  if (plan->limit != NO_LIMIT && plan->aggregates[0].operation->gives == GIVES_TEXT)
+    fatal("--top compares the first result, which cannot be a %s",
+          plan->aggregates[0].operation->name);
+  if (plan->limit != NO_LIMIT && plan->aggregates[0].as_text &&
+      plan->aggregates[0].operation->gives == GIVES_OPERAND)
     fatal("--top compares the first result as a number, so its operand cannot be marked :s");
   /* An empty file has no header for the one row to stand under. */
   if (job.layout->is_empty && input_expects_header(&job.input))

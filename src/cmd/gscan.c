@@ -56,8 +56,9 @@ static void check_options(const Job *job, bool resets) {
 }
 
 static void check_operations(const Plan *plan) {
-  for (const Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
-    const char *name = task->operation->name;
+  for (const Aggregate *aggregate = plan->aggregates;
+       aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
+    const char *name = aggregate->operation->name;
     bool adds = strcmp(name, "sum") == 0 || strcmp(name, "count") == 0;
     options_exclude(plan->writes_total && !adds, "--offsets", name);
     options_exclude(plan->exclusive && strcmp(name, "delta") == 0, "-x", name);
@@ -105,7 +106,7 @@ int main(int argc, char **argv) {
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
   job_set_grouping(&job, &(KeyOptions){0});
-  job_set_tasks(&job, "sum");
+  job_set_aggregates(&job, "sum");
   check_operations(plan);
   if (initial)
     job_set_initial(&job, initial);

@@ -150,9 +150,9 @@ int main(int argc, char **argv) {
   if (job.plan.partial)
     plan_partial(&job, &options);
   if (options.indexes)
-    job_add_task(&job, "index", "index");
+    job_add_aggregate(&job, "index", "index");
   if (options.counts)
-    job_add_task(&job, "count", "count");
+    job_add_aggregate(&job, "count", "count");
   job_finish(&job, options.indexes ? WRITE_RESULTS : WRITE_RECORDS);
   if (reads_lines) /* these have no separator of their own to go before a count */
     job.plan.output.separator =

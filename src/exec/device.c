@@ -45,14 +45,14 @@ static size_t host_memory(const Plan *plan) {
   return memory;
 }
 
-Team *cpu_team(const Plan *plan) {
-  static Team *team;
-  if (!team) {
-    team = team_prepare(plan, false, host_memory(plan));
-    cpu_fit_chunks(GREATER(host_memory(plan) / 64 / team->lane_count, 4096));
-    team_start(team, cpu_backend(), host_memory(plan));
+Executor *cpu_executor(const Plan *plan) {
+  static Executor *executor;
+  if (!executor) {
+    executor = executor_prepare(plan, false, host_memory(plan));
+    cpu_fit_chunks(GREATER(host_memory(plan) / 64 / executor->worker_count, 4096));
+    executor_start(executor, cpu_backend(), host_memory(plan));
   }
-  return team;
+  return executor;
 }
 
 static void fail_on_gpu(const char *what, const char *why) { fatal("GPU: %s: %s", what, why); }
@@ -74,11 +74,11 @@ static void *load_library(void) {
 
 static struct {
   enum { GPU_UNTRIED, GPU_STARTING, GPU_TRIED } state;
-  Turn started; /* passes once it has been tried */
-  Team *prepared;
+  Sequencer started; /* passes once it has been tried */
+  Executor *prepared;
   const Backend *backend;
   const char *reason;
-  Team *_Atomic ready;
+  Executor *_Atomic ready;
 } gpu;
 
 static void open_backend(void) {
@@ -97,7 +97,7 @@ static void open_backend(void) {
 static void open_or_touch(void *context, unsigned index) {
   (void)context;
   if (index)
-    team_touch(gpu.prepared);
+    executor_touch(gpu.prepared);
   else
     open_backend();
 }
@@ -107,21 +107,21 @@ static void *start_gpu(void *unused) {
   bool demanded = gpu.prepared->plan->resources.device == DEVICE_GPU;
   if (gpu.backend && (demanded || gpu.backend->free_memory >= LEAST_USEFUL_CARD)) {
     size_t memory = size_setting("GFILTERS_GPU_MEMORY", gpu.backend->free_memory / 8 * 7);
-    team_start(gpu.prepared, gpu.backend, memory);
-    meter_device(gpu.backend->name);
+    executor_start(gpu.prepared, gpu.backend, memory);
+    stats_device(gpu.backend->name);
     gpu.ready = gpu.prepared;
   } else {
-    team_abandon(gpu.prepared);
+    executor_abandon(gpu.prepared);
   }
-  turn_pass(&gpu.started);
+  sequencer_pass(&gpu.started);
   return unused;
 }
 
 static void prepare_gpu(const Plan *plan) {
-  cpu_team(plan);
-  /* Each connection adds to the start; lanes overlap well enough on a few. */
+  cpu_executor(plan);
+  /* Each connection adds to the start; workers overlap well enough on a few. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
-  gpu.prepared = team_prepare(plan, true, host_memory(plan));
+  gpu.prepared = executor_prepare(plan, true, host_memory(plan));
   gpu.state = GPU_TRIED;
 }
 
@@ -134,10 +134,10 @@ void gpu_start_ahead(const Plan *plan) {
   gpu.state = GPU_STARTING;
 }
 
-Team *gpu_if_ready(void) { return gpu.ready; }
+Executor *gpu_if_ready(void) { return gpu.ready; }
 
 static bool pays(const Plan *plan, double seconds, uint64_t bytes, double start_seconds) {
-  double cores = cpu_team(plan)->wide.threads;
+  double cores = cpu_executor(plan)->coordinator.threads;
   double rate = LESSER(BUS_BYTES_PER_SECOND, cores * CORE_READ_BYTES_PER_SECOND);
   /* To see the GPU join a small job, the tests make it pay from the Nth time of asking. */
   static size_t asked;
@@ -156,24 +156,24 @@ bool gpu_would_pay(const Plan *plan, double seconds, uint64_t bytes, bool start_
          pays(plan, seconds, bytes, start_is_hidden ? GPU_EXIT_SECONDS : GPU_START_SECONDS);
 }
 
-Team *team_for(const Plan *plan, double seconds, uint64_t bytes) {
+Executor *choose_executor(const Plan *plan, double seconds, uint64_t bytes) {
   bool demanded = plan->resources.device == DEVICE_GPU;
   if (gpu.state == GPU_UNTRIED && (demanded || gpu_would_pay(plan, seconds, bytes, false))) {
-    meter_phase("start", 0);
+    stats_phase("start", 0);
     prepare_gpu(plan);
     start_gpu(NULL);
     if (demanded && !gpu.ready)
       fatal("cannot use the GPU: %s; --device auto or cpu works without one", gpu.reason);
   }
   if (gpu.state == GPU_STARTING && pays(plan, seconds, bytes, GPU_START_SECONDS / 2)) {
-    turn_wait(&gpu.started, 1);
+    sequencer_wait(&gpu.started, 1);
     gpu.state = GPU_TRIED;
   }
-  return gpu.ready && (demanded || pays(plan, seconds, bytes, 0)) ? gpu.ready : cpu_team(plan);
+  return gpu.ready && (demanded || pays(plan, seconds, bytes, 0)) ? gpu.ready : cpu_executor(plan);
 }
 
-Team *team_for_stream(const Plan *plan, double cost, unsigned crossings) {
+Executor *choose_stream_executor(const Plan *plan, double cost, unsigned crossings) {
   uint64_t size = inputs_size(plan->inputs) == UNKNOWN_SIZE ? 0 : inputs_size(plan->inputs);
-  Team *team = team_for(plan, cost * (double)size, crossings * size);
-  return cost ? team : cpu_team(plan);
+  Executor *executor = choose_executor(plan, cost * (double)size, crossings * size);
+  return cost ? executor : cpu_executor(plan);
 }

@@ -20,9 +20,9 @@ static bool holds_digit(Span text) {
 }
 
 /* The record without its line end, which one that was cut short lacks. */
-static Span content_of(const Complaint *complaint) {
-  const Dialect *dialect = &complaint->source->dialect;
-  Span record = complaint->record;
+static Span content_of(const Diagnostic *diagnostic) {
+  const Dialect *dialect = &diagnostic->source->dialect;
+  Span record = diagnostic->record;
   bool has_end = record.size && csv_ends_record(dialect, record.bytes[record.size - 1], 0);
   return has_end ? record_content(dialect, record) : record;
 }
@@ -75,9 +75,9 @@ static const char *advice_on_separator(const Layout *layout, Span text) {
   return NULL;
 }
 
-static const char *advice_on_header(const Layout *layout, const Complaint *complaint) {
-  bool is_first = complaint->line == complaint->source->first_line;
-  return is_first && !layout->has_header && !holds_digit(complaint->value)
+static const char *advice_on_header(const Layout *layout, const Diagnostic *diagnostic) {
+  bool is_first = diagnostic->line == diagnostic->source->first_line;
+  return is_first && !layout->has_header && !holds_digit(diagnostic->value)
              ? "if this is a header, use -H"
              : NULL;
 }
@@ -92,13 +92,14 @@ static const Key *key_on(const Ordering *ordering, uint32_t field, KeyKind kind)
 /* Whether a field must be a number only because nothing marks it as text. */
 static bool could_be_text(const Plan *plan, uint32_t field) {
   bool is_compared = plan->command == COMMAND_RANK;
-  for (const Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
-    if (task->node == NONE || plan->nodes[task->node].kind != NODE_FIELD ||
-        plan->nodes[task->node].field != field)
+  for (const Aggregate *aggregate = plan->aggregates;
+       aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
+    if (aggregate->node == NONE || plan->nodes[aggregate->node].kind != NODE_FIELD ||
+        plan->nodes[aggregate->node].field != field)
       continue;
-    if (task->operation->takes == TAKES_NUMBER)
+    if (aggregate->operation->takes == TAKES_NUMBER)
       return false;
-    is_compared |= task->operation->takes == TAKES_NUMBER_OR_TEXT && !task->as_text;
+    is_compared |= aggregate->operation->takes == TAKES_NUMBER_OR_TEXT && !aggregate->as_text;
   }
   return is_compared;
 }
@@ -128,13 +129,13 @@ static bool is_only_converted(const Plan *plan, uint32_t field) {
          !key_on(plan->ordering, field, KEY_NUMBER) && !key_on(plan->grouping, field, KEY_NUMBER);
 }
 
-static const char *advice_on_number(const Plan *plan, const Complaint *complaint) {
+static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnostic) {
   const Layout *layout = inputs_layout(plan->inputs);
-  Span value = complaint->value;
-  uint32_t field = complaint->subject;
+  Span value = diagnostic->value;
+  uint32_t field = diagnostic->subject;
   const char *advice = advice_on_marks(&plan->style, value);
   if (advice || (advice = advice_on_separator(layout, value)) ||
-      (advice = advice_on_header(layout, complaint)))
+      (advice = advice_on_header(layout, diagnostic)))
     return advice;
   if (plan->fields[field].column == WHOLE_RECORD &&
       (span_holds(value, ' ') || span_holds(value, '\t')))
@@ -153,31 +154,31 @@ static const char *advice_on_number(const Plan *plan, const Complaint *complaint
   return NULL;
 }
 
-static const char *field_trouble(const Plan *plan, const Complaint *complaint) {
+static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic) {
   const Layout *layout = inputs_layout(plan->inputs);
-  const char *value = type_is_numeric(plan->fields[complaint->subject].type)
+  const char *value = type_is_numeric(plan->fields[diagnostic->subject].type)
                           ? "the value"
-                          : quoted_span(complaint->value);
-  switch (complaint->kind) {
+                          : quoted_span(diagnostic->value);
+  switch (diagnostic->kind) {
   case FAULT_NO_SUCH_FIELD: {
-    Span content = content_of(complaint);
-    uint32_t width = values_split(&complaint->source->dialect, content).width;
+    Span content = content_of(diagnostic);
+    uint32_t width = values_split(&diagnostic->source->dialect, content).width;
     return with_advice(formatted("the line has only %" PRIu32 " field%s", width, plural(width)),
                        advice_on_separator(layout, content));
   }
   case FAULT_NOT_A_NUMBER:
     return with_advice(formatted("%s is not a number", value),
-                       complaint->source ? advice_on_number(plan, complaint) : NULL);
+                       diagnostic->source ? advice_on_number(plan, diagnostic) : NULL);
   case FAULT_NUMBER_TOO_WIDE:
     return formatted("%s is past the limits of %d digits and an exponent of %d", value,
                      NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT);
   case FAULT_NOT_AN_INTEGER:
     return formatted("%s is not an integer that fits 64 bits", value);
   case FAULT_AMBIGUOUS_KEY: {
-    if (looks_like_date(complaint->value))
+    if (looks_like_date(diagnostic->value))
       return formatted(
           "%s looks like a date; mark the key :t and give --time-format, or :s for text", value);
-    const char *advice = advice_on_marks(&plan->style, complaint->value);
+    const char *advice = advice_on_marks(&plan->style, diagnostic->value);
     return formatted("%s looks like a number; mark the key :s for text, or %s", value,
                      advice ? advice : "use --decimal or --thousands");
   }
@@ -189,10 +190,10 @@ static const char *field_trouble(const Plan *plan, const Complaint *complaint) {
   }
 }
 
-static const char *advice_on_width(const Plan *plan, const Complaint *complaint,
+static const char *advice_on_width(const Plan *plan, const Diagnostic *diagnostic,
                                    const Values *values) {
-  const Dialect *dialect = &complaint->source->dialect;
-  Span content = trim_spaces(content_of(complaint));
+  const Dialect *dialect = &diagnostic->source->dialect;
+  Span content = trim_spaces(content_of(diagnostic));
   if (dialect->form == FORM_BLANKS)
     return NULL;
   if (!dialect->quoting && span_holds(content, '"'))
@@ -201,36 +202,36 @@ static const char *advice_on_width(const Plan *plan, const Complaint *complaint,
     const char *advice = advice_on_marks(&plan->style, content);
     return advice ? advice : "use --skip if a title comes first, or -t for another separator";
   }
-  if (values->width == 1 && complaint->line == complaint->source->first_line)
+  if (values->width == 1 && diagnostic->line == diagnostic->source->first_line)
     for (const char *other = USUAL_SEPARATORS; *other; other++)
       if (span_holds(content, (uint8_t)*other) && (uint8_t)*other != dialect->separator)
         return "it has another separator";
   return NULL;
 }
 
-static const char *record_trouble(const Plan *plan, const Complaint *complaint) {
+static const char *record_trouble(const Plan *plan, const Diagnostic *diagnostic) {
   const Layout *layout = inputs_layout(plan->inputs);
-  const Dialect *dialect = &complaint->source->dialect;
-  switch (complaint->kind) {
+  const Dialect *dialect = &diagnostic->source->dialect;
+  switch (diagnostic->kind) {
   case FAULT_RECORD_TOO_LONG:
-    return length_trouble(dialect, content_of(complaint));
+    return length_trouble(dialect, content_of(diagnostic));
   case FAULT_TEXT_AFTER_QUOTE:
   case FAULT_UNCLOSED_QUOTE:
     return formatted("column %s: %s",
-                     layout_column_name(layout, damaged_field(dialect, content_of(complaint))),
-                     quoting_trouble(complaint->kind));
+                     layout_column_name(layout, damaged_field(dialect, content_of(diagnostic))),
+                     quoting_trouble(diagnostic->kind));
   case FAULT_PARTIAL_RECORD:
     return formatted("the input ends after %" PRIu32 " of the record's %" PRIu32 " bytes",
-                     complaint->record.size, dialect->width);
+                     diagnostic->record.size, dialect->width);
   case FAULT_WRONG_WIDTH: {
-    Values values = values_split(dialect, content_of(complaint));
+    Values values = values_split(dialect, content_of(diagnostic));
     if (values.width == dialect->width && dialect->ends_empty)
       return "the row has a value after the header's last column";
     return with_advice(formatted("the row has %" PRIu32 " field%s, but the %s has %" PRIu32,
                                  values.width, plural(values.width),
                                  layout->names.count == dialect->width ? "header" : "first row",
                                  dialect->width),
-                       advice_on_width(plan, complaint, &values));
+                       advice_on_width(plan, diagnostic, &values));
   }
   default:
     return "the header appears again as a row; give the files as arguments rather than joined";
@@ -265,32 +266,32 @@ static const char *output_trouble(const OutputColumn *column, FaultKind kind) {
   }
 }
 
-static const char *describe(const Plan *plan, const Complaint *complaint) {
-  FaultKind kind = complaint->kind;
+static const char *describe(const Plan *plan, const Diagnostic *diagnostic) {
+  FaultKind kind = diagnostic->kind;
   if (kind < FAULT_NO_SUCH_FIELD)
-    return record_trouble(plan, complaint);
+    return record_trouble(plan, diagnostic);
   if (kind < FAULT_DIVISION_BY_ZERO) {
-    const char *trouble = field_trouble(plan, complaint);
-    if (plan->fields[complaint->subject].column == WHOLE_RECORD)
+    const char *trouble = field_trouble(plan, diagnostic);
+    if (plan->fields[diagnostic->subject].column == WHOLE_RECORD)
       return trouble;
-    return formatted("column %s: %s", plan->field_names[complaint->subject], trouble);
+    return formatted("column %s: %s", plan->field_names[diagnostic->subject], trouble);
   }
   if (kind < FAULT_OVERFLOW) {
-    const Node *node = &plan->nodes[complaint->subject];
+    const Node *node = &plan->nodes[diagnostic->subject];
     return formatted("%s%s: %s", node->kind == NODE_FIELD ? "column " : "", node->spelling,
                      value_trouble(kind));
   }
-  const OutputColumn *column = &plan->output.columns[complaint->subject];
+  const OutputColumn *column = &plan->output.columns[diagnostic->subject];
   return formatted("column %s: %s", column->name, output_trouble(column, kind));
 }
 
-void complain(const Plan *plan, const Complaint *complaint) {
-  const char *trouble = describe(plan, complaint);
-  const Source *source = complaint->source;
+void diagnose(const Plan *plan, const Diagnostic *diagnostic) {
+  const char *trouble = describe(plan, diagnostic);
+  const Source *source = diagnostic->source;
   if (source)
     fatal(source->dialect.form == FORM_BINARY ? "%s: record %" PRIu64 ": %s" : "%s:%" PRIu64 ": %s",
-          printable_name(source->name), complaint->line, trouble);
-  if (complaint->value.size)
-    fatal("group %s: %s", quoted_span(complaint->value), trouble);
+          printable_name(source->name), diagnostic->line, trouble);
+  if (diagnostic->value.size)
+    fatal("group %s: %s", quoted_span(diagnostic->value), trouble);
   fatal("%s", trouble);
 }

@@ -15,7 +15,7 @@ typedef struct {
   /* What the kind is about, as record/fault.h groups them: a field, a node or an output column. */
   uint32_t subject;
   Span value; /* of that field; for an output column, the group's key if there is no source */
-} Complaint;
+} Diagnostic;
 
 /* Ends the process with one line that names the place, the cause and the cure. */
-_Noreturn void complain(const Plan *plan, const Complaint *complaint);
+_Noreturn void diagnose(const Plan *plan, const Diagnostic *diagnostic);

@@ -46,7 +46,7 @@ void output_open(const Plan *plan) {
   else
     writer_open(&output.writer, output.file,
                 output.replacement.path ? &output.replacement.draft : NULL);
-  meter_start(resources);
+  stats_start(resources);
 }
 
 bool output_is_an_input(void) { return inputs_overlap(output.plan->inputs, output.writer.file.fd); }
@@ -69,15 +69,15 @@ Writer *output_writer(void) {
   return &output.writer;
 }
 
-void write_bytes(Writer *writer, Lane *lane, uint64_t number, Bytes bytes, bool last) {
-  if (!lane->backend->is_gpu) {
+void write_bytes(Writer *writer, Worker *worker, uint64_t number, Bytes bytes, bool last) {
+  if (!worker->backend->is_gpu) {
     writer_put(writer, number, bytes.bytes, bytes.size, last);
     return;
   }
-  ReadBuffer *buffer = lane_buffer(lane);
+  ReadBuffer *buffer = worker_buffer(worker);
   do {
     size_t size = LESSER(bytes.size, buffer->capacity);
-    lane_download(lane, buffer->bytes, bytes.bytes, size);
+    worker_download(worker, buffer->bytes, bytes.bytes, size);
     bytes = (Bytes){size ? bytes.bytes + size : NULL, bytes.size - size};
     writer_put(writer, number, buffer->bytes, size, last && !bytes.size);
   } while (bytes.size);
@@ -90,52 +90,54 @@ typedef struct {
   uint64_t first_number;
 } Writing;
 
-static void write_range(Lane *lane, size_t part, void *context) {
+static void write_range(Worker *worker, size_t part, void *context) {
   const Writing *writing = context;
   const Ranges *ranges = writing->ranges;
   size_t start = part * writing->rows, count = LESSER(writing->rows, ranges->count - start);
-  Bytes bytes = ranges->make(lane, start, count, ranges->context);
-  write_bytes(writing->writer, lane, writing->first_number + part, bytes, lane->fault == NO_FAULT);
-  if (lane->fault != NO_FAULT)
-    ranges->fail(lane, start, ranges->context);
-  meter_advance(bytes.size);
+  Bytes bytes = ranges->make(worker, start, count, ranges->context);
+  write_bytes(writing->writer, worker, writing->first_number + part, bytes,
+              worker->fault == NO_FAULT);
+  if (worker->fault != NO_FAULT)
+    ranges->fail(worker, start, ranges->context);
+  stats_advance(bytes.size);
 }
 
 /* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
-static size_t piece_size(const Team *team, size_t wanted) {
-  size_t most = LESSER(team->batch_size * 16, team->memory / 64 / team->lane_count);
-  return GREATER(team->batch_size, LESSER(most, wanted));
+static size_t piece_size(const Executor *executor, size_t wanted) {
+  size_t most = LESSER(executor->batch_size * 16, executor->memory / 64 / executor->worker_count);
+  return GREATER(executor->batch_size, LESSER(most, wanted));
 }
 
-size_t rows_in_a_piece(const Team *team, size_t row_size) {
-  return piece_size(team, WRITTEN_PIECE) / row_size + 1;
+size_t rows_in_a_piece(const Executor *executor, size_t row_size) {
+  return piece_size(executor, WRITTEN_PIECE) / row_size + 1;
 }
 
-void write_ranges(Writer *writer, Team *team, const Ranges *ranges) {
+void write_ranges(Writer *writer, Executor *executor, const Ranges *ranges) {
   size_t estimate = ranges->count * ranges->row_size;
-  if (writer->draft && team->wide.threads >= MAPPING_THREADS && estimate >= MAPPING_SIZE &&
-      piece_size(team, LARGE_PIECE) >= LARGE_PIECE)
+  if (writer->draft && executor->coordinator.threads >= MAPPING_THREADS &&
+      estimate >= MAPPING_SIZE && piece_size(executor, LARGE_PIECE) >= LARGE_PIECE)
     draft_map(writer->draft);
-  size_t size = piece_size(team, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE);
+  size_t size =
+      piece_size(executor, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE);
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
-  team_share(team, (ranges->count + rows - 1) / rows, write_range, &writing);
+  executor_for(executor, (ranges->count + rows - 1) / rows, write_range, &writing);
 }
 
-void complain_of_result(Lane *lane, size_t start, void *context) {
+void diagnose_result(Worker *worker, size_t start, void *context) {
   (void)start, (void)context;
-  complain(output.plan,
-           &(Complaint){.kind = fault_kind(lane->fault), .subject = fault_subject(lane->fault)});
+  diagnose(output.plan, &(Diagnostic){.kind = fault_kind(worker->fault),
+                                      .subject = fault_subject(worker->fault)});
 }
 
-static Bytes gather_range(Lane *lane, size_t start, size_t count, void *context) {
+static Bytes gather_range(Worker *worker, size_t start, size_t count, void *context) {
   const Gather *all = context;
-  return lane_gather(lane, all->items + start, count, all->whole);
+  return worker_gather(worker, all->items + start, count, all->whole);
 }
 
-void write_items(Writer *writer, Team *team, const Item *items, size_t count, size_t size,
+void write_items(Writer *writer, Executor *executor, const Item *items, size_t count, size_t size,
                  bool whole) {
-  write_ranges(writer, team,
+  write_ranges(writer, executor,
                &(Ranges){.count = count,
                          .row_size = size / GREATER(count, 1) + 1,
                          .make = gather_range,
@@ -160,6 +162,6 @@ void output_finish(void) {
     replacement_commit(&output.replacement, size);
   else
     file_close(output.file);
-  meter_finish();
+  stats_finish();
   leave(0);
 }

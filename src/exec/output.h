@@ -7,7 +7,7 @@
 /* Starts the meter and opens the output. */
 void output_open(const Plan *plan);
 
-/* The writer, with the preamble written. Call it when no lane is busy. */
+/* The writer, with the preamble written. Call it when no worker is busy. */
 Writer *output_writer(void);
 
 /* The same for a job that writes while it reads. Ends the process if the output is an input. */
@@ -16,28 +16,28 @@ Writer *output_streaming_writer(void);
 /* Whether what is written could be read back from an input. */
 bool output_is_an_input(void);
 
-/* Writes bytes of the lane's device as piece `number`, through the lane's buffer if need be. */
-void write_bytes(Writer *writer, Lane *lane, uint64_t number, Bytes bytes, bool last);
+/* Writes bytes of the worker's device as piece `number`, through the worker's buffer if need be. */
+void write_bytes(Writer *writer, Worker *worker, uint64_t number, Bytes bytes, bool last);
 
-/* Has the team write `count` rows of about `row_size` bytes, each lane a range at a time. `make`
- * gives a range's bytes. If it leaves a fault in the lane, they are the rows before that, and
- * `fail` is called once they are written. */
+/* Has the executor write `count` rows of about `row_size` bytes, each worker a range at a time.
+ * `make` gives a range's bytes. If it leaves a fault in the worker, they are the rows before that,
+ * and `fail` is called once they are written. */
 typedef struct {
   size_t count, row_size;
-  Bytes (*make)(Lane *lane, size_t start, size_t count, void *context);
-  void (*fail)(Lane *lane, size_t start, void *context);
+  Bytes (*make)(Worker *worker, size_t start, size_t count, void *context);
+  void (*fail)(Worker *worker, size_t start, void *context);
   void *context;
 } Ranges;
-void write_ranges(Writer *writer, Team *team, const Ranges *ranges);
+void write_ranges(Writer *writer, Executor *executor, const Ranges *ranges);
 
-/* How many such rows a lane should write to a file at a time. */
-size_t rows_in_a_piece(const Team *team, size_t row_size);
+/* How many such rows a worker should write to a file at a time. */
+size_t rows_in_a_piece(const Executor *executor, size_t row_size);
 
 /* A `fail` for faults that belong to no one record or group. */
-_Noreturn void complain_of_result(Lane *lane, size_t start, void *context);
+_Noreturn void diagnose_result(Worker *worker, size_t start, void *context);
 
 /* Writes items whole, or their payloads, which come to about `size` bytes. */
-void write_items(Writer *writer, Team *team, const Item *items, size_t count, size_t size,
+void write_items(Writer *writer, Executor *executor, const Item *items, size_t count, size_t size,
                  bool whole);
 
 /* Completes the output and ends the process. */

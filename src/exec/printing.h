@@ -4,12 +4,12 @@
 #include "exec/vector.h"
 
 /* An operand's values as a result of `type`. As text with no `precision`, they stay as spelt. */
-Result result_of_operand(Operand *operand, Type type, int precision);
+Result result_of_vector(Vector *vector, Type type, int precision);
 
 Result result_of_counts(Words counts, Type type);
 
 /* One result on its own, unquoted, as a string for each row. */
-Strings spell_result(Lane *lane, size_t count, const Result *result);
+Strings spell_result(Worker *worker, size_t count, const Result *result);
 
 /* A row's parts: a prefix, if there is one, and results in host memory. */
 typedef struct {
@@ -20,12 +20,12 @@ typedef struct {
   const uint8_t *bare;
 } RowParts;
 
-/* The rows in the form of the output, side by side. After a fault, which stays in the lane, only
+/* The rows in the form of the output, side by side. After a fault, which stays in the worker, only
  * those before it. */
-Bytes print_rows(Lane *lane, size_t count, const RowParts *parts);
+Bytes print_rows(Worker *worker, size_t count, const RowParts *parts);
 
 /* The same as a string for each row. Faults are left in the tally. */
-Strings spell_rows(Lane *lane, size_t count, const RowParts *parts);
+Strings spell_rows(Worker *worker, size_t count, const RowParts *parts);
 
 /* The results of the output's leading columns that are fields; gives how many there are. */
-uint32_t field_results(Operand *operands, const Plan *plan, Result *results);
+uint32_t field_results(Vector *vectors, const Plan *plan, Result *results);

@@ -14,8 +14,8 @@ FrameWriter *shard_begin(const Plan *plan, uint64_t rows) {
   return state_begin(output_writer(), &head);
 }
 
-ShardReader shard_reader(const Team *team, StateFiles *files) {
-  return (ShardReader){.plan = team->plan, .files = files, .batch_size = team->batch_size};
+ShardReader shard_reader(const Executor *executor, StateFiles *files) {
+  return (ShardReader){.plan = executor->plan, .files = files, .batch_size = executor->batch_size};
 }
 
 void shard_refuse(const ShardReader *reader) { frames_refuse(&reader->files->frames); }
@@ -28,7 +28,7 @@ static bool read_items(ShardReader *reader) {
   size_t wanted = GREATER(reader->batch_size, bytes->size);
   size_t got = frames_get(&reader->files->frames, buffer_reserve(bytes, wanted), wanted);
   bytes->size += got;
-  meter_advance(got);
+  stats_advance(got);
   reader->count = 0, reader->whole = 0, reader->list.size = 0;
   while (bytes->size - reader->whole >= ITEM_HEADER) {
     Item item = bytes->bytes + reader->whole;

@@ -21,7 +21,7 @@ typedef struct {
   bool in_state;
 } ShardReader;
 
-ShardReader shard_reader(const Team *team, StateFiles *files);
+ShardReader shard_reader(const Executor *executor, StateFiles *files);
 
 /* Reads some more items. At the end it gives false, and frees its memory. */
 bool shard_read(ShardReader *reader);

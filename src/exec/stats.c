@@ -21,64 +21,64 @@ static struct {
   Phase present;
   double phase_start;
   _Atomic uint64_t done;
-} meter;
+} stats;
 
-void meter_start(const Resources *resources) {
-  meter.stats = resources->stats, meter.present.name = "read";
-  meter.phase_start = seconds_now();
-  progress_start(resources->progress, &meter.done);
+void stats_start(const Resources *resources) {
+  stats.stats = resources->stats, stats.present.name = "read";
+  stats.phase_start = seconds_now();
+  progress_start(resources->progress, &stats.done);
 }
 
 static void end_phase(void) {
   double now = seconds_now();
-  meter.phases[meter.phase].seconds += now - meter.phase_start;
-  meter.phases[meter.phase].done = meter.done;
-  meter.phase_start = now;
+  stats.phases[stats.phase].seconds += now - stats.phase_start;
+  stats.phases[stats.phase].done = stats.done;
+  stats.phase_start = now;
 }
 
-void meter_phase(const char *name, uint64_t total) {
+void stats_phase(const char *name, uint64_t total) {
   end_phase();
-  for (meter.phase = 0; meter.phase < meter.phase_count; meter.phase++)
-    if (!strcmp(meter.phases[meter.phase].name, name))
+  for (stats.phase = 0; stats.phase < stats.phase_count; stats.phase++)
+    if (!strcmp(stats.phases[stats.phase].name, name))
       break;
-  meter.phase_count = GREATER(meter.phase_count, meter.phase + 1);
-  meter.phases[meter.phase].name = name, meter.present = (Phase){name, total};
-  meter.done = meter.phases[meter.phase].done;
-  progress_phase(name, total == UNKNOWN_SIZE ? 0 : total, meter.phases[meter.phase].seconds);
+  stats.phase_count = GREATER(stats.phase_count, stats.phase + 1);
+  stats.phases[stats.phase].name = name, stats.present = (Phase){name, total};
+  stats.done = stats.phases[stats.phase].done;
+  progress_phase(name, total == UNKNOWN_SIZE ? 0 : total, stats.phases[stats.phase].seconds);
 }
 
-Phase meter_present_phase(void) { return meter.present; }
+Phase stats_present_phase(void) { return stats.present; }
 
-void meter_advance(uint64_t bytes) { meter.done += bytes; }
+void stats_advance(uint64_t bytes) { stats.done += bytes; }
 
-void meter_batch(bool on_gpu, uint64_t rows, uint64_t bytes) {
-  meter.batches[on_gpu]++;
-  meter.rows += rows;
-  meter.bytes += bytes;
-  meter.done += bytes;
+void stats_batch(bool on_gpu, uint64_t rows, uint64_t bytes) {
+  stats.batches[on_gpu]++;
+  stats.rows += rows;
+  stats.bytes += bytes;
+  stats.done += bytes;
 }
 
-void meter_spill(uint64_t bytes) { meter.spilled += bytes; }
-void meter_device(const char *card) { meter.card = card; }
+void stats_spill(uint64_t bytes) { stats.spilled += bytes; }
+void stats_device(const char *card) { stats.card = card; }
 
-void meter_finish(void) {
+void stats_finish(void) {
   progress_stop();
-  if (!meter.stats)
+  if (!stats.stats)
     return;
   end_phase();
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   static char buffer[BUFSIZ];
   setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-  if (meter.card && (meter.batches[true] || !meter.batches[false]))
-    fprintf(stderr, "device: gpu (%s)\n", meter.card);
+  if (stats.card && (stats.batches[true] || !stats.batches[false]))
+    fprintf(stderr, "device: gpu (%s)\n", stats.card);
   else
     fputs("device: cpu\n", stderr);
   fprintf(stderr, "rows: %ju\nbytes: %ju\nbatches: cpu %ju, gpu %ju\nspilled bytes: %ju\nseconds:",
-          (uintmax_t)meter.rows, (uintmax_t)meter.bytes, (uintmax_t)meter.batches[false],
-          (uintmax_t)meter.batches[true], (uintmax_t)meter.spilled);
-  for (size_t i = 0; i < meter.phase_count; i++)
-    fprintf(stderr, "%s %s %.3f", i ? "," : "", meter.phases[i].name, meter.phases[i].seconds);
+          (uintmax_t)stats.rows, (uintmax_t)stats.bytes, (uintmax_t)stats.batches[false],
+          (uintmax_t)stats.batches[true], (uintmax_t)stats.spilled);
+  for (size_t i = 0; i < stats.phase_count; i++)
+    fprintf(stderr, "%s %s %.3f", i ? "," : "", stats.phases[i].name, stats.phases[i].seconds);
   fprintf(stderr, "\npeak memory: %.1f MiB\n", (double)usage.ru_maxrss / 1024);
   fflush(stderr);
 }

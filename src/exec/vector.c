@@ -8,143 +8,142 @@
 
 static const Type TEXT = {TYPE_TEXT, 0}, DOUBLE = {TYPE_F64, sizeof(double)};
 
-Operand operand_of_values(Lane *lane, size_t count, Strings values, Type type,
-                          const NumberStyle *style) {
-  return (Operand){.lane = lane,
-                   .count = count,
-                   .type = type,
-                   .style = style,
-                   .checked = true,
-                   .has_values = true,
-                   .values = values};
+Vector vector_of_values(Worker *worker, size_t count, Strings values, Type type,
+                        const NumberStyle *style) {
+  return (Vector){.worker = worker,
+                  .count = count,
+                  .type = type,
+                  .style = style,
+                  .checked = true,
+                  .has_values = true,
+                  .values = values};
 }
 
 /* The column's limbs need be normal only if it is to be operated on. */
-static Operand operand_of_column(Lane *lane, size_t count, Column column) {
-  return (Operand){.lane = lane,
-                   .count = count,
-                   .type = TEXT,
-                   .style = lane->team->plain_style,
-                   .checked = true,
-                   .column = column};
+static Vector vector_of_column(Worker *worker, size_t count, ExactColumn column) {
+  return (Vector){.worker = worker,
+                  .count = count,
+                  .type = TEXT,
+                  .style = worker->executor->plain_style,
+                  .checked = true,
+                  .column = column};
 }
 
-static Operand operand_of_doubles(Lane *lane, size_t count, const double *doubles) {
+static Vector vector_of_doubles(Worker *worker, size_t count, const double *doubles) {
   Strings values = {NULL, (const uint8_t *)doubles, DOUBLE.size, DOUBLE.size};
-  Operand operand = operand_of_values(lane, count, values, DOUBLE, lane->team->plain_style);
-  operand.doubles = doubles;
-  return operand;
+  Vector vector = vector_of_values(worker, count, values, DOUBLE, worker->executor->plain_style);
+  vector.doubles = doubles;
+  return vector;
 }
 
-Strings operand_values(Operand *operand) {
-  if (!operand->has_values) {
+Strings vector_values(Vector *vector) {
+  if (!vector->has_values) {
     Result exact = {.kind = RESULT_EXACT,
                     .type = TEXT,
-                    .column = operand->column,
+                    .column = vector->column,
                     .precision = -1,
                     .max_digits = INT_MAX};
-    operand->values = spell_result(operand->lane, operand->count, &exact);
-    operand->has_values = true;
+    vector->values = spell_result(vector->worker, vector->count, &exact);
+    vector->has_values = true;
   }
-  return operand->values;
+  return vector->values;
 }
 
-/* A decimal window is stretched to the units if it lies near them, where printing is quickest. */
-static Window window_of(Tally tally, bool binary) {
+/* A decimal range is stretched to the units if it lies near them, where printing is quickest. */
+static LimbRange range_of(Tally tally, bool binary) {
   if (!tally.above)
-    return (Window){0, 0, binary};
-  int low = limb_of(WINDOW_BIAS - (int)tally.below, places_in_limb(binary));
-  int high = limb_of((int)tally.above - WINDOW_BIAS, places_in_limb(binary));
+    return (LimbRange){0, 0, binary};
+  int low = limb_of(PLACE_BIAS - (int)tally.below, places_in_limb(binary));
+  int high = limb_of((int)tally.above - PLACE_BIAS, places_in_limb(binary));
   if (!binary && low <= 2 && high >= -2)
     low = LESSER(low, 0), high = GREATER(high, -1);
-  return (Window){low, high - low + 1, binary};
+  return (LimbRange){low, high - low + 1, binary};
 }
 
-const Number *operand_numbers(Operand *operand, NumberUse use) {
-  if (operand->numbers && (operand->has_window || use == USE_COMPARING))
-    return operand->numbers;
-  Lane *lane = operand->lane;
-  Strings values = operand_values(operand);
-  Number *numbers = TAKE(lane, Number, operand->count);
-  if (use == USE_ARITHMETIC && operand->checked)
+const Number *vector_numbers(Vector *vector, NumberUse use) {
+  if (vector->numbers && (vector->has_range || use == USE_COMPARING))
+    return vector->numbers;
+  Worker *worker = vector->worker;
+  Strings values = vector_values(vector);
+  Number *numbers = TAKE(worker, Number, vector->count);
+  if (use == USE_ARITHMETIC && vector->checked)
     use = USE_CHECKED;
-  EACH(lane, ReadNumbers, operand->count, values, operand->type, operand->style, use,
-       operand->field, numbers);
+  EACH(worker, ReadNumbers, vector->count, values, vector->type, vector->style, use, vector->field,
+       numbers);
   if (use != USE_COMPARING) {
-    Window window = window_of(lane_tally(lane), type_is_float(operand->type));
-    if (!operand->column.words)
-      operand->column.window = window;
-    operand->has_window = true;
+    LimbRange range = range_of(worker_tally(worker), type_is_float(vector->type));
+    if (!vector->column.words)
+      vector->column.range = range;
+    vector->has_range = true;
   }
-  return operand->numbers = numbers;
+  return vector->numbers = numbers;
 }
 
-static Column take_column(Lane *lane, size_t count, Window window) {
-  uint32_t stride = 1 + (uint32_t)window.count;
-  return (Column){TAKE(lane, uint64_t, count * stride), stride, 1, window};
+static ExactColumn take_column(Worker *worker, size_t count, LimbRange range) {
+  uint32_t stride = 1 + (uint32_t)range.count;
+  return (ExactColumn){TAKE(worker, uint64_t, count * stride), stride, 1, range};
 }
 
-Column spread_numbers(Lane *lane, size_t count, const Number *numbers, Strings values,
-                      Window window) {
-  Column column = take_column(lane, count, window);
-  EACH(lane, Spread, count, numbers, values, TEXT, column);
+ExactColumn spread_numbers(Worker *worker, size_t count, const Number *numbers, Strings values,
+                           LimbRange range) {
+  ExactColumn column = take_column(worker, count, range);
+  EACH(worker, Spread, count, numbers, values, TEXT, column);
   return column;
 }
 
-/* The window of a column of binary numbers. An integer's type says how wide it can be. */
-static Window binary_window(const Operand *operand) {
-  if (type_is_integer(operand->type))
-    return (Window){0, (int32_t)operand->type.size / 4 + 1, false};
-  EACH(operand->lane, ReadNumbers, operand->count, operand->values, operand->type,
+/* The range of a column of binary numbers. An integer's type says how wide it can be. */
+static LimbRange binary_range(const Vector *vector) {
+  if (type_is_integer(vector->type))
+    return (LimbRange){0, (int32_t)vector->type.size / 4 + 1, false};
+  EACH(vector->worker, ReadNumbers, vector->count, vector->values, vector->type,
        .use = USE_CHECKED);
-  return window_of(lane_tally(operand->lane), true);
+  return range_of(worker_tally(vector->worker), true);
 }
 
-Column operand_column(Operand *operand) {
-  if (!operand->column.words && type_is_numeric(operand->type) && !operand->values.spans) {
-    operand->column = take_column(operand->lane, operand->count, binary_window(operand));
-    EACH(operand->lane, Spread, operand->count, NULL, operand->values, operand->type,
-         operand->column);
-  } else if (!operand->column.words) {
-    const Number *numbers = operand_numbers(operand, USE_ARITHMETIC);
-    operand->column = spread_numbers(operand->lane, operand->count, numbers, operand->values,
-                                     operand->column.window);
+ExactColumn vector_column(Vector *vector) {
+  if (!vector->column.words && type_is_numeric(vector->type) && !vector->values.spans) {
+    vector->column = take_column(vector->worker, vector->count, binary_range(vector));
+    EACH(vector->worker, Spread, vector->count, NULL, vector->values, vector->type, vector->column);
+  } else if (!vector->column.words) {
+    const Number *numbers = vector_numbers(vector, USE_ARITHMETIC);
+    vector->column = spread_numbers(vector->worker, vector->count, numbers, vector->values,
+                                    vector->column.range);
   }
-  return operand->column;
+  return vector->column;
 }
 
-const double *operand_doubles(Operand *operand) {
-  if (!operand->doubles) {
-    Lane *lane = operand->lane;
-    Column column = operand_column(operand);
-    double *doubles = TAKE(lane, double, operand->count);
-    lane->scratch_words = exact_scratch_words(column.window, (Window){0}, -1);
-    EACH(lane, RoundToDoubles, operand->count, column, doubles);
-    operand->doubles = doubles;
+const double *vector_doubles(Vector *vector) {
+  if (!vector->doubles) {
+    Worker *worker = vector->worker;
+    ExactColumn column = vector_column(vector);
+    double *doubles = TAKE(worker, double, vector->count);
+    worker->scratch_words = exact_scratch_words(column.range, (LimbRange){0}, -1);
+    EACH(worker, RoundToDoubles, vector->count, column, doubles);
+    vector->doubles = doubles;
   }
-  return operand->doubles;
+  return vector->doubles;
 }
 
-static const Window TRUTH = {0, 1, false};
+static const LimbRange TRUTH = {0, 1, false};
 
-Column operate_exactly(Lane *lane, size_t count, NodeKind kind, Column left, Column right,
-                       uint32_t node) {
-  Window a = left.window, b = right.window, window = TRUTH;
+ExactColumn operate_exactly(Worker *worker, size_t count, NodeKind kind, ExactColumn left,
+                            ExactColumn right, uint32_t node) {
+  LimbRange a = left.range, b = right.range, range = TRUTH;
   if (kind == NODE_MULTIPLY) {
-    window = (Window){a.low + b.low, a.count + b.count, a.binary};
+    range = (LimbRange){a.low + b.low, a.count + b.count, a.binary};
   } else if (kind < NODE_LESS) {
     int low = LESSER(a.low, b.low);
-    window = (Window){low, GREATER(a.low + a.count, b.low + b.count) + 1 - low, a.binary};
+    range = (LimbRange){low, GREATER(a.low + a.count, b.low + b.count) + 1 - low, a.binary};
   }
-  Column result = take_column(lane, count, window);
-  EACH(lane, ExactOperation, count, kind, left, right, result, node, node != NONE);
-  Window used = window_of(lane_tally(lane), window.binary);
-  int low = GREATER(used.low, window.low);
-  int end = LESSER(used.low + used.count, window.low + window.count);
-  result.window = (Window){0, 0, window.binary};
+  ExactColumn result = take_column(worker, count, range);
+  EACH(worker, ExactOperation, count, kind, left, right, result, node, node != NONE);
+  LimbRange used = range_of(worker_tally(worker), range.binary);
+  int low = GREATER(used.low, range.low);
+  int end = LESSER(used.low + used.count, range.low + range.count);
+  result.range = (LimbRange){0, 0, range.binary};
   if (low < end) {
-    result.first_limb += (uint32_t)(low - window.low);
-    result.window = (Window){low, end - low, window.binary};
+    result.first_limb += (uint32_t)(low - range.low);
+    result.range = (LimbRange){low, end - low, range.binary};
   }
   return result;
 }
@@ -154,65 +153,65 @@ static bool is_inexact(NodeKind kind, Type left, Type right) {
   return kind == NODE_DIVIDE || kind == NODE_SQRT || type_is_float(left) || type_is_float(right);
 }
 
-static Operand operate(NodeKind kind, Operand *left, Operand *right, uint32_t node) {
-  Lane *lane = left->lane;
+static Vector operate(NodeKind kind, Vector *left, Vector *right, uint32_t node) {
+  Worker *worker = left->worker;
   size_t count = left->count;
   if (!is_inexact(kind, left->type, right->type)) {
-    Column a = operand_column(left), b = operand_column(right);
-    return operand_of_column(lane, count, operate_exactly(lane, count, kind, a, b, node));
+    ExactColumn a = vector_column(left), b = vector_column(right);
+    return vector_of_column(worker, count, operate_exactly(worker, count, kind, a, b, node));
   }
-  const double *a = operand_doubles(left), *b = operand_doubles(right);
+  const double *a = vector_doubles(left), *b = vector_doubles(right);
   DoubleOperation operation = {.kind = kind, .left = a, .right = b, .node = node};
   if (kind >= NODE_LESS)
-    operation.truths = take_column(lane, count, TRUTH);
+    operation.truths = take_column(worker, count, TRUTH);
   else
-    operation.result = TAKE(lane, double, count);
-  lane_each(lane, STEP_DoubleOperation, &operation, count);
-  return kind >= NODE_LESS ? operand_of_column(lane, count, operation.truths)
-                           : operand_of_doubles(lane, count, operation.result);
+    operation.result = TAKE(worker, double, count);
+  worker_each(worker, STEP_DoubleOperation, &operation, count);
+  return kind >= NODE_LESS ? vector_of_column(worker, count, operation.truths)
+                           : vector_of_doubles(worker, count, operation.result);
 }
 
 static uint32_t right_of(const Node *node) {
   return node->right == NONE ? node->left : node->right;
 }
 
-static Operand field_operand(Lane *lane, const Rows *rows, uint32_t field) {
-  const Plan *plan = lane->team->plan;
-  Operand operand = operand_of_values(lane, rows->count, field_values(plan, rows, field),
-                                      plan->fields[field].type, rows->style);
-  operand.field = field, operand.checked = false;
-  return operand;
+static Vector field_vector(Worker *worker, const Rows *rows, uint32_t field) {
+  const Plan *plan = worker->executor->plan;
+  Vector vector = vector_of_values(worker, rows->count, field_values(plan, rows, field),
+                                   plan->fields[field].type, rows->style);
+  vector.field = field, vector.checked = false;
+  return vector;
 }
 
-static Operand constant_operand(Lane *lane, const Rows *rows, Span value) {
+static Vector constant_vector(Worker *worker, const Rows *rows, Span value) {
   Strings repeated = {NULL, value.bytes, 0, value.size};
   if (rows->bare) {
-    Span *spans = TAKE(lane, Span, rows->count);
-    EACH(lane, Repeat, rows->count, value, rows->bare, spans);
+    Span *spans = TAKE(worker, Span, rows->count);
+    EACH(worker, Repeat, rows->count, value, rows->bare, spans);
     repeated = strings_of(spans);
   }
-  return operand_of_values(lane, rows->count, repeated, TEXT, lane->team->plain_style);
+  return vector_of_values(worker, rows->count, repeated, TEXT, worker->executor->plain_style);
 }
 
-void operands_evaluate(Lane *lane, const Rows *rows, Operand *operands) {
-  const Team *team = lane->team;
-  const Plan *plan = team->plan;
+void vectors_evaluate(Worker *worker, const Rows *rows, Vector *vectors) {
+  const Executor *executor = worker->executor;
+  const Plan *plan = executor->plan;
   for (uint32_t i = 0; i < plan->node_count; i++) {
     const Node *node = &plan->nodes[i];
     if (node->kind == NODE_FIELD) {
-      operands[i] = field_operand(lane, rows, node->field);
+      vectors[i] = field_vector(worker, rows, node->field);
     } else if (node->kind == NODE_CONSTANT) {
-      operands[i] = constant_operand(lane, rows, team->constants[i]);
+      vectors[i] = constant_vector(worker, rows, executor->constants[i]);
     } else {
-      operands[i] = operate(node->kind, &operands[node->left], &operands[right_of(node)], i);
+      vectors[i] = operate(node->kind, &vectors[node->left], &vectors[right_of(node)], i);
     }
   }
   for (uint32_t field = 0; field < plan->field_count; field++)
-    operands[operand_of_field(plan, field)] = field_operand(lane, rows, field);
+    vectors[vector_of_field(plan, field)] = field_vector(worker, rows, field);
 }
 
-Type *operand_types(const Plan *plan) {
-  Type *types = allocate(operand_count(plan), sizeof *types);
+Type *vector_types(const Plan *plan) {
+  Type *types = allocate(vector_count(plan), sizeof *types);
   for (uint32_t i = 0; i < plan->node_count; i++) {
     const Node *node = &plan->nodes[i];
     if (node->kind == NODE_FIELD)
@@ -222,6 +221,6 @@ Type *operand_types(const Plan *plan) {
       types[i] = DOUBLE;
   }
   for (uint32_t field = 0; field < plan->field_count; field++)
-    types[operand_of_field(plan, field)] = plan->fields[field].type;
+    types[vector_of_field(plan, field)] = plan->fields[field].type;
   return types;
 }

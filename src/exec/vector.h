@@ -5,7 +5,7 @@
 
 /* Made from values, from an exact column (then it is text), or from doubles (then it is f64). */
 typedef struct {
-  Lane *lane;
+  Worker *worker;
   size_t count;
   Type type;
   const NumberStyle *style;
@@ -15,38 +15,36 @@ typedef struct {
   bool has_values;
   Strings values;
   const Number *numbers;
-  bool has_window;
-  Column column;
+  bool has_range;
+  ExactColumn column;
   const double *doubles;
-} Operand;
+} Vector;
 
-Operand operand_of_values(Lane *lane, size_t count, Strings values, Type type,
-                          const NumberStyle *style);
+Vector vector_of_values(Worker *worker, size_t count, Strings values, Type type,
+                        const NumberStyle *style);
 
-Strings operand_values(Operand *operand);
-const Number *operand_numbers(Operand *operand, NumberUse use);
-Column operand_column(Operand *operand);
-const double *operand_doubles(Operand *operand);
+Strings vector_values(Vector *vector);
+const Number *vector_numbers(Vector *vector, NumberUse use);
+ExactColumn vector_column(Vector *vector);
+const double *vector_doubles(Vector *vector);
 
-/* Numbers as a column over a window that holds them all. */
-Column spread_numbers(Lane *lane, size_t count, const Number *numbers, Strings values,
-                      Window window);
+/* Numbers as a column over a range that holds them all. */
+ExactColumn spread_numbers(Worker *worker, size_t count, const Number *numbers, Strings values,
+                           LimbRange range);
 
 /* Exact arithmetic on columns of one radix. A fault blames `node`; with NONE there are none. */
-Column operate_exactly(Lane *lane, size_t count, NodeKind kind, Column left, Column right,
-                       uint32_t node);
+ExactColumn operate_exactly(Worker *worker, size_t count, NodeKind kind, ExactColumn left,
+                            ExactColumn right, uint32_t node);
 
 /* A job's operands are its nodes and then its fields. */
-static inline uint32_t operand_of_field(const Plan *plan, uint32_t field) {
+static inline uint32_t vector_of_field(const Plan *plan, uint32_t field) {
   return plan->node_count + field;
 }
 
-static inline size_t operand_count(const Plan *plan) {
-  return plan->node_count + plan->field_count;
-}
+static inline size_t vector_count(const Plan *plan) { return plan->node_count + plan->field_count; }
 
 /* Fills in all the operands for a batch. */
-void operands_evaluate(Lane *lane, const Rows *rows, Operand *operands);
+void vectors_evaluate(Worker *worker, const Rows *rows, Vector *vectors);
 
 /* The type that each of them gets. */
-Type *operand_types(const Plan *plan);
+Type *vector_types(const Plan *plan);

@@ -227,9 +227,9 @@ bool reader_next(Reader *reader, ReadBuffer *buffer, Piece *piece) {
       reading.quoted = has_quote(source, reading.bytes, reading.size);
     reading.is_cut = reading.quoted &&
                      cut_by_context(&source->dialect, reading.bytes, reading.size, &reading.cut);
-    turn_wait(&reader->cutting, claim);
+    sequencer_wait(&reader->cutting, claim);
     made = !reader->ended && make_piece(reader, buffer, &reading, piece);
-    turn_pass(&reader->cutting);
+    sequencer_pass(&reader->cutting);
   }
   return true;
 }

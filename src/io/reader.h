@@ -40,7 +40,7 @@ typedef struct {
   bool may_relay;
   int relay[2]; /* zeros until it is made */
 
-  Turn cutting;
+  Sequencer cutting;
   _Atomic bool ended;
   uint64_t sequence;
   _Atomic uint64_t bytes_read;

@@ -39,11 +39,11 @@ static bool lend_to_pipe(Writer *writer, uint64_t number, const void *bytes, siz
     return false;
   madvise(mapped, mapped_size, MADV_HUGEPAGE);
   char *pages = memcpy(mapped + (-(uintptr_t)mapped & (LARGE_PAGE - 1)), bytes, size);
-  turn_wait(&writer->turn, number);
+  sequencer_wait(&writer->sequencer, number);
   splice_pages(writer->file, pages, size);
   writer->size += size;
   if (last)
-    turn_pass(&writer->turn);
+    sequencer_pass(&writer->sequencer);
   munmap(mapped, mapped_size);
   return true;
 }
@@ -56,13 +56,13 @@ static void put_in_draft(Writer *writer, const void *bytes, size_t size, bool la
   if (!is_mapped)
     file_write_at(writer->file, bytes, size, offset);
   if (last)
-    turn_pass(&writer->turn);
+    sequencer_pass(&writer->sequencer);
   if (is_mapped)
     draft_fill(writer->draft, offset, bytes, size);
   if (!writer->draft->will_be_synced)
     return;
-  turn_wait(&writer->filled, ticket);
-  turn_pass(&writer->filled);
+  sequencer_wait(&writer->filled, ticket);
+  sequencer_pass(&writer->filled);
   draft_advance(writer->draft, offset, offset + size);
 }
 
@@ -70,7 +70,7 @@ void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size,
   if (size >= LEAST_LARGE_PIECE && writer->is_pipe &&
       lend_to_pipe(writer, number, bytes, size, last))
     return;
-  turn_wait(&writer->turn, number);
+  sequencer_wait(&writer->sequencer, number);
   if (writer->draft) {
     put_in_draft(writer, bytes, size, last);
     return;
@@ -78,5 +78,5 @@ void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size,
   file_write(writer->file, bytes, size);
   writer->size += size;
   if (last)
-    turn_pass(&writer->turn);
+    sequencer_pass(&writer->sequencer);
 }

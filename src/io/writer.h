@@ -10,12 +10,12 @@ enum { LARGE_PIECE = (4 << 20) - (128 << 10) };
 
 typedef struct {
   File file;
-  Turn turn;
+  Sequencer sequencer;
   uint64_t size; /* so far */
   bool is_pipe;
   Draft *draft;    /* if the file is one; else NULL */
   uint64_t writes; /* to the draft, begun so far */
-  Turn filled;
+  Sequencer filled;
 } Writer;
 
 /* `draft` is NULL unless the file is one. */
@@ -27,7 +27,7 @@ static inline bool writer_likes_large_pieces(const Writer *writer) {
 }
 
 /* The number of the next piece, when no thread is writing. */
-static inline uint64_t writer_next(const Writer *writer) { return writer->turn.next; }
+static inline uint64_t writer_next(const Writer *writer) { return writer->sequencer.next; }
 
 /* Waits for the turn of `number`, and writes. The turn passes on if this is the `last` write of
  * that number. */

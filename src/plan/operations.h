@@ -26,27 +26,27 @@ typedef enum {
 
 /* What accumulates an operation's values. */
 typedef enum {
-  CELL_ROWS,
-  CELL_PRESENT, /* values that are not missing */
-  CELL_TERMS,   /* numbers that are not missing */
-  CELL_FIRST_ROW,
-  CELL_SUM,
-  CELL_SQUARES,
-  CELL_AND,
-  CELL_OR,
-  CELL_XOR,
-  CELL_LEAST,
-  CELL_GREATEST,
-  CELL_FIRST,
-  CELL_LAST,
-  CELL_PREVIOUS, /* the last value before the record at hand */
-  CELL_SPELLING, /* the first value, even a missing one */
-  CELL_PRODUCT,
+  ACCUMULATOR_ROWS,
+  ACCUMULATOR_PRESENT, /* values that are not missing */
+  ACCUMULATOR_TERMS,   /* numbers that are not missing */
+  ACCUMULATOR_FIRST_ROW,
+  ACCUMULATOR_SUM,
+  ACCUMULATOR_SQUARES,
+  ACCUMULATOR_AND,
+  ACCUMULATOR_OR,
+  ACCUMULATOR_XOR,
+  ACCUMULATOR_LEAST,
+  ACCUMULATOR_GREATEST,
+  ACCUMULATOR_FIRST,
+  ACCUMULATOR_LAST,
+  ACCUMULATOR_PREVIOUS, /* the last value before the record at hand */
+  ACCUMULATOR_SPELLING, /* the first value, even a missing one */
+  ACCUMULATOR_PRODUCT,
   /* These keep every value, in the orders of CollectOrder. */
-  CELL_SORTED,
-  CELL_DISTINCT,
-  CELL_LISTED
-} CellKind;
+  ACCUMULATOR_SORTED,
+  ACCUMULATOR_DISTINCT,
+  ACCUMULATOR_LISTED
+} AccumulatorKind;
 
 /* How a result is made of that. */
 typedef enum {
@@ -74,7 +74,7 @@ typedef struct {
   unsigned commands; /* a set of Command */
   Takes takes;
   Gives gives;
-  CellKind cell;
+  AccumulatorKind accumulator;
   Finish finish;
 } Operation;
 

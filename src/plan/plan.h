@@ -47,9 +47,9 @@ typedef struct {
    * 5 and 1. ntileN: the parameter is N. */
   uint64_t parameter;
   int parameter_scale;
-} Task;
+} Aggregate;
 
-typedef enum { COLUMN_FIELD, COLUMN_TASK } OutputColumnKind;
+typedef enum { COLUMN_FIELD, COLUMN_AGGREGATE } OutputColumnKind;
 
 typedef struct {
   OutputColumnKind kind; /* greduce-by-key's fields are its keys, in the order of -G */
@@ -98,8 +98,8 @@ typedef struct Plan {
 
   const Node *nodes;
   uint32_t node_count;
-  const Task *tasks;
-  uint32_t task_count;
+  const Aggregate *aggregates;
+  uint32_t aggregate_count;
   OutputPlan output;
 
   bool runs;      /* gscan, greduce-by-key */
@@ -113,8 +113,9 @@ typedef struct Plan {
   size_t resume_count; /* of the files that a scan starts from */
   /* gscan */
   bool exclusive, backward;
-  bool writes_total;    /* --offsets: one more row, with the total; implies `exclusive` */
-  const char *initial;  /* --init, or NULL: valid in `style` for every task that takes a number */
+  bool writes_total; /* --offsets: one more row, with the total; implies `exclusive` */
+  const char
+      *initial; /* --init, or NULL: valid in `style` for every aggregate that takes a number */
   uint32_t reset_field; /* or NONE */
   /* gsort */
   bool unique, keeps_last, merges; /* greduce-by-key merges too */

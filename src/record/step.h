@@ -5,12 +5,12 @@
 #include "record/fault.h"
 #include "record/printing/sink.h"
 
-/* What steps found. Workers' tallies combine by OR of the flags and the greatest of the rest, and
+/* What steps found. Threads' tallies combine by OR of the flags and the greatest of the rest, and
  * zero is the empty tally. */
 typedef struct {
   uint64_t fault; /* the complement of the least fault code */
   uint32_t flags;
-  uint32_t below, above; /* the reach of the digits seen, from WINDOW_BIAS */
+  uint32_t below, above; /* the reach of the digits seen, from PLACE_BIAS */
   uint32_t unused;
 } Tally;
 
@@ -24,9 +24,9 @@ enum {
 
 typedef struct {
   Tally tally;
-  uint32_t *scratch;    /* as many words as the lane asked for */
+  uint32_t *scratch;    /* as many words as the worker asked for */
   const uint8_t *place; /* where a producer's bytes for this record end up; NULL while measuring */
-} Worker;
+} StepThread;
 
 #define NO_FAULT UINT64_MAX
 
@@ -40,13 +40,13 @@ RECORD_HOT FaultKind fault_kind(uint64_t code) { return (FaultKind)(code >> 24 &
 RECORD_HOT uint32_t fault_subject(uint64_t code) { return code & 0xffffff; }
 
 /* A step that reports a fault still leaves a harmless result, since later steps read it. */
-RECORD_HOT void report(Worker *worker, size_t row, FaultKind kind, uint32_t subject) {
-  worker->tally.fault = GREATER(worker->tally.fault, ~fault_code(row, kind, subject));
+RECORD_HOT void report(StepThread *thread, size_t row, FaultKind kind, uint32_t subject) {
+  thread->tally.fault = GREATER(thread->tally.fault, ~fault_code(row, kind, subject));
 }
 
 /* Where the bytes just produced will stay, or NULL if the producer is going to be run again. */
-RECORD_HOT const uint8_t *produced_at(const Worker *worker, const Sink *sink) {
-  return sink->size <= sink->room ? worker->place : NULL;
+RECORD_HOT const uint8_t *produced_at(const StepThread *thread, const Sink *sink) {
+  return sink->size <= sink->room ? thread->place : NULL;
 }
 
 /* How many records ahead the CPU asks for memory. The GPU hides the wait with other threads. */

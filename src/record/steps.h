@@ -36,7 +36,7 @@
   X(FindHeads, find_head)                                                                          \
   X(CheckOrder, check_order)                                                                       \
   X(ChooseUnique, choose_unique)                                                                   \
-  X(FlagLeaders, flag_leader)                                                                      \
+  X(FlagTopK, flag_top_k)                                                                          \
   X(SelectRows, select_row)                                                                        \
   X(AssignRanks, assign_rank)                                                                      \
   X(ReadRanks, read_rank)                                                                          \
@@ -56,8 +56,8 @@
   X(WrapStrings, wrap_string)                                                                      \
   X(KeepTexts, keep_text)                                                                          \
   X(Collect, collect)                                                                              \
-  X(MakeEntries, make_entry)                                                                       \
-  X(NameValues, name_value)                                                                        \
+  X(SerializeStates, serialize_state)                                                              \
+  X(SerializeValues, serialize_value)                                                              \
   X(OrderGroups, order_group)                                                                      \
   X(JoinLists, join_list)                                                                          \
   X(SpellProducts, spell_product)                                                                  \

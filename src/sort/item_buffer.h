@@ -1,4 +1,4 @@
-/* Items as a team's lanes make them, until they are wanted as one list. */
+/* Items as an executor's workers make them, until they are wanted as one list. */
 #pragma once
 
 #include "exec/executor.h"
@@ -9,52 +9,53 @@ typedef struct {
   uint64_t sequence;
 } Block;
 
-/* One lane's. */
+/* One worker's. */
 typedef struct {
   Arena bytes, lists;
   Block *blocks;
   size_t block_count, block_room;
-} Pile;
+} WorkerItems;
 
 typedef struct {
-  Team *team;
-  Pile *piles;
+  Executor *executor;
+  WorkerItems *item_buffer;
   _Atomic size_t count, size;
   Arena joined;
-  Stock *stock; /* of the lanes' arenas, or NULL */
-} Piles;
+  ChunkPool *pool; /* of the workers' arenas, or NULL */
+} ItemBuffer;
 
-void piles_open(Piles *piles, Team *team);
+void item_buffer_open(ItemBuffer *item_buffer, Executor *executor);
 
 /* Frees the items; more may then be added. */
-void piles_clear(Piles *piles);
+void item_buffer_clear(ItemBuffer *item_buffer);
 
 /* The same where as many again are likely to come. On the CPU their memory is kept for those, in
  * large pages. */
-void piles_recycle(Piles *piles);
+void item_buffer_recycle(ItemBuffer *item_buffer);
 
-/* The bytes that it holds, with the lanes' lists and the one that joins them. */
-size_t piles_memory(const Piles *piles);
+/* The bytes that it holds, with the workers' lists and the one that joins them. */
+size_t item_buffer_memory(const ItemBuffer *item_buffer);
 
-void piles_close(Piles *piles);
+void item_buffer_close(ItemBuffer *item_buffer);
 
-/* Where a lane puts the bytes of its items, and their list. */
-static inline Arena *piles_arena(Piles *piles, const Lane *lane) {
-  return &piles->piles[lane->index].bytes;
+/* Where a worker puts the bytes of its items, and their list. */
+static inline Arena *item_buffer_arena(ItemBuffer *item_buffer, const Worker *worker) {
+  return &item_buffer->item_buffer[worker->index].bytes;
 }
-Item *piles_take_list(Piles *piles, const Lane *lane, size_t count);
+Item *item_buffer_take_list(ItemBuffer *item_buffer, const Worker *worker, size_t count);
 
 /* Adds such a list, of items that come to `size` bytes. */
-void piles_add(Piles *piles, const Lane *lane, Block block, size_t size);
+void item_buffer_add(ItemBuffer *item_buffer, const Worker *worker, Block block, size_t size);
 
 /* Copies in items that lie elsewhere on the device. */
-void piles_add_copies(Piles *piles, Lane *lane, const Item *items, size_t count, uint64_t sequence);
+void item_buffer_add_copies(ItemBuffer *item_buffer, Worker *worker, const Item *items,
+                            size_t count, uint64_t sequence);
 
 /* All the items, in the order of their blocks' sequence. There is room for one more in front. */
-Item *piles_join(Piles *piles);
+Item *item_buffer_join(ItemBuffer *item_buffer);
 
 /* Takes back joined items as one block that precedes all others. */
-void piles_put_back(Piles *piles, Item *items);
+void item_buffer_put_back(ItemBuffer *item_buffer, Item *items);
 
 /* Moves joined items from the CPU to `to`, which is empty, and gives their list there. */
-Item *piles_upload(Piles *piles, Item *items, Piles *to);
+Item *item_buffer_upload(ItemBuffer *item_buffer, Item *items, ItemBuffer *to);

@@ -13,32 +13,33 @@ typedef struct {
   uint32_t held_columns; /* the output's leading columns, which a payload holds ready to write */
   Dialect dialect;       /* of the records in payloads */
   bool leaves_rows_out;  /* of the payloads */
-  Spool *rows;           /* where they then go, or NULL */
+  PagedSequence *rows;   /* where they then go, or NULL */
   /* For leaders.h: items that cannot lead beside `bound` are dropped, and the stream pauses at
    * `pause_count` items. */
-  LeaderRule rule;
+  TopKRule rule;
   Item bound;
   size_t pause_count;
-} Loading;
+} Loader;
 
 /* The blocks before this are for items that precede all batches still to come. */
 #define FIRST_BATCH_BLOCK ((uint64_t)1 << 40)
 
-/* Chooses the device, unless `team` is given. `cost` is a core's seconds for a byte of input. */
-void loading_open(Loading *loading, const Plan *plan, Team *team, double cost, unsigned share);
+/* Chooses the device, unless `executor` is given. `cost` is a core's seconds for a byte of input.
+ */
+void loader_open(Loader *loader, const Plan *plan, Executor *executor, double cost, unsigned share);
 
 /* Makes the items of some rows in an arena. Faults are left in the tally. */
-Bytes make_items(const Loading *loading, Lane *lane, const Rows *rows, uint64_t first_row,
+Bytes make_items(const Loader *loader, Worker *worker, const Rows *rows, uint64_t first_row,
                  Arena *arena, Item *items, bool joined);
 
 /* Loads until the input ends, and gives false; or until the sorter should be emptied. A long pipe
  * may move the sorter to the GPU on the way. */
-bool loading_run(Loading *loading);
+bool loader_run(Loader *loader);
 
 /* The work of the stream. */
-void load_batch(Batch *batch, void *loading);
+void load_batch(Batch *batch, void *loader);
 
 /* The dialect that says where a payload's line end starts, for RowParts. */
-static inline const Dialect *payload_dialect(const Loading *loading) {
-  return loading->plan->output.keeps_record ? &loading->dialect : NULL;
+static inline const Dialect *payload_dialect(const Loader *loader) {
+  return loader->plan->output.keeps_record ? &loader->dialect : NULL;
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-  WINDOW = 16 << 20, /* bytes for each thread */
+  ROUND_SIZE = 16 << 20, /* bytes for each thread */
   LEAST_BLOCK = 1 << 10,
   LISTING_LEAD = 2 << 10,
   LEAST_SLICE = 4096, /* items */
@@ -54,11 +54,11 @@ typedef struct {
   size_t count, block;
   _Atomic bool disordered;
   /* Of one round. */
-  Item *window, *splitters;
+  Item *round, *splitters;
   size_t splitter_count;
 } Merge;
 
-bool cursor_fill(Cursor *cursor, Lane *lane, size_t block) {
+bool cursor_fill(Cursor *cursor, Worker *worker, size_t block) {
   Buffer *bytes = &cursor->bytes;
   if (cursor->ended || (cursor->count && bytes->size - cursor->taken > block / 2))
     return false;
@@ -67,25 +67,25 @@ bool cursor_fill(Cursor *cursor, Lane *lane, size_t block) {
   cursor->taken = 0;
   do {
     size_t wanted = GREATER(block - LESSER(block, bytes->size), bytes->size / 2);
-    cursor->ended = !cursor->sequence.read(cursor->sequence.source, lane, bytes, wanted);
+    cursor->ended = !cursor->sequence.read(cursor->sequence.source, worker, bytes, wanted);
     cursor->count = list_items(bytes->bytes, bytes->size, &cursor->list, &cursor->items);
   } while (!cursor->count && !cursor->ended);
   return true;
 }
 
-void cursor_pass(Cursor *cursor, size_t count, Sorted *window) {
+void cursor_pass(Cursor *cursor, size_t count, SortedItems *round) {
   if (!count)
     return;
   Item last = cursor->items[count - 1];
   size_t size = (size_t)(last - cursor->items[0]) + item_size(last);
-  window->count += count, window->size += size;
+  round->count += count, round->size += size;
   cursor->items += count, cursor->count -= count, cursor->taken += size;
 }
 
-static void refill(Lane *lane, size_t index, void *context) {
+static void refill(Worker *worker, size_t index, void *context) {
   Merge *merge = context;
   Cursor *cursor = &merge->cursors[index];
-  if (!cursor_fill(cursor, lane, merge->block))
+  if (!cursor_fill(cursor, worker, merge->block))
     return;
   for (size_t i = 1; cursor->sequence.may_be_disordered && i < cursor->count; i++)
     if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
@@ -111,10 +111,10 @@ static size_t slice_start(const Merge *merge, const Cursor *cursor, size_t slice
   return count_before(cursor->items, cursor->due, merge->splitters[slice - 1], false);
 }
 
-static void merge_slice(Lane *lane, size_t slice, void *context) {
+static void merge_slice(Worker *worker, size_t slice, void *context) {
   const Merge *merge = context;
-  size_t *starts = TAKE(lane, size_t, merge->count), count = 0, givers = 0;
-  Item *items = merge->window;
+  size_t *starts = TAKE(worker, size_t, merge->count), count = 0, givers = 0;
+  Item *items = merge->round;
   for (size_t i = 0; i < merge->count; i++)
     items += starts[i] = slice_start(merge, &merge->cursors[i], slice);
   for (size_t i = 0; i < merge->count; i++) {
@@ -123,21 +123,21 @@ static void merge_slice(Lane *lane, size_t slice, void *context) {
     count += given, givers += given > 0;
   }
   if (givers > 1)
-    lane->backend->sort(lane, items, count);
+    worker->backend->sort(worker, items, count);
 }
 
-static void take_in_order(Merge *merge, Sorted *window) {
+static void take_in_order(Merge *merge, SortedItems *round) {
   Cursor *cursors = merge->cursors, *end = cursors + merge->count, *shortest = NULL;
   Item bound = NULL;
   size_t held = 0;
   for (Cursor *cursor = cursors; cursor < end; held += cursor++->count)
     if (!cursor->ended && (!bound || item_compare(cursor->items[cursor->count - 1], bound) < 0))
       shortest = cursor, bound = cursor->items[cursor->count - 1];
-  Lane *lane = &window->team->wide;
-  merge->window = window->items;
-  size_t slice = held / lane->threads / SLICES_FOR_A_THREAD;
+  Worker *worker = &round->executor->coordinator;
+  merge->round = round->items;
+  size_t slice = held / worker->threads / SLICES_FOR_A_THREAD;
   slice = LESSER(GREATER(slice, LEAST_SLICE), GREATEST_SLICE);
-  merge->splitters = TAKE(lane, Item, held / slice), merge->splitter_count = 0;
+  merge->splitters = TAKE(worker, Item, held / slice), merge->splitter_count = 0;
   size_t next = slice;
   for (Cursor *cursor = cursors; cursor < end; next -= cursor++->due) {
     cursor->due = bound ? count_before(cursor->items, cursor->count, bound, cursor <= shortest)
@@ -145,15 +145,15 @@ static void take_in_order(Merge *merge, Sorted *window) {
     for (; next < cursor->due; next += slice)
       merge->splitters[merge->splitter_count++] = cursor->items[next];
   }
-  lane->backend->sort(lane, merge->splitters, merge->splitter_count);
-  team_share(window->team, merge->splitter_count + 1, merge_slice, merge);
+  worker->backend->sort(worker, merge->splitters, merge->splitter_count);
+  executor_for(round->executor, merge->splitter_count + 1, merge_slice, merge);
   for (Cursor *cursor = cursors; cursor < end; cursor++)
-    cursor_pass(cursor, cursor->due, window);
+    cursor_pass(cursor, cursor->due, round);
 }
 
 /* Once a sequence is out of order, only taking the least item each time gives a merge's result. */
-static void take_one_by_one(Merge *merge, Sorted *window) {
-  for (Cursor *least;; cursor_pass(least, 1, window)) {
+static void take_one_by_one(Merge *merge, SortedItems *round) {
+  for (Cursor *least;; cursor_pass(least, 1, round)) {
     least = NULL;
     for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
       if (!cursor->count && !cursor->ended)
@@ -163,30 +163,30 @@ static void take_one_by_one(Merge *merge, Sorted *window) {
     }
     if (!least)
       return;
-    window->items[window->count] = *least->items;
+    round->items[round->count] = *least->items;
   }
 }
 
-void merge_sequences(Team *team, size_t memory, const Sequence *sequences, size_t count,
-                     Consumer *consume, void *context) {
-  size_t total = LESSER(memory / EXPANSION, (size_t)WINDOW * team->wide.threads);
+void merge_sources(Executor *executor, size_t memory, const MergeSource *sources, size_t count,
+                   Consumer *consume, void *context) {
+  size_t total = LESSER(memory / EXPANSION, (size_t)ROUND_SIZE * executor->coordinator.threads);
   Merge merge = {.cursors = allocate(count, sizeof(Cursor)),
                  .count = count,
                  .block = GREATER(total / count, LEAST_BLOCK)};
   for (size_t i = 0; i < count; i++)
-    merge.cursors[i].sequence = sequences[i];
+    merge.cursors[i].sequence = sources[i];
   Buffer list = {0};
-  for (Sorted window = {0}; !window.last; consume(&window, context)) {
-    team_share(team, count, refill, &merge);
+  for (SortedItems round = {0}; !round.last; consume(&round, context)) {
+    executor_for(executor, count, refill, &merge);
     size_t held = 0;
     for (size_t i = 0; i < count; i++)
       held += merge.cursors[i].count;
-    lane_clear(&team->wide);
-    window =
-        (Sorted){team, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0, 0, true};
-    (merge.disordered ? take_one_by_one : take_in_order)(&merge, &window);
+    worker_clear(&executor->coordinator);
+    round = (SortedItems){executor, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0,
+                          0, true};
+    (merge.disordered ? take_one_by_one : take_in_order)(&merge, &round);
     for (size_t i = 0; i < count; i++)
-      window.last &= merge.cursors[i].ended && !merge.cursors[i].count;
+      round.last &= merge.cursors[i].ended && !merge.cursors[i].count;
   }
   for (size_t i = 0; i < count; i++)
     free(merge.cursors[i].bytes.bytes), free(merge.cursors[i].list.bytes);

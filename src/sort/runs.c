@@ -11,7 +11,7 @@
 
 enum {
   MAX_WIDTH = 256,
-  PARTS_FOR_A_LANE = 4,
+  PARTS_FOR_A_WORKER = 4,
   MEMORY_FOR_A_RUN = 16 << 10,
   DESCRIPTORS_FOR_A_RUN = 8 /* runs of several levels and several sorts may be open together */
 };
@@ -25,7 +25,7 @@ size_t runs_merge_width(const Runs *runs) {
 
 /* Runs of one level are merged at about the same time, which frees their files. */
 typedef struct Level {
-  Shelf shelf;
+  SpillStore store;
   size_t runs;
 } Level;
 
@@ -47,82 +47,83 @@ static void begin_at_level(Runs *runs, NewRun *written, unsigned level) {
       run->shared = runs->runs[i].shared;
   if (!run->shared) {
     run->shared = allocate(1, sizeof(Level));
-    shelf_open(&run->shared->shelf, runs->plan, &runs->allowance);
+    spill_open(&run->shared->store, runs->plan, &runs->allowance);
   }
   run->shared->runs++;
 }
 
 void run_begin(Runs *runs, NewRun *run) { begin_at_level(runs, run, 0); }
 
-static void add_place(Buffer *places, ShelfPlace place) {
-  if (!places->size || !place_extend((ShelfPlace *)(places->bytes + places->size) - 1, place))
+static void add_place(Buffer *places, SpillPlace place) {
+  if (!places->size || !place_extend((SpillPlace *)(places->bytes + places->size) - 1, place))
     buffer_append(places, &place, sizeof place);
 }
 
 /* Each part is many pieces, which follow each other in a file and so make one place. */
 typedef struct {
-  Shelf *shelf;
-  const Sorted *sorted;
+  SpillStore *store;
+  const SortedItems *sorted;
   size_t piece, part; /* in items */
   Buffer *places;     /* of each part */
-} Shelving;
+} RunWriting;
 
-static void shelve_part(Lane *lane, size_t part, void *context) {
-  const Shelving *job = context;
+static void spill_part(Worker *worker, size_t part, void *context) {
+  const RunWriting *job = context;
   size_t end = LESSER((part + 1) * job->part, job->sorted->count);
   for (size_t start = part * job->part; start < end; start += job->piece) {
-    lane_clear(lane);
+    worker_clear(worker);
     Bytes bytes =
-        lane_gather(lane, job->sorted->items + start, LESSER(job->piece, end - start), true);
-    add_place(&job->places[part], shelf_put(job->shelf, lane, bytes));
-    meter_advance(bytes.size);
+        worker_gather(worker, job->sorted->items + start, LESSER(job->piece, end - start), true);
+    add_place(&job->places[part], spill_put(job->store, worker, bytes));
+    stats_advance(bytes.size);
   }
 }
 
-static void shelve(Run *run, const Sorted *sorted) {
-  Team *team = sorted->team;
-  Shelving job = {&run->shared->shelf, sorted,
-                  .piece = rows_in_a_piece(team, sorted_item_size(sorted))};
-  job.part = GREATER(sorted->count / team->lane_count / PARTS_FOR_A_LANE + 1, job.piece);
+static void spill_run(Run *run, const SortedItems *sorted) {
+  Executor *executor = sorted->executor;
+  RunWriting job = {&run->shared->store, sorted,
+                    .piece = rows_in_a_piece(executor, sorted_item_size(sorted))};
+  job.part = GREATER(sorted->count / executor->worker_count / PARTS_FOR_A_WORKER + 1, job.piece);
   size_t parts = (sorted->count + job.part - 1) / job.part;
   job.places = allocate(parts, sizeof(Buffer));
-  team_share(team, parts, shelve_part, &job);
+  executor_for(executor, parts, spill_part, &job);
   for (Buffer *part = job.places; part < job.places + parts; part++) {
-    for (size_t i = 0; i < part->size / sizeof(ShelfPlace); i++)
-      add_place(&run->places, ((ShelfPlace *)part->bytes)[i]);
+    for (size_t i = 0; i < part->size / sizeof(SpillPlace); i++)
+      add_place(&run->places, ((SpillPlace *)part->bytes)[i]);
     free(part->bytes);
   }
   free(job.places);
 }
 
-void run_write(Sorted *sorted, void *run) {
+void run_write(SortedItems *sorted, void *run) {
   NewRun *written = run;
   if (written->run.shared)
-    shelve(&written->run, sorted);
+    spill_run(&written->run, sorted);
   else
-    write_items(&written->writer, sorted->team, sorted->items, sorted->count, sorted->size, true);
+    write_items(&written->writer, sorted->executor, sorted->items, sorted->count, sorted->size,
+                true);
   written->size += sorted->size;
-  meter_spill(sorted->size);
+  stats_spill(sorted->size);
 }
 
 static size_t read_places(Run *run, uint8_t *bytes, size_t room) {
-  Shelf *shelf = &run->shared->shelf;
+  SpillStore *store = &run->shared->store;
   size_t size = 0;
-  while (size < room && run->places_read < run->places.size / sizeof(ShelfPlace)) {
-    ShelfPlace whole = ((ShelfPlace *)run->places.bytes)[run->places_read], part = whole;
+  while (size < room && run->places_read < run->places.size / sizeof(SpillPlace)) {
+    SpillPlace whole = ((SpillPlace *)run->places.bytes)[run->places_read], part = whole;
     part.offset += run->bytes_read, part.size = LESSER(whole.size - run->bytes_read, room - size);
-    shelf_read(shelf, part, bytes + size);
+    spill_read(store, part, bytes + size);
     size += part.size, run->bytes_read += part.size;
     if (run->bytes_read == whole.size) {
-      shelf_release(shelf, whole);
+      spill_release(store, whole);
       run->places_read++, run->bytes_read = 0;
     }
   }
   return size;
 }
 
-static bool read_run(void *source, Lane *lane, Buffer *buffer, size_t size) {
-  (void)lane;
+static bool read_run(void *source, Worker *worker, Buffer *buffer, size_t size) {
+  (void)worker;
   Run *run = source;
   uint8_t *bytes = buffer_reserve(buffer, size);
   size_t got =
@@ -134,21 +135,21 @@ static bool read_run(void *source, Lane *lane, Buffer *buffer, size_t size) {
 static void forget(Run *run) {
   free(run->places.bytes);
   if (run->shared && !--run->shared->runs) {
-    shelf_close(&run->shared->shelf);
+    spill_close(&run->shared->store);
     free(run->shared);
   }
 }
 
 static void merge_last(Runs *runs, size_t count, Consumer *consume, void *context) {
-  Sequence *sequences = allocate(count, sizeof *sequences);
+  MergeSource *sources = allocate(count, sizeof *sources);
   Run *merged = runs->runs + (runs->count -= count);
   malloc_trim(0);
   for (size_t i = 0; i < count; i++)
-    sequences[i] = (Sequence){read_run, &merged[i], runs->plan->merges};
-  merge_sequences(cpu_team(runs->plan), runs->memory, sequences, count, consume, context);
+    sources[i] = (MergeSource){read_run, &merged[i], runs->plan->merges};
+  merge_sources(cpu_executor(runs->plan), runs->memory, sources, count, consume, context);
   for (size_t i = 0; i < count; i++)
     forget(&merged[i]);
-  free(sequences);
+  free(sources);
 }
 
 static void add_run(Runs *runs, Run run) {

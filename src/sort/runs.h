@@ -1,4 +1,4 @@
-/* Sorted runs of items that have left a device's memory. */
+/* SortedItems runs of items that have left a device's memory. */
 #pragma once
 
 #include "io/compressed.h"
@@ -6,7 +6,7 @@
 #include "sort/merge.h"
 #include "spill/store.h"
 
-/* A run lies on the shelf of its level, or under --compress-program in a file of its own. */
+/* A run lies on the spill store of its level, or under --compress-program in a file of its own. */
 typedef struct {
   unsigned level; /* how often its items have been merged */
   struct Level *shared;
@@ -35,7 +35,7 @@ typedef struct {
 void run_begin(Runs *runs, NewRun *run);
 
 /* A Consumer that writes to a NewRun. */
-void run_write(Sorted *sorted, void *run);
+void run_write(SortedItems *sorted, void *run);
 
 void run_end(Runs *runs, NewRun *run);
 
@@ -43,7 +43,7 @@ void run_end(Runs *runs, NewRun *run);
 bool runs_are_crowded(const Runs *runs);
 void runs_thin_out(Runs *runs);
 
-/* How many sequences to merge at a time. */
+/* How many sources to merge at a time. */
 size_t runs_merge_width(const Runs *runs);
 
 /* Merges the runs, and is then rid of them. */

@@ -5,4 +5,4 @@
 
 /* Loads all the input, and spills if what may yet lead does not fit. Gives whether anything was
  * dropped or spilled, so that the items are no longer in the order of the input. */
-bool load_leaders(Loading *loading, LeaderRule rule);
+bool load_top_k(Loader *loader, TopKRule rule);

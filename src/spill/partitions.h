@@ -1,54 +1,57 @@
-/* Records that CPU lanes deal into bins on a shelf. A bin keeps no order. */
+/* Records that CPU workers deal into partitions on a spill store. A partition keeps no order. */
 #pragma once
 
 #include "sort/merge.h"
 #include "spill/store.h"
 
-/* One lane's part of a bin: a chain of chunks, each starting with the place of the one before. */
+/* One worker's part of a partition: a chain of chunks, each starting with the place of the one
+ * before. */
 typedef struct {
-  ShelfPlace last;
+  SpillPlace last;
   Buffer chunk; /* being filled */
 } Chain;
 
 typedef struct {
-  Team *team;
+  Executor *executor;
   unsigned count; /* 0 while it is not open */
   size_t chunk_size;
-  Chain *chains; /* `count` for each lane */
-  Shelf shelf;
-} Bins;
+  Chain *chains; /* `count` for each worker */
+  SpillStore store;
+} SpillPartitions;
 
-/* Makes as many bins as `memory` has room to fill, at least 2 and at most `most`. */
-void bins_open(Bins *bins, Team *team, size_t memory, size_t most);
-void bins_close(Bins *bins);
+/* Makes as many partitions as `memory` has room to fill, at least 2 and at most `most`. */
+void partitions_open(SpillPartitions *partitions, Executor *executor, size_t memory, size_t most);
+void partitions_close(SpillPartitions *partitions);
 
-void chain_make_room(Bins *bins, const Lane *lane, Chain *chain, size_t size);
+void chain_make_room(SpillPartitions *partitions, const Worker *worker, Chain *chain, size_t size);
 
-/* Where the lane is to write a record of `size` bytes, which PADDING follows. */
-static inline uint8_t *bins_claim(Bins *bins, const Lane *lane, size_t bin, size_t size) {
-  Chain *chain = &bins->chains[(size_t)lane->index * bins->count + bin];
+/* Where the worker is to write a record of `size` bytes, which PADDING follows. */
+static inline uint8_t *partitions_claim(SpillPartitions *partitions, const Worker *worker,
+                                        size_t partition, size_t size) {
+  Chain *chain = &partitions->chains[(size_t)worker->index * partitions->count + partition];
   if (UNLIKELY(chain->chunk.size + size > chain->chunk.room))
-    chain_make_room(bins, lane, chain, size);
+    chain_make_room(partitions, worker, chain, size);
   uint8_t *record = chain->chunk.bytes + chain->chunk.size;
   chain->chunk.size += size;
   __builtin_prefetch(record + size + 64, 1);
   return record;
 }
 
-/* Frees the lane's memory for one bin, as it should after a record that is long beside a chunk. */
-void bins_shed(Bins *bins, const Lane *lane, size_t bin);
+/* Frees the worker's memory for one partition, as it should after a record that is long beside a
+ * chunk. */
+void partitions_shed(SpillPartitions *partitions, const Worker *worker, size_t partition);
 
 /* Ends the filling, and frees the memory that it took. */
-void bins_seal(Bins *bins);
+void partitions_seal(SpillPartitions *partitions);
 
-/* Reads what some lanes put in one bin. */
+/* Reads what some workers put in one partition. */
 typedef struct {
-  size_t bin;
-  unsigned first_lane, end_lane; /* whose chains are not yet begun */
-  ShelfPlace next;
-} BinCursor;
+  size_t partition;
+  unsigned first_worker, end_worker; /* whose chains are not yet begun */
+  SpillPlace next;
+} PartitionCursor;
 
-bool bins_have_more(const Bins *bins, BinCursor *cursor);
+bool partitions_have_more(const SpillPartitions *partitions, PartitionCursor *cursor);
 
 /* The next whole records, in `buffer`. There must be more. */
-Bytes bins_read(const Bins *bins, BinCursor *cursor, Buffer *buffer);
+Bytes partitions_read(const SpillPartitions *partitions, PartitionCursor *cursor, Buffer *buffer);

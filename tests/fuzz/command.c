@@ -77,7 +77,8 @@ void finish_command(const Plan *plan) {
   const OutputPlan *output = &plan->output;
   for (const OutputColumn *at = output->columns; at && at < output->columns + output->column_count;
        at++)
-    CHECK(at->name && at->index < (at->kind == COLUMN_TASK ? plan->task_count : plan->field_count));
+    CHECK(at->name &&
+          at->index < (at->kind == COLUMN_AGGREGATE ? plan->aggregate_count : plan->field_count));
   for (uint32_t k = 0; k < plan->group_count; k++)
     CHECK(plan->group_fields[k] < plan->field_count);
   for (uint32_t k = 0; plan->record_size && k < plan->field_count; k++)

@@ -97,15 +97,16 @@ static void check_shortest(double value) {
 static void check_printing(const Decimal *value) {
   int count = (int)strlen(value->digits), lowest = (int)value->magnitude - count;
   int64_t limbs[LIMBS] = {0};
-  Window window = {(int)floor((double)lowest / DECIMAL_LIMB_DIGITS), count / 9 + 2, false};
+  LimbRange range = {(int)floor((double)lowest / DECIMAL_LIMB_DIGITS), count / 9 + 2, false};
   for (int k = 0; k < count; k++) {
-    int place = lowest + k - window.low * DECIMAL_LIMB_DIGITS;
+    int place = lowest + k - range.low * DECIMAL_LIMB_DIGITS;
     limbs[place / 9] +=
         (int64_t)POWERS_OF_TEN[place % 9] * value->sign * (value->digits[count - 1 - k] - '0');
   }
   int decimals = GREATER(-lowest, 0);
-  Exact exact = {.form = EXACT_VALUE, .sum = limbs, .sum_window = window};
-  uint32_t *scratch = malloc(exact_scratch_words(window, (Window){0}, decimals) * sizeof *scratch);
+  Exact exact = {.form = EXACT_VALUE, .sum = limbs, .sum_range = range};
+  uint32_t *scratch =
+      malloc(exact_scratch_words(range, (LimbRange){0}, decimals) * sizeof *scratch);
 
   uint64_t bits = exact_nearest(&exact, float_format(TYPE_F64), scratch);
   double nearest;
@@ -114,7 +115,7 @@ static void check_printing(const Decimal *value) {
   check_shortest(nearest);
 
   Written whole, fixed;
-  CHECK(exact_put_decimal(open_sink(&whole), limbs, window, decimals, ROOM, '.', scratch));
+  CHECK(exact_put_decimal(open_sink(&whole), limbs, range, decimals, ROOM, '.', scratch));
   exact_put_fixed(open_sink(&fixed), &exact, decimals, '.', scratch);
   CHECK(!strcmp(text_of(&whole), text_of(&fixed)));
   Decimal printed = decimal_of(span_of(whole.bytes, whole.sink.size), '.');

@@ -12,7 +12,7 @@ static void check_constant(const char *constant) {
   CHECK(number.kind <= NUMBER_INFINITE && number_is_within_limits(number));
 }
 
-static _Noreturn void check_tasks(const Plan *plan) {
+static _Noreturn void check_aggregates(const Plan *plan) {
   for (uint32_t k = 0; k < plan->node_count; k++) {
     const Node *node = &plan->nodes[k];
     if (node->kind == NODE_FIELD)
@@ -22,19 +22,21 @@ static _Noreturn void check_tasks(const Plan *plan) {
     else
       CHECK(node->spelling && node->left < k && (node->right < k || node->right == NONE));
   }
-  CHECK(plan->task_count > 0);
-  for (const Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
-    CHECK(task->operation->commands & plan->command);
-    CHECK(task->node == NONE || task->node < plan->node_count);
-    CHECK(task->parameter_scale >= 0 && task->parameter_scale <= 18);
-    CHECK(!task->parameter_scale || task->parameter <= POWERS_OF_TEN[task->parameter_scale]);
+  CHECK(plan->aggregate_count > 0);
+  for (const Aggregate *aggregate = plan->aggregates;
+       aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
+    CHECK(aggregate->operation->commands & plan->command);
+    CHECK(aggregate->node == NONE || aggregate->node < plan->node_count);
+    CHECK(aggregate->parameter_scale >= 0 && aggregate->parameter_scale <= 18);
+    CHECK(!aggregate->parameter_scale ||
+          aggregate->parameter <= POWERS_OF_TEN[aggregate->parameter_scale]);
   }
   finish_command(plan);
 }
 
-void run_scan(const Plan *plan) { check_tasks(plan); }
-void run_reduce(const Plan *plan) { check_tasks(plan); }
-void run_rank(const Plan *plan) { check_tasks(plan); }
+void run_scan(const Plan *plan) { check_aggregates(plan); }
+void run_reduce(const Plan *plan) { check_aggregates(plan); }
+void run_rank(const Plan *plan) { check_aggregates(plan); }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static Main *const COMMANDS[] = {gscan_main, greduce_by_key_main, grank_main};

@@ -27,8 +27,8 @@ static void release(void *memory, size_t size) { (void)size, free(memory); }
 
 /* Each piece is a chunk of its own, so that a sanitizer sees an overrun. */
 static const Memory HEAP = {.reserve = malloc, .release = release};
-static Lane lane = {.scratch.memory = &HEAP};
-#define NEW(Type, count) ((Type *)arena_take(&lane.scratch, (count) * sizeof(Type)))
+static Worker worker = {.scratch.memory = &HEAP};
+#define NEW(Type, count) ((Type *)arena_take(&worker.scratch, (count) * sizeof(Type)))
 
 /* A text as the state machine reads it. */
 typedef struct {
@@ -132,7 +132,7 @@ static void check_cut(const Sample *text, size_t from, size_t to) {
 }
 
 static Boundaries check_boundaries(const Sample *text, const uint8_t *bytes, bool quoted) {
-  Boundaries marks = cpu_find_boundaries(&lane, &text->dialect, bytes, text->whole, quoted);
+  Boundaries marks = cpu_find_boundaries(&worker, &text->dialect, bytes, text->whole, quoted);
   CHECK(marks.records == text->records && marks.lines == text->lines);
   CHECK(marks.damage == text->damage);
   CHECK(!memcmp(marks.offsets, text->offsets, first_mark(text, text->records) * sizeof(uint32_t)));
@@ -159,8 +159,8 @@ static uint32_t split_on_blanks(Span content, Span words[FIELDS]) {
 
 static void check_row(const Sample *text, const Locate *job, size_t row) {
   const Dialect *dialect = &text->dialect;
-  Worker worker = {0};
-  locate(job, row, &worker);
+  StepThread thread = {0};
+  locate(job, row, &thread);
   uint32_t first = first_mark(text, row), last = text->ends[row];
   uint32_t start = field_start(text, first), end = text->offsets[last];
   CHECK(job->records[row].bytes == job->bytes + start && job->records[row].size == end + 1 - start);
@@ -180,7 +180,7 @@ static void check_row(const Sample *text, const Locate *job, size_t row) {
                     : !blank && dialect->width && dialect->width != width ? FAULT_WRONG_WIDTH
                     : !blank && !bare && width < job->field_count         ? FAULT_NO_SUCH_FIELD
                                                                           : FAULT_NONE;
-  CHECK(fault == (worker.tally.fault ? fault_kind(~worker.tally.fault) : FAULT_NONE));
+  CHECK(fault == (thread.tally.fault ? fault_kind(~thread.tally.fault) : FAULT_NONE));
   if (fault)
     return;
   CHECK(job->bare[row] == bare && job->kept[row] == (!blank || dialect->keeps_blank));
@@ -288,6 +288,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_records(&text, 1 + (data[1] >> 3) % FIELDS);
   if (libcsv_agrees(&text))
     check_with_libcsv(&text);
-  arena_free(&lane.scratch);
+  arena_free(&worker.scratch);
   return 0;
 }

@@ -77,23 +77,23 @@ static void release(void *memory, size_t size) { madvise(memory, size, MADV_DONT
   }
 
 /* clang-format off */
-FORWARD(copy, (Lane *lane, void *to, const void *from, size_t size), (lane, to, from, size))
-FORWARD(clear, (Lane *lane, void *memory, size_t size), (lane, memory, size))
-FORWARD(each, (Lane *lane, Step step, const void *job, size_t count), (lane, step, job, count))
-FORWARD(fold, (Lane *lane, const Fold *fold), (lane, fold))
-FORWARD(sort, (Lane *lane, Item *items, size_t count), (lane, items, count))
-FORWARD_GIVING(Tally, take_tally, (Lane *lane), (lane))
+FORWARD(copy, (Worker *worker, void *to, const void *from, size_t size), (worker, to, from, size))
+FORWARD(clear, (Worker *worker, void *memory, size_t size), (worker, memory, size))
+FORWARD(each, (Worker *worker, Step step, const void *job, size_t count), (worker, step, job, count))
+FORWARD(fold, (Worker *worker, const Fold *fold), (worker, fold))
+FORWARD(sort, (Worker *worker, Item *items, size_t count), (worker, items, count))
+FORWARD_GIVING(Tally, take_tally, (Worker *worker), (worker))
 FORWARD_GIVING(Boundaries, find_boundaries,
-               (Lane *lane, const Dialect *dialect, const uint8_t *bytes, size_t size, bool quoted),
-               (lane, dialect, bytes, size, quoted))
+               (Worker *worker, const Dialect *dialect, const uint8_t *bytes, size_t size, bool quoted),
+               (worker, dialect, bytes, size, quoted))
 FORWARD_GIVING(Bytes, produce,
-               (Lane *lane, Producer producer, const void *job, size_t count, Arena *to, bool joined),
-               (lane, producer, job, count, to, joined))
-FORWARD_GIVING(uint32_t, count_up, (Lane *lane, uint32_t *values, size_t count),
-               (lane, values, count))
+               (Worker *worker, Producer producer, const void *job, size_t count, Arena *to, bool joined),
+               (worker, producer, job, count, to, joined))
+FORWARD_GIVING(uint32_t, inclusive_sum, (Worker *worker, uint32_t *values, size_t count),
+               (worker, values, count))
 FORWARD_GIVING(void *, sort_words,
-               (Lane *lane, void *words, void *spare, size_t count, unsigned size),
-               (lane, words, spare, count, size))
+               (Worker *worker, void *words, void *spare, size_t count, unsigned size),
+               (worker, words, spare, count, size))
 /* clang-format on */
 
 __attribute__((visibility("default"))) const Backend *
@@ -120,7 +120,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
                       .is_gpu = true,
                       .memory = {reserve, release, 64 << 10, 32 << 20, NULL},
                       .free_memory = setting("FAKE_GPU_FREE", (size_t)4 << 30),
-                      .open_lane = cpu->open_lane,
+                      .open_worker = cpu->open_worker,
                       .pin = cpu->pin,
                       .copy = fake_copy,
                       .clear = fake_clear,
@@ -130,7 +130,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
                       .each = fake_each,
                       .produce = fake_produce,
                       .fold = fake_fold,
-                      .count_up = fake_count_up,
+                      .inclusive_sum = fake_inclusive_sum,
                       .sort = fake_sort,
                       .sort_words = fake_sort_words};
   return &backend;

@@ -17,9 +17,9 @@ static int64_t sum_limbs[MOST_LIMBS], square_limbs[MOST_LIMBS];
 
 /* ---- Checks of one exact value ---- */
 
-static void print_limbs(const char *name, const int64_t *limbs, Window window) {
-  printf("%s, in base %u from place %d:", name, limb_base(window.binary), window.low);
-  for (int k = 0; k < window.count; k++)
+static void print_limbs(const char *name, const int64_t *limbs, LimbRange range) {
+  printf("%s, in base %u from place %d:", name, limb_base(range.binary), range.low);
+  for (int k = 0; k < range.count; k++)
     printf(" %ld", limbs[k]);
   printf("\n");
 }
@@ -32,15 +32,15 @@ static _Noreturn void fail(const Exact *exact, const char *format, ...) {
   printf("\n");
   if (exact) {
     printf("form %d, count %lu\n", exact->form, exact->count);
-    print_limbs("sum", exact->sum, exact->sum_window);
-    print_limbs("squares", exact->squares, exact->squares_window);
+    print_limbs("sum", exact->sum, exact->sum_range);
+    print_limbs("squares", exact->squares, exact->squares_range);
   }
   exit(1);
 }
 
 /* No more than was asked for, so that a sanitizer sees any overrun. */
 static uint32_t *scratch_for(const Exact *exact, int decimals) {
-  size_t size = 4 * exact_scratch_words(exact->sum_window, exact->squares_window, decimals);
+  size_t size = 4 * exact_scratch_words(exact->sum_range, exact->squares_range, decimals);
   return memset(malloc(size), 0xa5, size);
 }
 
@@ -79,7 +79,7 @@ static void check_decimal(const Exact *exact, const mpq_t value, uint32_t *scrat
   for (int k = 0; k < 4; k++) {
     Sink sink = text_sink();
     bool fits =
-        exact_put_decimal(&sink, exact->sum, exact->sum_window, decimals, limits[k], ',', scratch);
+        exact_put_decimal(&sink, exact->sum, exact->sum_range, decimals, limits[k], ',', scratch);
     if (fits != (digits <= limits[k]) || strcmp(sink_text(sink), fits ? expected : ""))
       fail(exact, "decimal within %d digits: %s, not %s", limits[k], sink_text(sink), expected);
   }
@@ -104,7 +104,7 @@ static void check(const Exact *exact, int decimals) {
   uint32_t *scratch = scratch_for(exact, -1);
   check_nearest(exact, value, scratch);
   check_integer(exact, value, scratch);
-  if (exact->form == EXACT_VALUE && !exact->sum_window.binary)
+  if (exact->form == EXACT_VALUE && !exact->sum_range.binary)
     check_decimal(exact, value, scratch);
   free(scratch);
   check_fixed(exact, value, decimals);
@@ -133,48 +133,48 @@ static int64_t random_limb(bool binary) {
   return one_in(3) ? -limb : limb;
 }
 
-/* Writes a value as limbs, rounded up at the window's lowest place, then sometimes moves
+/* Writes a value as limbs, rounded up at the range's lowest place, then sometimes moves
  * amounts between neighbours so that they cancel. */
-static Window limbs_from(int64_t *limbs, const mpq_t value, int low, bool binary) {
-  Window window = {low, 0, binary};
+static LimbRange limbs_from(int64_t *limbs, const mpq_t value, int low, bool binary) {
+  LimbRange range = {low, 0, binary};
   mpq_t scaled;
   mpq_init(scaled);
   mpq_set(scaled, value);
   scale(scaled, limb_base(binary), -low);
   mpz_ptr rest = mpq_numref(scaled);
   mpz_cdiv_q(rest, rest, mpq_denref(scaled));
-  for (; mpz_sgn(rest); window.count++)
-    limbs[window.count] = mpq_sgn(value) * (int64_t)mpz_tdiv_q_ui(rest, rest, limb_base(binary));
+  for (; mpz_sgn(rest); range.count++)
+    limbs[range.count] = mpq_sgn(value) * (int64_t)mpz_tdiv_q_ui(rest, rest, limb_base(binary));
   mpq_clear(scaled);
   for (int spare = random_between(0, 2); spare > 0; spare--)
-    limbs[window.count++] = 0;
-  for (int k = one_in(2) ? window.count : 1; k < window.count; k++) {
+    limbs[range.count++] = 0;
+  for (int k = one_in(2) ? range.count : 1; k < range.count; k++) {
     int64_t moved = (int64_t)(random_magnitude() >> 32) * (one_in(2) ? -1 : 1);
     limbs[k] -= moved;
     limbs[k - 1] += moved * limb_base(binary);
   }
-  return window;
+  return range;
 }
 
 /* Gives a sum the squares that make the variance `wanted`, or the least above it that can be. */
 static void add_squares(Exact *exact, const mpq_t wanted, int low) {
   mpq_t squares, spread;
   mpq_inits(squares, spread, NULL);
-  limbs_value(squares, exact->sum, exact->sum_window);
+  limbs_value(squares, exact->sum, exact->sum_range);
   mpq_mul(squares, squares, squares);
   scale(squares, exact->count, -1);
   mpq_set(spread, wanted);
   scale(spread, exact->count - 1, 1);
   mpq_add(squares, squares, spread);
-  exact->squares_window = limbs_from(square_limbs, squares, low, exact->sum_window.binary);
+  exact->squares_range = limbs_from(square_limbs, squares, low, exact->sum_range.binary);
   mpq_clears(squares, spread, NULL);
 }
 
 static Exact random_exact(ExactForm form, bool binary, int reach, int most_limbs) {
-  Window window = {random_between(-reach, reach / 2), random_between(0, most_limbs), binary};
-  for (int k = 0; k < window.count; k++)
+  LimbRange range = {random_between(-reach, reach / 2), random_between(0, most_limbs), binary};
+  for (int k = 0; k < range.count; k++)
     sum_limbs[k] = random_limb(binary);
-  return (Exact){form,         sum_limbs,      window,
+  return (Exact){form,         sum_limbs,      range,
                  square_limbs, {0, 0, binary}, random_count(form >= EXACT_VARIANCE ? 2 : 1)};
 }
 
@@ -184,8 +184,8 @@ static void check_random_limbs(int reach, int most_limbs) {
     mpq_t variance;
     mpq_init(variance);
     mpq_set_ui(variance, one_in(8) ? 0 : random_magnitude(), 1);
-    scale(variance, limb_base(exact.sum_window.binary), random_between(-reach, reach));
-    add_squares(&exact, variance, 2 * exact.sum_window.low - random_between(-2, 2));
+    scale(variance, limb_base(exact.sum_range.binary), random_between(-reach, reach));
+    add_squares(&exact, variance, 2 * exact.sum_range.low - random_between(-2, 2));
     mpq_clear(variance);
   }
   check(&exact, random_decimals());
@@ -201,15 +201,15 @@ static void check_near(mpq_t target, bool binary, int low, int decimals) {
   low -= one_in(2) ? 0 : random_between(0, 6);
   int nudge = random_between(-1, 1);
   if (exact.form >= EXACT_VARIANCE) {
-    for (int k = 0; k < exact.sum_window.count; k++) /* so that the count divides the sum */
+    for (int k = 0; k < exact.sum_range.count; k++) /* so that the count divides the sum */
       sum_limbs[k] = exact.count >> 40 ? 0 : sum_limbs[k] % 1000 * (int64_t)exact.count;
-    add_squares(&exact, target, LESSER(low, 2 * exact.sum_window.low));
+    add_squares(&exact, target, LESSER(low, 2 * exact.sum_range.low));
     square_limbs[0] += mpq_sgn(target) ? nudge : 0;
   } else {
     scale(target, exact.count, exact.form == EXACT_MEAN);
     if (one_in(2))
       mpq_neg(target, target);
-    exact.sum_window = limbs_from(sum_limbs, target, low, binary);
+    exact.sum_range = limbs_from(sum_limbs, target, low, binary);
     sum_limbs[0] += nudge;
   }
   check(&exact, decimals);
@@ -252,13 +252,13 @@ static void check_text(mpq_t value) {
   sprintf(text, "%lue%d", digits, tens);
   mpq_set_ui(value, digits, 1);
   scale(value, 10, tens);
-  Exact exact = {.sum = sum_limbs, .sum_window = limbs_from(sum_limbs, value, tens / 9 - 1, false)};
+  Exact exact = {.sum = sum_limbs, .sum_range = limbs_from(sum_limbs, value, tens / 9 - 1, false)};
   uint32_t *scratch = scratch_for(&exact, -1);
-  uint64_t wide = exact_nearest(&exact, float_format(TYPE_F64), scratch);
+  uint64_t coordinator = exact_nearest(&exact, float_format(TYPE_F64), scratch);
   uint32_t narrow = (uint32_t)exact_nearest(&exact, float_format(TYPE_F32), scratch);
-  if (memcmp(&wide, &(double){strtod(text, NULL)}, 8) ||
+  if (memcmp(&coordinator, &(double){strtod(text, NULL)}, 8) ||
       memcmp(&narrow, &(float){strtof(text, NULL)}, 4))
-    fail(&exact, "%s: %lx and %x", text, wide, narrow);
+    fail(&exact, "%s: %lx and %x", text, coordinator, narrow);
   free(scratch);
 }
 
@@ -325,10 +325,10 @@ static void check_floats(int rounds) {
     char text[40];
     uint64_t digits = random_magnitude();
     sprintf(text, "%lue%d", digits, random_between(-25, 25));
-    uint64_t wide, narrow = 0;
-    memcpy(&wide, &(double){strtod(text, NULL)}, 8);
+    uint64_t coordinator, narrow = 0;
+    memcpy(&coordinator, &(double){strtod(text, NULL)}, 8);
     memcpy(&narrow, &(float){strtof(text, NULL)}, 4);
-    check_shortest(wide, TYPE_F64);
+    check_shortest(coordinator, TYPE_F64);
     check_shortest(narrow, TYPE_F32);
     check_shortest(random_word() % float_infinity(float_format(TYPE_F64)), TYPE_F64);
     check_shortest(random_word() % float_infinity(float_format(TYPE_F32)), TYPE_F32);

@@ -21,23 +21,23 @@ static void scale(mpq_t value, unsigned long base, int exponent) {
   mpz_clear(power);
 }
 
-static void limbs_value(mpq_t value, const int64_t *limbs, Window window) {
+static void limbs_value(mpq_t value, const int64_t *limbs, LimbRange range) {
   mpz_ptr whole = mpq_numref(value);
   mpq_set_ui(value, 0, 1);
-  for (int k = window.count; k-- > 0;) {
-    mpz_mul_ui(whole, whole, limb_base(window.binary));
+  for (int k = range.count; k-- > 0;) {
+    mpz_mul_ui(whole, whole, limb_base(range.binary));
     (limbs[k] < 0 ? mpz_sub_ui : mpz_add_ui)(whole, whole, (unsigned long)labs(limbs[k]));
   }
-  scale(value, limb_base(window.binary), window.low);
+  scale(value, limb_base(range.binary), range.low);
 }
 
 /* For a deviation this is the variance. */
 static void reference_value(mpq_t value, const Exact *exact) {
-  limbs_value(value, exact->sum, exact->sum_window);
+  limbs_value(value, exact->sum, exact->sum_range);
   if (exact->form >= EXACT_VARIANCE) {
     mpq_t squares;
     mpq_init(squares);
-    limbs_value(squares, exact->squares, exact->squares_window);
+    limbs_value(squares, exact->squares, exact->squares_range);
     scale(squares, exact->count, 1);
     mpq_mul(value, value, value);
     mpq_sub(value, squares, value);

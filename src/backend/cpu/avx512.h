@@ -5,14 +5,14 @@
 
 #include "backend/cpu/cpu.h"
 
-enum { EXPRESS_RECORDS = 8 };
+enum { AVX512_RECORDS = 8 };
 
 /* Does records from `begin` on, and gives the first that it has not. */
-typedef size_t ExpressLoop(const void *arguments, size_t begin, size_t end, Worker *worker);
+typedef size_t Avx512Loop(const void *arguments, size_t begin, size_t end, StepThread *thread);
 
 /* NULL if the step has none, or the processor cannot run it. */
-ExpressLoop *express_loop(Step step);
+Avx512Loop *avx512_loop(Step step);
 
 /* The same for a producer, while the sink has room. */
-size_t express_produce(Producer producer, const void *arguments, size_t begin, size_t end,
-                       Sink *sink);
+size_t avx512_produce(Producer producer, const void *arguments, size_t begin, size_t end,
+                      Sink *sink);

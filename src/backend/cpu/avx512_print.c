@@ -1,23 +1,23 @@
-/* The express loops that write sums as binary numbers. */
+/* The AVX-512 loops that write sums as binary numbers. */
 #include "backend/cpu/avx512.h"
 
 #ifdef __x86_64__
 #include "backend/cpu/u64x8.h"
 
 FOR_AVX512 static size_t print_eight_words(const Print *job, size_t i, size_t end, Sink *sink) {
-  Column column = job->only.column;
-  if (job->has_prefix || column.window.low || !has_short_rows(&column))
+  ExactColumn column = job->only.column;
+  if (job->has_prefix || column.range.low || !has_short_rows(&column))
     return i;
   double least = job->only.type.kind == TYPE_I64 ? -0x1p62 : 0;
-  for (; i + EXPRESS_RECORDS <= end && sink->size + sizeof(Eight) <= sink->room;
-       i += EXPRESS_RECORDS) {
-    EightShortRows rows = load_short_rows(&column, i);
+  for (; i + AVX512_RECORDS <= end && sink->size + sizeof(U64x8) <= sink->room;
+       i += AVX512_RECORDS) {
+    ShortRowsX8 rows = load_short_rows(&column, i);
     /* The words wrap, so doubles say whether the value is well within range. */
     __m512d near = _mm512_cvtepi64_pd((__m512i)rows.high) * (double)DECIMAL_LIMB +
                    _mm512_cvtepi64_pd((__m512i)rows.low);
-    Eight value = rows.high * DECIMAL_LIMB + rows.low;
+    U64x8 value = rows.high * DECIMAL_LIMB + rows.low;
     if (any_set((rows.traits ^ TRAIT_PRESENT) | WHERE(near < least) | WHERE(near > 0x1p62) |
-                (least ? eight_of(0) : value >> 63)))
+                (least ? u64x8_of(0) : value >> 63)))
       break;
     memcpy(sink_claim(sink, sizeof value), &value, sizeof value);
   }
@@ -27,40 +27,40 @@ FOR_AVX512 static size_t print_eight_words(const Print *job, size_t i, size_t en
 enum { MAX_FLOAT_LIMBS = 7, NORMAL_LIMBS = 1000 / BINARY_LIMB_BITS - 2 };
 
 /* As exact_nearest, for `count` limbs from limb `low` on, well within the normal doubles. */
-EIGHT_FN Eight nearest_doubles(Eight *limbs, int low, int count) {
-  SignedEight carry = {0};
+U64X8_FN U64x8 nearest_doubles(U64x8 *limbs, int low, int count) {
+  I64x8 carry = {0};
 #pragma GCC unroll 7
   for (int k = 0; k < count; k++)
-    carry = (carry + (SignedEight)limbs[k]) >> BINARY_LIMB_BITS;
-  Eight negative = WHERE(carry < 0), leading = {0}, dropped = {0}, rest = {0};
+    carry = (carry + (I64x8)limbs[k]) >> BINARY_LIMB_BITS;
+  U64x8 negative = WHERE(carry < 0), leading = {0}, dropped = {0}, rest = {0};
 #pragma GCC unroll 7
   for (int k = 0; k < count; k++) {
     leading += (limbs[k] ^ negative) - negative;
     limbs[k] = leading & ((1 << BINARY_LIMB_BITS) - 1);
-    leading = (Eight)((SignedEight)leading >> BINARY_LIMB_BITS);
+    leading = (U64x8)((I64x8)leading >> BINARY_LIMB_BITS);
   }
 #pragma GCC unroll 7
   for (int k = count - 1; k >= 0; k--) {
-    Eight taken = eight_least(eight_leading_zeros(leading), eight_of(BINARY_LIMB_BITS));
-    Eight left = BINARY_LIMB_BITS - taken;
+    U64x8 taken = u64x8_least(u64x8_leading_zeros(leading), u64x8_of(BINARY_LIMB_BITS));
+    U64x8 left = BINARY_LIMB_BITS - taken;
     leading = leading << taken | limbs[k] >> left;
-    rest |= limbs[k] & ((eight_of(1) << left) - 1);
+    rest |= limbs[k] & ((u64x8_of(1) << left) - 1);
     dropped += left;
   }
   /* If bits were dropped the word is full, and its last bit only breaks a tie. */
   __m512d magnitude = _mm512_cvtepu64_pd((__m512i)(leading | -WHERE(rest != 0)));
   __m512d scale = _mm512_cvtepi64_pd((__m512i)dropped) + (double)low * BINARY_LIMB_BITS;
-  return (Eight)_mm512_scalef_pd(magnitude, scale) | negative << 63;
+  return (U64x8)_mm512_scalef_pd(magnitude, scale) | negative << 63;
 }
 
-EIGHT_FN size_t put_eight_doubles(Column column, int count, size_t i, size_t end, Sink *sink) {
-  for (; i + EXPRESS_RECORDS <= end && sink->size + sizeof(Eight) <= sink->room;
-       i += EXPRESS_RECORDS) {
-    Eight words[8];
+U64X8_FN size_t put_eight_doubles(ExactColumn column, int count, size_t i, size_t end, Sink *sink) {
+  for (; i + AVX512_RECORDS <= end && sink->size + sizeof(U64x8) <= sink->room;
+       i += AVX512_RECORDS) {
+    U64x8 words[8];
     load_rows(column_traits(&column, i), column.stride, words);
     if (any_set(words[0] ^ TRAIT_PRESENT))
       break;
-    Eight doubles = nearest_doubles(words + 1, column.window.low, count);
+    U64x8 doubles = nearest_doubles(words + 1, column.range.low, count);
     memcpy(sink_claim(sink, sizeof doubles), &doubles, sizeof doubles);
   }
   return i;
@@ -71,12 +71,12 @@ FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t 
   if (job->result_count != 1 || job->has_prefix || job->bare || job->spans ||
       sums->kind != RESULT_EXACT || sums->form != EXACT_VALUE || sums->type.kind != TYPE_F64)
     return i;
-  Column column = sums->column;
-  Window window = column.window;
-  if (!window.binary || column.first_limb != 1 || window.low < -NORMAL_LIMBS ||
-      window.low + window.count > NORMAL_LIMBS)
+  ExactColumn column = sums->column;
+  LimbRange range = column.range;
+  if (!range.binary || column.first_limb != 1 || range.low < -NORMAL_LIMBS ||
+      range.low + range.count > NORMAL_LIMBS)
     return i;
-  switch (window.count) {
+  switch (range.count) {
 #define CASE(count)                                                                                \
   case count:                                                                                      \
     return put_eight_doubles(column, count, i, end, sink);
@@ -93,8 +93,8 @@ FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t 
   }
 }
 
-size_t express_produce(Producer producer, const void *arguments, size_t begin, size_t end,
-                       Sink *sink) {
+size_t avx512_produce(Producer producer, const void *arguments, size_t begin, size_t end,
+                      Sink *sink) {
   if (cpu_simd() != SIMD_AVX512)
     return begin;
   return producer == STEP_PrintWords ? print_eight_words(arguments, begin, end, sink)
@@ -104,8 +104,8 @@ size_t express_produce(Producer producer, const void *arguments, size_t begin, s
 
 #else
 
-size_t express_produce(Producer producer, const void *arguments, size_t begin, size_t end,
-                       Sink *sink) {
+size_t avx512_produce(Producer producer, const void *arguments, size_t begin, size_t end,
+                      Sink *sink) {
   (void)producer, (void)arguments, (void)end, (void)sink;
   return begin;
 }

@@ -59,9 +59,9 @@ Simd cpu_simd(void) {
   return simd;
 }
 
-static void open_lane(Lane *lane) { lane->device = allocate(1, sizeof(Tally)); }
+static void open_worker(Worker *worker) { worker->device = allocate(1, sizeof(Tally)); }
 static void pin(void *host, size_t size) { (void)host, (void)size; }
-static void wait_for_nothing(Lane *lane) { (void)lane; }
+static void wait_for_nothing(Worker *worker) { (void)worker; }
 
 /* Without `from`, zeros are written. */
 typedef struct {
@@ -82,16 +82,16 @@ static void fill_share(void *context, unsigned part) {
 }
 
 /* Threads help most with new memory, as each clears the pages that it touches. */
-static void copy(Lane *lane, void *to, const void *from, size_t size) {
-  Filling job = {to, from, size, (unsigned)LESSER(lane->threads, size / LARGE_PAGE / 2 + 1)};
+static void copy(Worker *worker, void *to, const void *from, size_t size) {
+  Filling job = {to, from, size, (unsigned)LESSER(worker->threads, size / LARGE_PAGE / 2 + 1)};
   if (size)
     run_threads(job.parts, fill_share, &job);
 }
 
-static void clear(Lane *lane, void *memory, size_t size) { copy(lane, memory, NULL, size); }
+static void clear(Worker *worker, void *memory, size_t size) { copy(worker, memory, NULL, size); }
 
-static Tally take_tally(Lane *lane) {
-  Tally *kept = lane->device, tally = *kept;
+static Tally take_tally(Worker *worker) {
+  Tally *kept = worker->device, tally = *kept;
   *kept = (Tally){0};
   return tally;
 }
@@ -99,7 +99,7 @@ static Tally take_tally(Lane *lane) {
 static Backend backend = {
     .name = "cpu",
     .memory = {cpu_reserve, cpu_release, 128 << 10, 32 << 20, enlarge},
-    .open_lane = open_lane,
+    .open_worker = open_worker,
     .pin = pin,
     .copy = copy,
     .clear = clear,
@@ -109,7 +109,7 @@ static Backend backend = {
     .each = cpu_each,
     .produce = cpu_produce,
     .fold = cpu_fold,
-    .count_up = cpu_count_up,
+    .inclusive_sum = cpu_inclusive_sum,
     .sort = cpu_sort,
     .sort_words = cpu_sort_words,
 };

@@ -56,8 +56,8 @@ FOR_AVX512 static inline uint32_t *list_avx512(uint32_t *list, uint64_t mask, ui
                                     0x0f0e0d0c0b0a0908, 0x0706050403020100);
   places = _mm512_maskz_compress_epi8(mask, places);
   do {
-    __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
-    _mm512_storeu_si512(list, _mm512_add_epi32(wide, _mm512_set1_epi32((int)base)));
+    __m512i coordinator = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
+    _mm512_storeu_si512(list, _mm512_add_epi32(coordinator, _mm512_set1_epi32((int)base)));
     places = _mm512_alignr_epi32(places, places, 4);
   } while ((list += 16) < end);
   return end;
@@ -165,16 +165,16 @@ DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, list_avx512, extract_avx5
 #endif
 
 /* Room for the most entries that there can be. Only the pages that are written take memory. */
-static uint32_t *take_list(Lane *lane, size_t size) {
-  uint32_t *list = arena_take(&lane->scratch, (1 + size + BLOCK) * sizeof *list);
+static uint32_t *take_list(Worker *worker, size_t size) {
+  uint32_t *list = arena_take(&worker->scratch, (1 + size + BLOCK) * sizeof *list);
   *list = UINT32_MAX;
   return list + 1;
 }
 
-Boundaries cpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *bytes,
+Boundaries cpu_find_boundaries(Worker *worker, const Dialect *dialect, const uint8_t *bytes,
                                size_t size, bool quoted) {
-  uint32_t *offsets = take_list(lane, size);
-  uint32_t *ends = dialect->form == FORM_SPLIT ? take_list(lane, size) : NULL;
+  uint32_t *offsets = take_list(worker, size);
+  uint32_t *ends = dialect->form == FORM_SPLIT ? take_list(worker, size) : NULL;
 #ifdef __x86_64__
   if (cpu_simd() == SIMD_AVX512)
     return find_avx512(dialect, bytes, size, quoted, offsets, ends);

@@ -11,19 +11,19 @@ void cpu_fit_chunks(size_t greatest_chunk);
 /* Its parts, as Backend describes them. */
 void *cpu_reserve(size_t size);
 void cpu_release(void *memory, size_t size);
-void cpu_each(Lane *lane, Step step, const void *arguments, size_t count);
-Bytes cpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
-                  bool joined);
-Boundaries cpu_find_boundaries(Lane *lane, const Dialect *dialect, const uint8_t *bytes,
+void cpu_each(Worker *worker, Step step, const void *arguments, size_t count);
+Bytes cpu_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
+                  Arena *arena, bool joined);
+Boundaries cpu_find_boundaries(Worker *worker, const Dialect *dialect, const uint8_t *bytes,
                                size_t size, bool quoted);
-void cpu_fold(Lane *lane, const Fold *fold);
-uint32_t cpu_count_up(Lane *lane, uint32_t *values, size_t count);
-void cpu_sort(Lane *lane, Item *items, size_t count);
-void *cpu_sort_words(Lane *lane, void *words, void *spare, size_t count, unsigned size);
+void cpu_fold(Worker *worker, const Fold *fold);
+uint32_t cpu_inclusive_sum(Worker *worker, uint32_t *values, size_t count);
+void cpu_sort(Worker *worker, Item *items, size_t count);
+void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, unsigned size);
 
-/* Workers for one call, and adding what they found to the lane's tally. */
-Worker *cpu_workers(Lane *lane, unsigned count);
-void cpu_tally(Lane *lane, const Worker *workers, unsigned count);
+/* Threads for one call, and adding what they found to the worker's tally. */
+StepThread *cpu_step_threads(Worker *worker, unsigned count);
+void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count);
 
 /* The instructions that may be used: what the processor has, or less if $GFILTERS_SIMD says so. */
 typedef enum { SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 } Simd;
@@ -38,7 +38,7 @@ Simd cpu_simd(void);
 #define FOR_AVX2
 #endif
 
-/* How many of a lane's threads are worth starting for so many records. */
-static inline unsigned cpu_threads_for(const Lane *lane, size_t count) {
-  return (unsigned)LESSER(lane->threads, count / 8192 + 1);
+/* How many of a worker's threads are worth starting for so many records. */
+static inline unsigned cpu_threads_for(const Worker *worker, size_t count) {
+  return (unsigned)LESSER(worker->threads, count / 8192 + 1);
 }

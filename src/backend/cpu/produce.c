@@ -5,26 +5,26 @@
 #include "base/threads.h"
 
 /* Gives the first record that did not fit, or `end`, and in `wanted` that record's size. */
-typedef size_t Loop(const void *arguments, size_t begin, size_t end, Sink *sink, Worker *worker,
+typedef size_t Loop(const void *arguments, size_t begin, size_t end, Sink *sink, StepThread *thread,
                     size_t *wanted);
 
 #define DEFINE_LOOP(name, target, Arguments, function)                                             \
   target static size_t name(const void *arguments, size_t i, size_t end, Sink *shared_sink,        \
-                            Worker *shared, size_t *wanted) {                                      \
+                            StepThread *shared, size_t *wanted) {                                  \
     const Arguments job = *(const Arguments *)arguments;                                           \
-    Worker worker = *shared;                                                                       \
+    StepThread thread = *shared;                                                                   \
     Sink sink = *shared_sink;                                                                      \
     for (; i < end; i++) {                                                                         \
       size_t start = sink.size;                                                                    \
-      worker.place = sink.bytes + start;                                                           \
-      function(&job, i, &sink, &worker);                                                           \
+      thread.place = sink.bytes + start;                                                           \
+      function(&job, i, &sink, &thread);                                                           \
       if (UNLIKELY(sink.size > sink.room)) {                                                       \
         *wanted = sink.size - start;                                                               \
         sink.size = start;                                                                         \
         break;                                                                                     \
       }                                                                                            \
     }                                                                                              \
-    *shared = worker, *shared_sink = sink;                                                         \
+    *shared = thread, *shared_sink = sink;                                                         \
     return i;                                                                                      \
   }
 #define DEFINE_LOOPS(Arguments, function)                                                          \
@@ -42,7 +42,7 @@ typedef struct {
   size_t count;
   bool joined;
   unsigned parts;
-  Worker *workers;
+  StepThread *step_threads;
   Arena *arenas;
   Bytes *results;
 } Production;
@@ -59,8 +59,8 @@ static void produce_share(void *context, unsigned part) {
     if (carried)
       memcpy(arena->at, done.bytes, carried);
     Sink sink = {arena->at, carried, (size_t)(arena->end - arena->at)};
-    next = express_produce(job->producer, job->arguments, next, end, &sink);
-    next = job->loop(job->arguments, next, end, &sink, &job->workers[part], &wanted);
+    next = avx512_produce(job->producer, job->arguments, next, end, &sink);
+    next = job->loop(job->arguments, next, end, &sink, &job->step_threads[part], &wanted);
     arena->at += sink.size;
     done = (Bytes){sink.bytes, done.size - carried + sink.size};
   } while (next < end);
@@ -69,24 +69,24 @@ static void produce_share(void *context, unsigned part) {
   job->results[part] = done;
 }
 
-Bytes cpu_produce(Lane *lane, Producer producer, const void *arguments, size_t count, Arena *arena,
-                  bool joined) {
+Bytes cpu_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
+                  Arena *arena, bool joined) {
   Production job = {.producer = producer,
                     .loop = LOOPS[producer][cpu_simd() >= SIMD_AVX2],
                     .arguments = arguments,
                     .count = count,
                     .joined = joined,
-                    .parts = joined ? 1 : cpu_threads_for(lane, count),
+                    .parts = joined ? 1 : cpu_threads_for(worker, count),
                     .arenas = arena};
-  job.workers = cpu_workers(lane, job.parts);
-  job.results = arena_take(&lane->scratch, job.parts * sizeof *job.results);
+  job.step_threads = cpu_step_threads(worker, job.parts);
+  job.results = arena_take(&worker->scratch, job.parts * sizeof *job.results);
   if (job.parts > 1) {
-    job.arenas = arena_take(&lane->scratch, job.parts * sizeof *job.arenas);
+    job.arenas = arena_take(&worker->scratch, job.parts * sizeof *job.arenas);
     for (unsigned part = 0; part < job.parts; part++)
       job.arenas[part] = (Arena){.memory = arena->memory};
   }
   run_threads(job.parts, produce_share, &job);
-  cpu_tally(lane, job.workers, job.parts);
+  cpu_tally(worker, job.step_threads, job.parts);
   Bytes result = {job.results[0].bytes, 0};
   for (unsigned part = 0; part < job.parts; part++) {
     result.size += job.results[part].size;

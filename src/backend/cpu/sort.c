@@ -313,8 +313,8 @@ static void sort_shared_ranges(void *context, unsigned part) {
   free(own.ranges);
 }
 
-void cpu_sort(Lane *lane, Item *items, size_t count) {
-  unsigned threads = cpu_threads_for(lane, count / 2);
+void cpu_sort(Worker *worker, Item *items, size_t count) {
+  unsigned threads = cpu_threads_for(worker, count / 2);
   Sort sort = {.items = items, .benches = allocate(threads, sizeof(Bench))};
   if (count <= 2 * BUCKET) {
     sort_in_cache(sort.benches, items, items, count, 0, false);

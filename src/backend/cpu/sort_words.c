@@ -212,14 +212,14 @@ static void sort_buckets(void *context, unsigned part) {
   free(bench);
 }
 
-void *cpu_sort_words(Lane *lane, void *words, void *spare, size_t count, unsigned size) {
+void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, unsigned size) {
   if (count <= BUCKET) {
     sort_bucket(words, spare, count, size);
     return words;
   }
   Split *split = allocate(1, sizeof *split);
   split->words = words, split->spare = spare, split->count = count, split->size = size;
-  split->parts = cpu_threads_for(lane, count / 4);
+  split->parts = cpu_threads_for(worker, count / 4);
   size_t sample_size = splitters_sample_size(count, BUCKET);
   uint64_t *sample = allocate(sample_size, sizeof *sample);
   for (size_t k = 0; k < sample_size; k++)

@@ -5,15 +5,15 @@
 
 #include <stdatomic.h>
 
-typedef void Loop(const void *arguments, size_t begin, size_t end, Worker *worker);
+typedef void Loop(const void *arguments, size_t begin, size_t end, StepThread *thread);
 
 #define DEFINE_LOOP(name, target, Arguments, function)                                             \
-  target static void name(const void *arguments, size_t begin, size_t end, Worker *shared) {       \
+  target static void name(const void *arguments, size_t begin, size_t end, StepThread *shared) {   \
     const Arguments job = *(const Arguments *)arguments;                                           \
-    Worker worker = *shared;                                                                       \
+    StepThread thread = *shared;                                                                   \
     for (size_t i = begin; i < end; i++)                                                           \
-      function(&job, i, &worker);                                                                  \
-    *shared = worker;                                                                              \
+      function(&job, i, &thread);                                                                  \
+    *shared = thread;                                                                              \
   }
 #define DEFINE_LOOPS(Arguments, function)                                                          \
   DEFINE_LOOP(function##_portable, , Arguments, function)                                          \
@@ -25,21 +25,21 @@ static Loop *const LOOPS[STEP_COUNT][2] = {ALL_STEPS(NAME_LOOPS)};
 
 typedef struct {
   Loop *loop;
-  ExpressLoop *express;
+  Avx512Loop *avx512;
   const void *arguments;
   size_t count, share;
   atomic_size_t next;
-  Worker *workers;
+  StepThread *step_threads;
 } Shares;
 
-/* The step's own loop takes over where the express loop stops, for longer the more often it does.
+/* The step's own loop takes over where the AVX-512 loop stops, for longer the more often it does.
  */
-static void run_records(const Shares *shares, size_t next, size_t end, Worker *worker) {
-  for (size_t stint = EXPRESS_RECORDS; next < end;) {
-    size_t stop = shares->express ? shares->express(shares->arguments, next, end, worker) : next;
-    stint = stop - next > 4 * stint ? EXPRESS_RECORDS : stop > next ? stint : 2 * stint;
-    next = shares->express ? LESSER(stop + stint, end) : end;
-    shares->loop(shares->arguments, stop, next, worker);
+static void run_records(const Shares *shares, size_t next, size_t end, StepThread *thread) {
+  for (size_t stint = AVX512_RECORDS; next < end;) {
+    size_t stop = shares->avx512 ? shares->avx512(shares->arguments, next, end, thread) : next;
+    stint = stop - next > 4 * stint ? AVX512_RECORDS : stop > next ? stint : 2 * stint;
+    next = shares->avx512 ? LESSER(stop + stint, end) : end;
+    shares->loop(shares->arguments, stop, next, thread);
   }
 }
 
@@ -47,37 +47,37 @@ static void run_shares(void *context, unsigned index) {
   Shares *shares = context;
   for (size_t begin; (begin = atomic_fetch_add(&shares->next, shares->share)) < shares->count;)
     run_records(shares, begin, LESSER(begin + shares->share, shares->count),
-                &shares->workers[index]);
+                &shares->step_threads[index]);
 }
 
-Worker *cpu_workers(Lane *lane, unsigned count) {
-  Worker *workers = arena_take(&lane->scratch, count * sizeof *workers);
+StepThread *cpu_step_threads(Worker *worker, unsigned count) {
+  StepThread *step_threads = arena_take(&worker->scratch, count * sizeof *step_threads);
   for (unsigned i = 0; i < count; i++)
-    workers[i] =
-        (Worker){.scratch = arena_take(&lane->scratch, lane->scratch_words * sizeof(uint32_t))};
-  return workers;
+    step_threads[i] = (StepThread){
+        .scratch = arena_take(&worker->scratch, worker->scratch_words * sizeof(uint32_t))};
+  return step_threads;
 }
 
-void cpu_tally(Lane *lane, const Worker *workers, unsigned count) {
-  Tally *total = lane->device;
-  for (const Worker *worker = workers; worker < workers + count; worker++) {
-    total->fault = GREATER(total->fault, worker->tally.fault);
-    total->flags |= worker->tally.flags;
-    total->below = GREATER(total->below, worker->tally.below);
-    total->above = GREATER(total->above, worker->tally.above);
+void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count) {
+  Tally *total = worker->device;
+  for (const StepThread *thread = step_threads; thread < step_threads + count; thread++) {
+    total->fault = GREATER(total->fault, thread->tally.fault);
+    total->flags |= thread->tally.flags;
+    total->below = GREATER(total->below, thread->tally.below);
+    total->above = GREATER(total->above, thread->tally.above);
   }
 }
 
-void cpu_each(Lane *lane, Step step, const void *arguments, size_t count) {
-  unsigned threads = cpu_threads_for(lane, count);
+void cpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
+  unsigned threads = cpu_threads_for(worker, count);
   Shares shares = {.loop = LOOPS[step][cpu_simd() >= SIMD_AVX2],
-                   .express = express_loop(step),
+                   .avx512 = avx512_loop(step),
                    .arguments = arguments,
                    .count = count,
                    .share = threads == 1 ? count : count / threads / 8 + 1,
-                   .workers = cpu_workers(lane, threads)};
+                   .step_threads = cpu_step_threads(worker, threads)};
   run_threads(threads, run_shares, &shares);
-  cpu_tally(lane, shares.workers, threads);
+  cpu_tally(worker, shares.step_threads, threads);
 }
 
 typedef struct {
@@ -105,9 +105,9 @@ static void count_share(void *context, unsigned part) {
     values[i] = total += values[i];
 }
 
-uint32_t cpu_count_up(Lane *lane, uint32_t *values, size_t count) {
-  Counting job = {values, NULL, count, cpu_threads_for(lane, count / 16)};
-  job.totals = arena_take(&lane->scratch, job.parts * sizeof *job.totals);
+uint32_t cpu_inclusive_sum(Worker *worker, uint32_t *values, size_t count) {
+  Counting job = {values, NULL, count, cpu_threads_for(worker, count / 16)};
+  job.totals = arena_take(&worker->scratch, job.parts * sizeof *job.totals);
   if (job.parts > 1)
     run_threads(job.parts - 1, total_share, &job);
   run_threads(job.parts, count_share, &job);

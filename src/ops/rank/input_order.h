@@ -1,5 +1,6 @@
 /* Putting ranks back in the order of the input, where every record has some. Their indexes tell
- * their places, so it takes no sort: they are dealt into bins by ranges that fit in memory. */
+ * their places, so it takes no sort: they are dealt into partitions by ranges that fit in memory.
+ */
 #pragma once
 
 #include "ops/rank/output.h"
@@ -10,16 +11,16 @@ typedef struct {
   Ranking *ranking;
   size_t memory;
   uint64_t first, end;
-  uint64_t *words; /* a row for each record, if they fit; else they are in the bins */
-  Bins bins;
-  int shift; /* from a record's distance above the first, to its bin */
+  uint64_t *words; /* a row for each record, if they fit; else they are in the partitions */
+  SpillPartitions partitions;
+  int shift; /* from a record's distance above the first, to its partition */
 } RankOrder;
 
 void rank_order_open(RankOrder *order, Ranking *ranking, size_t memory, uint64_t first,
                      uint64_t end);
 
-/* Adds records that are each an index and a row of ranks. Any CPU lane may. */
-void rank_order_add(RankOrder *order, const Lane *lane, const uint64_t *records, size_t count);
+/* Adds records that are each an index and a row of ranks. Any CPU worker may. */
+void rank_order_add(RankOrder *order, const Worker *worker, const uint64_t *records, size_t count);
 
 /* Writes the rows with their ranks, and closes. */
 void rank_order_write(RankOrder *order);

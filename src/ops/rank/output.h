@@ -4,20 +4,20 @@
 #include "sort/loader.h"
 
 typedef struct {
-  Loading loading;
+  Loader loader;
   RankSlot *slots;
   uint32_t rank_words; /* that the slots take */
-  Spool rows;          /* open if they wait apart from the items */
+  PagedSequence rows;  /* open if they wait apart from the items */
   uint64_t written;
 } Ranking;
 
-static inline bool output_has_rows(const Loading *loading) {
-  return loading->plan->output.keeps_record || loading->held_columns;
+static inline bool output_has_rows(const Loader *loader) {
+  return loader->plan->output.keeps_record || loader->held_columns;
 }
 
 /* Writes the next `count` records. If items hold their ranks they hold their rows too, and come to
  * `size` bytes; else the rows wait apart. */
-void write_ranked(Ranking *ranking, Team *team, Ranks ranks, size_t count, size_t size);
+void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t count, size_t size);
 
 /* The same as a Consumer. */
-void write_ranked_items(Sorted *sorted, void *ranking);
+void write_ranked_items(SortedItems *sorted, void *ranking);

@@ -1,10 +1,10 @@
-/* Ranking items that come a window at a time, or whose order of input is lost. All on the CPU. */
+/* Ranking items that come a round at a time, or whose order of input is lost. All on the CPU. */
 #pragma once
 
 #include "ops/rank/output.h"
 
-/* Finds the stretches of sorted items, for assigning the ranks. */
-AssignRanks plan_ranks(const Ranking *ranking, const Sorted *sorted);
+/* Finds the segments of sorted items, for assigning the ranks. */
+AssignRanks plan_ranks(const Ranking *ranking, const SortedItems *sorted);
 
 /* Ranks and writes all that has been loaded. */
-void rank_in_windows(Ranking *ranking);
+void rank_in_rounds(Ranking *ranking);

@@ -8,7 +8,7 @@
 #define ELSEWHERE UINT64_MAX
 
 /* Adds the keys of some shards as records that are ELSEWHERE, in blocks from `sequence` on. */
-void load_shards(Loading *loading, StateFiles *files, uint64_t sequence);
+void load_shards(Loader *loader, StateFiles *files, uint64_t sequence);
 
 /* Writes the loaded keys as the job's output. */
-void write_partial(Loading *loading);
+void write_partial(Loader *loader);

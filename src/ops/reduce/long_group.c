@@ -7,106 +7,111 @@
 
 #include <stdlib.h>
 
-enum { SPOOL_SHARE = 32 /* of the memory, for each collection */ };
+enum { PAGED_SHARE = 32 /* of the memory, for each collection */ };
 
 /* What is kept of the values of one collection. */
 typedef struct Digest {
   uint64_t count;
-  /* CELL_SORTED: the values of earlier windows, and the entries of the last. */
-  Spool earlier;
+  /* ACCUMULATOR_SORTED: the values of earlier rounds, and the serialized items of the last. */
+  PagedSequence earlier;
   _Atomic size_t allowance;
   const Item *latest;
-  Buffer listed; /* CELL_LISTED: the items */
-  /* CELL_DISTINCT: the first entries of the last stretch of equal values, and of the longest. */
+  Buffer listed; /* ACCUMULATOR_LISTED: the items */
+  /* ACCUMULATOR_DISTINCT: the first serialized items of the last segment of equal values, and of
+   * the longest. */
   Buffer last, best;
   uint64_t distinct, last_length, best_length;
 } Digest;
 
-static uint32_t digest_count(const Cells *cells) { return cells->count - cells->folded; }
+static uint32_t digest_count(const Accumulators *accumulators) {
+  return accumulators->count - accumulators->folded;
+}
 
-void long_group_open(LongGroup *group, const Cells *cells, Lane *lane) {
-  table_open(&group->table, cells, lane, !cells->plan->group_count);
-  group->digests = allocate(digest_count(cells), sizeof(Digest));
+void long_group_open(LongGroup *group, const Accumulators *accumulators, Worker *worker) {
+  table_open(&group->table, accumulators, worker, !accumulators->plan->group_count);
+  group->digests = allocate(digest_count(accumulators), sizeof(Digest));
 }
 
 void long_group_close(LongGroup *group) {
-  Digest *end = group->digests + digest_count(group->table.cells);
+  Digest *end = group->digests + digest_count(group->table.accumulators);
   for (Digest *digest = group->digests; digest < end; digest++) {
-    spool_close(&digest->earlier);
+    paged_close(&digest->earlier);
     free(digest->listed.bytes), free(digest->last.bytes), free(digest->best.bytes);
   }
   free(group->digests);
   table_close(&group->table);
 }
 
-void long_group_add_states(LongGroup *group, Lane *lane, const Item *entries, size_t count) {
-  table_import(&group->table, lane, entries, count, true);
-  table_tidy(&group->table, lane);
+void long_group_add_states(LongGroup *group, Worker *worker, const Item *serialized, size_t count) {
+  table_import(&group->table, worker, serialized, count, true);
+  table_tidy(&group->table, worker);
 }
 
-static void put_by(Digest *digest, Team *team, const Cells *cells, Item *entries, size_t count) {
-  if (!spool_is_open(&digest->earlier)) {
-    digest->allowance = team->memory / SPOOL_SHARE / digest_count(cells);
-    spool_open(&digest->earlier, team->plan, &digest->allowance);
+static void put_by(Digest *digest, Executor *executor, const Accumulators *accumulators,
+                   Item *serialized, size_t count) {
+  if (!paged_is_open(&digest->earlier)) {
+    digest->allowance = executor->memory / PAGED_SHARE / digest_count(accumulators);
+    paged_open(&digest->earlier, executor->plan, &digest->allowance);
   }
-  size_t usual_size = GREATER(item_size(entries[0]), item_size(entries[count - 1]));
-  spool_add_payloads(&digest->earlier, &(Sorted){team, entries, count, count * usual_size, false},
-                     0);
+  size_t usual_size = GREATER(item_size(serialized[0]), item_size(serialized[count - 1]));
+  paged_add_payloads(&digest->earlier,
+                     &(SortedItems){executor, serialized, count, count * usual_size, false}, 0);
 }
 
-static Item sorted_value(const Digest *digest, Lane *lane, uint64_t place) {
-  const Spool *earlier = &digest->earlier;
-  return place < earlier->count ? *spool_read(earlier, lane, place, 1)
+static Item sorted_value(const Digest *digest, Worker *worker, uint64_t place) {
+  const PagedSequence *earlier = &digest->earlier;
+  return place < earlier->count ? *paged_read(earlier, worker, place, 1)
                                 : digest->latest[place - earlier->count];
 }
 
-/* Equal values, by the first of their entries. */
+/* Equal values, by the first of their serialized items. */
 typedef struct {
   Item first;
   uint64_t length;
-} Stretch;
+} Segment;
 
-static uint64_t first_index(Item entry) { return load_word(entry + item_size(entry) - INDEX_SIZE); }
+static uint64_t first_index(Item item) { return load_word(item + item_size(item) - INDEX_SIZE); }
 
-static bool is_better(Stretch a, Stretch b) {
+static bool is_better(Segment a, Segment b) {
   return a.length > b.length ||
          (a.length && a.length == b.length && first_index(a.first) < first_index(b.first));
 }
 
-static void hold(Buffer *buffer, Item entry) {
+static void hold(Buffer *buffer, Item item) {
   buffer->size = 0;
-  buffer_append(buffer, entry, item_size(entry));
+  buffer_append(buffer, item, item_size(item));
 }
 
-static void offer(Digest *digest, Stretch stretch) {
-  if (is_better(stretch, (Stretch){digest->best.bytes, digest->best_length}))
-    hold(&digest->best, stretch.first), digest->best_length = stretch.length;
+static void offer(Digest *digest, Segment segment) {
+  if (is_better(segment, (Segment){digest->best.bytes, digest->best_length}))
+    hold(&digest->best, segment.first), digest->best_length = segment.length;
 }
 
-static void end_stretch(Digest *digest) {
-  offer(digest, (Stretch){digest->last.bytes, digest->last_length});
+static void end_segment(Digest *digest) {
+  offer(digest, (Segment){digest->last.bytes, digest->last_length});
   digest->last_length = 0;
 }
 
-static void add_stretch(Digest *digest, Stretch stretch) {
-  if (!stretch.length)
+static void add_segment(Digest *digest, Segment segment) {
+  if (!segment.length)
     return;
-  if (!digest->last_length || item_compare(digest->last.bytes, stretch.first)) {
-    end_stretch(digest);
-    hold(&digest->last, stretch.first);
+  if (!digest->last_length || item_compare(digest->last.bytes, segment.first)) {
+    end_segment(digest);
+    hold(&digest->last, segment.first);
     digest->distinct++;
   }
-  digest->last_length += stretch.length;
+  digest->last_length += segment.length;
 }
 
-/* What one thread found in its share of some entries. The outer stretches may go on beyond it. */
+/* What one thread found in its share of some serialized items. The outer segments may go on beyond
+ * it. */
 typedef struct {
-  Stretch leading, best_inner, trailing;
+  Segment leading, best_inner, trailing;
   uint64_t inner;
 } Survey;
 
 typedef struct {
-  const Item *entries;
+  const Item *serialized;
   size_t count;
   unsigned parts;
   Survey *surveys;
@@ -116,99 +121,100 @@ static void survey_share(void *context, unsigned part) {
   const Surveying *job = context;
   size_t start = share_start(job->count, job->parts, part);
   size_t end = share_start(job->count, job->parts, part + 1);
-  Survey survey = {.trailing.first = job->entries[start]};
+  Survey survey = {.trailing.first = job->serialized[start]};
   for (size_t i = start; i < end; i++, survey.trailing.length++) {
-    prefetch_item(job->entries, i, end);
-    if (span_equal(item_key(survey.trailing.first), item_key(job->entries[i])))
+    prefetch_item(job->serialized, i, end);
+    if (span_equal(item_key(survey.trailing.first), item_key(job->serialized[i])))
       continue;
     if (!survey.leading.length)
       survey.leading = survey.trailing;
     else if (survey.inner++, is_better(survey.trailing, survey.best_inner))
       survey.best_inner = survey.trailing;
-    survey.trailing = (Stretch){job->entries[i], 0};
+    survey.trailing = (Segment){job->serialized[i], 0};
   }
   job->surveys[part] = survey;
 }
 
-static void add_distinct(Digest *digest, Lane *lane, const Item *entries, size_t count) {
-  Surveying job = {entries, count, .parts = cpu_threads_for(lane, count)};
-  job.surveys = TAKE(lane, Survey, job.parts);
+static void add_distinct(Digest *digest, Worker *worker, const Item *serialized, size_t count) {
+  Surveying job = {serialized, count, .parts = cpu_threads_for(worker, count)};
+  job.surveys = TAKE(worker, Survey, job.parts);
   run_threads(job.parts, survey_share, &job);
   for (const Survey *survey = job.surveys; survey < job.surveys + job.parts; survey++) {
-    add_stretch(digest, survey->leading);
+    add_segment(digest, survey->leading);
     offer(digest, survey->best_inner);
     digest->distinct += survey->inner;
-    add_stretch(digest, survey->trailing);
+    add_segment(digest, survey->trailing);
   }
 }
 
-static void add_listed(Digest *digest, Lane *lane, const Item *entries, size_t count) {
+static void add_listed(Digest *digest, Worker *worker, const Item *serialized, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    prefetch_item(entries, i, count);
-    arena_clear(&lane->scratch);
-    Item value = value_of_entry(entries[i], FIRST_GROUP, &lane->scratch);
+    prefetch_item(serialized, i, count);
+    arena_clear(&worker->scratch);
+    Item value = deserialize_value(serialized[i], FIRST_GROUP, &worker->scratch);
     buffer_append(&digest->listed, value, item_size(value));
   }
 }
 
-void long_group_add_values(LongGroup *group, Lane *lane, Item *entries, size_t count,
+void long_group_add_values(LongGroup *group, Worker *worker, Item *serialized, size_t count,
                            bool goes_on) {
-  const Cells *cells = group->table.cells;
-  uint32_t collection = entry_key(*entries).tag - FIRST_VALUE_TAG;
+  const Accumulators *accumulators = group->table.accumulators;
+  uint32_t collection = serialized_key(*serialized).tag - FIRST_VALUE_TAG;
   Digest *digest = &group->digests[collection];
-  CellKind kind = cells->cells[cells->folded + collection].kind;
+  AccumulatorKind kind = accumulators->accumulators[accumulators->folded + collection].kind;
   digest->count += count;
-  if (kind == CELL_DISTINCT)
-    add_distinct(digest, lane, entries, count);
-  else if (kind == CELL_LISTED)
-    add_listed(digest, lane, entries, count);
+  if (kind == ACCUMULATOR_DISTINCT)
+    add_distinct(digest, worker, serialized, count);
+  else if (kind == ACCUMULATOR_LISTED)
+    add_listed(digest, worker, serialized, count);
   else if (goes_on)
-    put_by(digest, lane->team, cells, entries, count);
+    put_by(digest, worker->executor, accumulators, serialized, count);
   else
-    digest->latest = entries;
+    digest->latest = serialized;
 }
 
-static Collected collected_of(Lane *lane, const Item *items, size_t count) {
+static Collected collected_of(Worker *worker, const Item *items, size_t count) {
   if (count >= UINT32_MAX)
     fatal("a list would be longer than 4 GiB");
   uint32_t starts[] = {0, 0, (uint32_t)count};
-  return (Collected){.values = {items, count, lane_upload(lane, starts, sizeof starts)}};
+  return (Collected){.values = {items, count, worker_upload(worker, starts, sizeof starts)}};
 }
 
-static Item item_of_payload(Lane *lane, Span payload) {
-  uint8_t *item = TAKE(lane, uint8_t, ITEM_HEADER + payload.size);
+static Item item_of_payload(Worker *worker, Span payload) {
+  uint8_t *item = TAKE(worker, uint8_t, ITEM_HEADER + payload.size);
   store_bytes(item, (uint64_t)payload.size << 32, ITEM_HEADER);
   memcpy(item + ITEM_HEADER, payload.bytes, payload.size);
   return item;
 }
 
-/* Gives the two values around the quantile, and makes the task one that finds it between them. */
-static Collected bracket(const Digest *digest, Lane *lane, Task *task) {
+/* Gives the two values around the quantile, and makes the aggregate one that finds it between them.
+ */
+static Collected bracket(const Digest *digest, Worker *worker, Aggregate *aggregate) {
   if (!digest->count)
-    return collected_of(lane, NULL, 0);
-  uint64_t whole = POWERS_OF_TEN[task->parameter_scale];
-  uint128 place = (uint128)(digest->count - 1) * task->parameter;
-  task->parameter = (uint64_t)(place % whole);
-  Item *items = TAKE(lane, Item, 2);
+    return collected_of(worker, NULL, 0);
+  uint64_t whole = POWERS_OF_TEN[aggregate->parameter_scale];
+  uint128 place = (uint128)(digest->count - 1) * aggregate->parameter;
+  aggregate->parameter = (uint64_t)(place % whole);
+  Item *items = TAKE(worker, Item, 2);
   for (uint64_t k = 0; k < 2; k++)
     items[k] = item_of_payload(
-        lane, item_payload(sorted_value(digest, lane,
-                                        LESSER((uint64_t)(place / whole) + k, digest->count - 1))));
-  return collected_of(lane, items, 2);
+        worker, item_payload(sorted_value(
+                    digest, worker, LESSER((uint64_t)(place / whole) + k, digest->count - 1))));
+  return collected_of(worker, items, 2);
 }
 
-static Collected all_listed(const Digest *digest, Lane *lane) {
-  Item *items = TAKE(lane, Item, digest->count);
+static Collected all_listed(const Digest *digest, Worker *worker) {
+  Item *items = TAKE(worker, Item, digest->count);
   for (size_t i = 0, at = 0; i < digest->count; at += item_size(items[i++]))
     items[i] = digest->listed.bytes + at;
-  return collected_of(lane, items, digest->count);
+  return collected_of(worker, items, digest->count);
 }
 
-/* Puts the result in `words`, and makes the task one that reads it from there. */
-static void settle_distinct(Digest *digest, Lane *lane, Task *task, uint64_t *words) {
-  Operation *operation = lane_upload(lane, task->operation, sizeof *operation);
-  task->operation = operation;
-  end_stretch(digest);
+/* Puts the result in `words`, and makes the aggregate one that reads it from there. */
+static void settle_distinct(Digest *digest, Worker *worker, Aggregate *aggregate, uint64_t *words) {
+  Operation *operation = worker_upload(worker, aggregate->operation, sizeof *operation);
+  aggregate->operation = operation;
+  end_segment(digest);
   *(Pick *)words = (Pick){.order = digest->distinct};
   operation->finish = operation->finish == FINISH_MODE ? FINISH_PICK : FINISH_COUNT;
   if (digest->distinct) {
@@ -217,42 +223,46 @@ static void settle_distinct(Digest *digest, Lane *lane, Task *task, uint64_t *wo
   }
 }
 
-/* The job is restated so that each task that collects has a cell of its own, small enough to be
- * finished as any other. */
-Finishing long_group_finish(LongGroup *group, Lane *lane) {
+/* The job is restated so that each aggregate that collects has an accumulator of its own, small
+ * enough to be finished as any other. */
+Finishing long_group_finish(LongGroup *group, Worker *worker) {
   const Table *table = &group->table;
-  const Cells *cells = table->cells;
-  uint32_t folded = cells->folded, count = cells->plan->task_count, stride = table->states.stride;
-  Plan *plan = lane_upload(lane, cells->plan, sizeof *plan);
-  Task *tasks = lane_upload(lane, plan->tasks, count * sizeof *tasks);
-  Cells *own = lane_upload(lane, cells, sizeof *own);
-  plan->tasks = tasks, own->plan = plan, own->count = folded + count;
-  own->of_task = lane_upload(lane, cells->of_task, count * sizeof *cells->of_task);
-  own->cells = memcpy(TAKE(lane, Cell, own->count), cells->cells, folded * sizeof(Cell));
+  const Accumulators *accumulators = table->accumulators;
+  uint32_t folded = accumulators->folded, count = accumulators->plan->aggregate_count,
+           stride = table->states.stride;
+  Plan *plan = worker_upload(worker, accumulators->plan, sizeof *plan);
+  Aggregate *aggregates = worker_upload(worker, plan->aggregates, count * sizeof *aggregates);
+  Accumulators *own = worker_upload(worker, accumulators, sizeof *own);
+  plan->aggregates = aggregates, own->plan = plan, own->count = folded + count;
+  own->of_aggregate =
+      worker_upload(worker, accumulators->of_aggregate, count * sizeof *accumulators->of_aggregate);
+  own->accumulators = memcpy(TAKE(worker, Accumulator, own->count), accumulators->accumulators,
+                             folded * sizeof(Accumulator));
   Placing *placings =
-      memcpy(TAKE(lane, Placing, own->count), table->placings, folded * sizeof *placings);
+      memcpy(TAKE(worker, Placing, own->count), table->placings, folded * sizeof *placings);
   States state = {.stride = stride + count * PICK_WORDS};
   state.words =
-      memcpy(TAKE(lane, uint64_t, state.stride), table->states.words + (size_t)FIRST_GROUP * stride,
-             stride * sizeof(uint64_t));
-  Collected *collected = TAKE(lane, Collected, count);
-  for (uint32_t task = 0; task < count; task++) {
-    uint32_t cell = cells->of_task[task].main, added = folded + task;
-    if (cell < folded)
+      memcpy(TAKE(worker, uint64_t, state.stride),
+             table->states.words + (size_t)FIRST_GROUP * stride, stride * sizeof(uint64_t));
+  Collected *collected = TAKE(worker, Collected, count);
+  for (uint32_t aggregate = 0; aggregate < count; aggregate++) {
+    uint32_t accumulator = accumulators->of_aggregate[aggregate].main, added = folded + aggregate;
+    if (accumulator < folded)
       continue;
-    Digest *digest = &group->digests[cell - folded];
-    own->cells[added] = cells->cells[cell], own->of_task[task].main = added;
-    placings[added] = (Placing){.offset = stride + task * PICK_WORDS};
-    if (cells->cells[cell].kind == CELL_SORTED)
-      collected[task] = bracket(digest, lane, &tasks[task]);
-    else if (cells->cells[cell].kind == CELL_LISTED)
-      collected[task] = all_listed(digest, lane);
+    Digest *digest = &group->digests[accumulator - folded];
+    own->accumulators[added] = accumulators->accumulators[accumulator],
+    own->of_aggregate[aggregate].main = added;
+    placings[added] = (Placing){.offset = stride + aggregate * PICK_WORDS};
+    if (accumulators->accumulators[accumulator].kind == ACCUMULATOR_SORTED)
+      collected[aggregate] = bracket(digest, worker, &aggregates[aggregate]);
+    else if (accumulators->accumulators[accumulator].kind == ACCUMULATOR_LISTED)
+      collected[aggregate] = all_listed(digest, worker);
     else
-      settle_distinct(digest, lane, &tasks[task], state.words + placings[added].offset);
+      settle_distinct(digest, worker, &aggregates[aggregate], state.words + placings[added].offset);
   }
-  return (Finishing){.lane = lane,
-                     .cells = own,
+  return (Finishing){.worker = worker,
+                     .accumulators = own,
                      .snapshot = {placings, state, 1},
                      .collected = collected,
-                     .groups = lane_upload(lane, &(uint32_t){FIRST_GROUP}, sizeof(uint32_t))};
+                     .groups = worker_upload(worker, &(uint32_t){FIRST_GROUP}, sizeof(uint32_t))};
 }

@@ -11,17 +11,17 @@ typedef struct {
   const Collected *collected;
 } Groups;
 
-/* Prepares one collecting cell's items, which are sorted, for the results that read them. */
-Collected collected_prepare(Lane *lane, const Table *table, uint32_t cell, const Item *items,
-                            size_t count);
+/* Prepares one collecting accumulator's items, which are sorted, for the results that read them. */
+Collected collected_prepare(Worker *worker, const Table *table, uint32_t accumulator,
+                            const Item *items, size_t count);
 
-/* The rows of some states. If `complaint` gets a kind, only those before the one it tells of. */
-Bytes print_groups(const Finishing *finishing, Complaint *complaint);
+/* The rows of some states. If `diagnostic` gets a kind, only those before the one it tells of. */
+Bytes print_groups(const Finishing *finishing, Diagnostic *diagnostic);
 
-void write_groups(Team *team, const Groups *groups);
+void write_groups(Executor *executor, const Groups *groups);
 
 /* Some of the groups, in the table's own order. */
-Finishing groups_finishing(const Groups *groups, Lane *lane, size_t start, size_t count);
+Finishing groups_finishing(const Groups *groups, Worker *worker, size_t start, size_t count);
 
 /* The rows of groups that are finished a few at a time on the CPU, until they can be written as
  * write_groups would write them. It takes a third of the memory. */
@@ -31,6 +31,6 @@ typedef struct {
   uint64_t written;
 } GroupRows;
 
-void group_rows_open(GroupRows *rows, Team *team);
+void group_rows_open(GroupRows *rows, Executor *executor);
 void group_rows_add(GroupRows *rows, const Finishing *finishing);
 void group_rows_write(GroupRows *rows);

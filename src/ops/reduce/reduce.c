@@ -1,6 +1,6 @@
-/* greduce-by-key. Each lane folds its batches into a table of its own, and the tables are merged at
- * the end. Where the order of batches matters, the lanes take turns at one table instead.
- * Whenever memory is full, all that it holds moves to a GroupStore. */
+/* greduce-by-key. Each worker folds its batches into a table of its own, and the tables are merged
+ * at the end. Where the order of batches matters, the workers take turns at one table instead.
+ * Whenever memory is full, all that it holds moves to a ExternalAggregate. */
 #include "aggregate/table_private.h"
 #include "exec/device.h"
 #include "exec/output.h"
@@ -28,66 +28,67 @@ enum {
 
 typedef enum {
   WRITES_AT_END,
-  WRITES_IN_LANES, /* each batch writes the runs that it ends */
-  WRITES_IN_PAUSES /* runs with collections, which are written while the lanes rest */
+  WRITES_IN_WORKERS, /* each batch writes the runs that it ends */
+  WRITES_IN_PAUSES   /* runs with collections, which are written while the workers rest */
 } Writing;
 
 typedef struct {
   const Plan *plan;
-  const Cells *cells;
-  Holding holding;
+  const Accumulators *accumulators;
+  HashAggregate hash;
   Stream stream;
-  Turn folding;
+  Sequencer folding;
   _Atomic bool is_full;
 
   Writing writing;
   Writer *writer;
   uint64_t first_number;
   /* WRITES_IN_PAUSES: the first bad record, which waits until the runs before it are written. */
-  Complaint complaint;
+  Diagnostic diagnostic;
   Source bad_source;
   uint64_t rows_folded;
 
-  /* Where full tables hardly combined any rows, batches go straight to the bins for a while. */
+  /* Where full tables hardly combined any rows, batches go straight to the partitions for a while.
+   */
   bool bypasses;
-  uint64_t rows_stored, bypass_end;
+  uint64_t rows_spilled, bypass_end;
 } Reduce;
 
-static Collect *plan_collecting(const Reduce *reduce, const Batch *batch, Operand *operands) {
-  const Cells *cells = reduce->cells;
-  Collect *jobs = TAKE_ON_HOST(batch->lane, Collect, collection_count(cells));
-  for (uint32_t i = 0; i < collection_count(cells); i++) {
-    const Cell *cell = &cells->cells[cells->folded + i];
-    Operand *operand = &operands[cell->operand];
-    jobs[i] = (Collect){.order = (CollectOrder)(cell->kind - CELL_SORTED),
-                        .values = operand_values(operand),
-                        .type = operand->type,
-                        .style = operand->style,
+static Collect *plan_collecting(const Reduce *reduce, const Batch *batch, Vector *vectors) {
+  const Accumulators *accumulators = reduce->accumulators;
+  Collect *jobs = TAKE_ON_HOST(batch->worker, Collect, collection_count(accumulators));
+  for (uint32_t i = 0; i < collection_count(accumulators); i++) {
+    const Accumulator *accumulator = &accumulators->accumulators[accumulators->folded + i];
+    Vector *vector = &vectors[accumulator->vector];
+    jobs[i] = (Collect){.order = (CollectOrder)(accumulator->kind - ACCUMULATOR_SORTED),
+                        .values = vector_values(vector),
+                        .type = vector->type,
+                        .style = vector->style,
                         .first_index = batch->first_row};
-    if (cell->numeric && operand->type.kind == TYPE_TEXT)
-      jobs[i].numbers = operand_numbers(operand, pick_use(reduce->plan, cell));
+    if (accumulator->numeric && vector->type.kind == TYPE_TEXT)
+      jobs[i].numbers = vector_numbers(vector, pick_use(reduce->plan, accumulator));
   }
   return jobs;
 }
 
 /* Keys that are written as numbers must be numbers. */
-static void check_keys(const Plan *plan, Operand *operands) {
+static void check_keys(const Plan *plan, Vector *vectors) {
   for (uint32_t i = 0; i < plan->group_count; i++) {
-    Operand *key = &operands[operand_of_field(plan, plan->group_fields[i])];
+    Vector *key = &vectors[vector_of_field(plan, plan->group_fields[i])];
     if (key->type.kind == TYPE_TEXT && type_is_numeric(plan->output.columns[i].type))
-      operand_numbers(key, USE_ARITHMETIC);
+      vector_numbers(key, USE_ARITHMETIC);
   }
 }
 
-/* Products cannot be combined, so once some are stored, each later factor is stored by itself. */
-static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
-  uint32_t *groups = TAKE(lane, uint32_t, count), *founded = TAKE(lane, uint32_t, count);
+/* Products cannot be combined, so once some are spilled, each later factor is spilled by itself. */
+static uint32_t *keep_apart(Table *table, Worker *worker, Keys keys, size_t count) {
+  uint32_t *groups = TAKE(worker, uint32_t, count), *new_counts = TAKE(worker, uint32_t, count);
   for (size_t i = 0; i < count; i++)
-    founded[i] = (uint32_t)i + 1;
-  table_make_room(table, lane, table->rows + count);
-  EACH(lane, Settle, count, .states = table->states, .keys = keys.texts, .founded = founded,
+    new_counts[i] = (uint32_t)i + 1;
+  table_make_room(table, worker, table->rows + count);
+  EACH(worker, Settle, count, .states = table->states, .keys = keys.texts, .new_counts = new_counts,
        .last_old = (uint32_t)table->rows - 1, .groups = groups);
-  PRODUCE(lane, KeepTexts, count, &table->texts,
+  PRODUCE(worker, KeepTexts, count, &table->texts,
           .states = {(uint64_t *)state_text(table->states, table->rows, 0), table->states.stride});
   table->rows += count;
   return groups;
@@ -95,43 +96,45 @@ static uint32_t *keep_apart(Table *table, Lane *lane, Keys keys, size_t count) {
 
 static const uint32_t *fold_into(const Reduce *reduce, Table *table, const Lifting *lifted,
                                  Keys keys, size_t count) {
-  Lane *lane = lifted->lane;
+  Worker *worker = lifted->worker;
   const uint32_t *groups = NULL;
   size_t rows = table->rows;
   if (reduce->plan->runs)
-    groups = table_find_runs(table, lane, keys, count);
-  else if (reduce->plan->group_count && reduce->cells->ordered && reduce->holding.has_stored)
-    groups = keep_apart(table, lane, keys, count);
+    groups = table_find_runs(table, worker, keys, count);
+  else if (reduce->plan->group_count && reduce->accumulators->ordered && reduce->hash.has_spilled)
+    groups = keep_apart(table, worker, keys, count);
   else if (reduce->plan->group_count)
-    groups = table_find(table, lane, keys, count);
+    groups = table_find(table, worker, keys, count);
   /* A table meets batches in order, so only a new group can have its first record in this one. */
-  bool founds = table->rows > rows;
-  if (founds)
-    cells_lift_spellings(lifted);
-  Fold fold = table_plan_fold(table, lane, lifted->feeds, count);
+  bool adds_groups = table->rows > rows;
+  if (adds_groups)
+    accumulators_lift_spellings(lifted);
+  Fold fold = table_plan_fold(table, worker, lifted->feeds, count);
   fold.groups = groups;
-  if (!founds)
-    fold.parts += reduce->cells->founding, fold.part_count -= reduce->cells->founding;
-  table_fold(table, lane, lifted->feeds, &fold);
+  if (!adds_groups)
+    fold.parts += reduce->accumulators->first_only,
+        fold.part_count -= reduce->accumulators->first_only;
+  table_fold(table, worker, lifted->feeds, &fold);
   return groups;
 }
 
 /* So that the turn at the shared table takes a step for each run, and not for each record. */
-static bool folds_runs_ahead(const Reduce *reduce, const Lane *lane) {
-  return reduce->writing == WRITES_IN_LANES && !reduce->cells->ordered && lane_has_many_peers(lane);
+static bool folds_runs_ahead(const Reduce *reduce, const Worker *worker) {
+  return reduce->writing == WRITES_IN_WORKERS && !reduce->accumulators->ordered &&
+         worker_has_many_peers(worker);
 }
 
 /* `ahead` is open if the batch has been folded into it already. */
 static const uint32_t *fold_batch(Reduce *reduce, const Lifting *lifted, Keys keys, size_t count,
                                   Table *ahead) {
-  Lane *lane = lifted->lane;
-  Table *table = holding_table(&reduce->holding, lane);
+  Worker *worker = lifted->worker;
+  Table *table = hash_aggregate_table(&reduce->hash, worker);
   size_t size = table_size(table), rows = table->rows;
-  const uint32_t *groups = ahead->cells ? table_absorb(table, lane, ahead)
-                                        : fold_into(reduce, table, lifted, keys, count);
-  table_tidy(table, lane);
-  reduce->holding.table_bytes += table_size(table) - size;
-  reduce->holding.groups += table->rows - rows;
+  const uint32_t *groups = ahead->accumulators ? table_absorb(table, worker, ahead)
+                                               : fold_into(reduce, table, lifted, keys, count);
+  table_tidy(table, worker);
+  reduce->hash.table_bytes += table_size(table) - size;
+  reduce->hash.groups += table->rows - rows;
   if (rows < MANY_GROUPS && table->rows >= MANY_GROUPS && !reduce->plan->runs)
     reduce->stream.later_work = MERGING_WORK;
   return groups;
@@ -144,35 +147,36 @@ static void pause_for_room(Reduce *reduce) {
 
 static void bypass_tables(Reduce *reduce, const Batch *batch, const Lifting *lifted, Keys keys,
                           const Collect *jobs) {
-  Lane *lane = batch->lane;
+  Worker *worker = batch->worker;
   size_t count = batch->rows.count;
   Table table;
-  table_open(&table, reduce->cells, lane, false);
+  table_open(&table, reduce->accumulators, worker, false);
   const uint32_t *groups = fold_into(reduce, &table, lifted, keys, count);
-  Holding *holding = &reduce->holding;
-  holding_collect(holding, lane, batch->piece.sequence, &table, jobs, groups, count);
-  state_bins_add(&holding->bins, lane, &table);
-  if (batch->first_row + count >= reduce->bypass_end || holding_is_full(holding))
+  HashAggregate *hash = &reduce->hash;
+  hash_aggregate_collect(hash, worker, batch->piece.sequence, &table, jobs, groups, count);
+  state_partitions_add(&hash->partitions, worker, &table);
+  if (batch->first_row + count >= reduce->bypass_end || hash_aggregate_is_full(hash))
     pause_for_room(reduce);
 }
 
 static void write_finished(Reduce *reduce, const Batch *batch, Snapshot finished,
-                           Complaint *complaint) {
-  Finishing finishing = {.lane = batch->lane, .cells = reduce->cells, .snapshot = finished};
-  Bytes bytes = print_groups(&finishing, complaint);
-  write_bytes(reduce->writer, batch->lane, reduce->first_number + batch->piece.sequence, bytes,
-              !complaint->kind);
-  if (complaint->kind)
-    complain(reduce->plan, complaint);
+                           Diagnostic *diagnostic) {
+  Finishing finishing = {
+      .worker = batch->worker, .accumulators = reduce->accumulators, .snapshot = finished};
+  Bytes bytes = print_groups(&finishing, diagnostic);
+  write_bytes(reduce->writer, batch->worker, reduce->first_number + batch->piece.sequence, bytes,
+              !diagnostic->kind);
+  if (diagnostic->kind)
+    diagnose(reduce->plan, diagnostic);
 }
 
 /* Cuts the batch to nothing if an earlier one had a bad record. */
-static void stop_at_bad_record(Reduce *reduce, Batch *batch, const Complaint *complaint) {
-  if (reduce->complaint.kind) {
+static void stop_at_bad_record(Reduce *reduce, Batch *batch, const Diagnostic *diagnostic) {
+  if (reduce->diagnostic.kind) {
     batch->rows.count = 0;
-  } else if (complaint->kind) {
-    reduce->complaint = *complaint, reduce->bad_source = *batch->source;
-    reduce->complaint.source = &reduce->bad_source;
+  } else if (diagnostic->kind) {
+    reduce->diagnostic = *diagnostic, reduce->bad_source = *batch->source;
+    reduce->diagnostic.source = &reduce->bad_source;
     stream_pause(&reduce->stream);
   }
   reduce->rows_folded += batch->rows.count;
@@ -181,66 +185,66 @@ static void stop_at_bad_record(Reduce *reduce, Batch *batch, const Complaint *co
 static void reduce_batch(Batch *batch, void *context) {
   Reduce *reduce = context;
   const Plan *plan = reduce->plan;
-  Lane *lane = batch->lane;
+  Worker *worker = batch->worker;
   const Rows *rows = &batch->rows;
-  Operand *operands = TAKE_ON_HOST(lane, Operand, operand_count(plan));
-  operands_evaluate(lane, rows, operands);
-  Lifting lifted = {.cells = reduce->cells,
-                    .lane = lane,
-                    .operands = operands,
+  Vector *vectors = TAKE_ON_HOST(worker, Vector, vector_count(plan));
+  vectors_evaluate(worker, rows, vectors);
+  Lifting lifted = {.accumulators = reduce->accumulators,
+                    .worker = worker,
+                    .vectors = vectors,
                     .count = rows->count,
                     .first = plan->backward ? LAST_INDEX - batch->first_row : batch->first_row,
                     .step = plan->backward ? UINT64_MAX : 1};
-  cells_lift(&lifted);
-  Collect *collecting = plan_collecting(reduce, batch, operands);
-  Keys keys = plan->group_count ? keys_of_rows(lane, rows) : (Keys){0};
+  accumulators_lift(&lifted);
+  Collect *collecting = plan_collecting(reduce, batch, vectors);
+  Keys keys = plan->group_count ? keys_of_rows(worker, rows) : (Keys){0};
   if (plan->command == COMMAND_REDUCE)
-    check_keys(plan, operands);
-  Complaint complaint = {0};
-  if (batch_has_fault(batch, &complaint) && reduce->writing == WRITES_AT_END)
-    stream_fail(&reduce->stream, batch, &complaint);
+    check_keys(plan, vectors);
+  Diagnostic diagnostic = {0};
+  if (batch_has_fault(batch, &diagnostic) && reduce->writing == WRITES_AT_END)
+    stream_fail(&reduce->stream, batch, &diagnostic);
   if (reduce->bypasses) {
     bypass_tables(reduce, batch, &lifted, keys, collecting);
     return;
   }
 
-  Holding *holding = &reduce->holding;
+  HashAggregate *hash = &reduce->hash;
   Table ahead = {0};
-  if (folds_runs_ahead(reduce, lane)) {
-    table_open(&ahead, reduce->cells, lane, false);
+  if (folds_runs_ahead(reduce, worker)) {
+    table_open(&ahead, reduce->accumulators, worker, false);
     fold_into(reduce, &ahead, &lifted, keys, rows->count);
   }
-  if (holding->shares_table)
-    turn_wait(&reduce->folding, batch->piece.sequence);
+  if (hash->shares_table)
+    sequencer_wait(&reduce->folding, batch->piece.sequence);
   if (reduce->writing == WRITES_IN_PAUSES)
-    stop_at_bad_record(reduce, batch, &complaint);
+    stop_at_bad_record(reduce, batch, &diagnostic);
   const uint32_t *groups = fold_batch(reduce, &lifted, keys, rows->count, &ahead);
   Snapshot finished = {0};
-  if (reduce->writing == WRITES_IN_LANES)
-    finished = table_take_finished(holding_table(holding, lane), lane);
-  if (holding->shares_table) {
-    lane->backend->wait(lane);
-    turn_pass(&reduce->folding);
+  if (reduce->writing == WRITES_IN_WORKERS)
+    finished = table_take_finished(hash_aggregate_table(hash, worker), worker);
+  if (hash->shares_table) {
+    worker->backend->wait(worker);
+    sequencer_pass(&reduce->folding);
   }
-  holding_collect(holding, lane, batch->piece.sequence, &holding->tables[lane->index], collecting,
-                  groups, rows->count);
-  if (reduce->writing == WRITES_IN_LANES)
-    write_finished(reduce, batch, finished, &complaint);
-  else if (holding_is_full(holding))
+  hash_aggregate_collect(hash, worker, batch->piece.sequence, &hash->tables[worker->index],
+                         collecting, groups, rows->count);
+  if (reduce->writing == WRITES_IN_WORKERS)
+    write_finished(reduce, batch, finished, &diagnostic);
+  else if (hash_aggregate_is_full(hash))
     pause_for_room(reduce);
 }
 
 static void make_room(Reduce *reduce) {
-  Holding *holding = &reduce->holding;
-  uint64_t rows = reduce->stream.rows, taken = rows - reduce->rows_stored;
-  bool has_room = holding_spill_values(holding) || reduce->bypasses;
+  HashAggregate *hash = &reduce->hash;
+  uint64_t rows = reduce->stream.rows, taken = rows - reduce->rows_spilled;
+  bool has_room = hash_aggregate_spill_values(hash) || reduce->bypasses;
   if (!has_room) {
-    if (holding->groups > taken / 4 * 3 && holding_uses_bins(holding))
+    if (hash->groups > taken / 4 * 3 && hash_aggregate_uses_partitions(hash))
       reduce->bypass_end = rows + BYPASS_LENGTH * taken;
-    holding_store(holding);
+    hash_aggregate_spill(hash);
   }
   if (!has_room || reduce->bypasses)
-    reduce->rows_stored = rows;
+    reduce->rows_spilled = rows;
   reduce->bypasses = rows < reduce->bypass_end;
 }
 
@@ -248,82 +252,84 @@ static void make_room(Reduce *reduce) {
  * and the moving of the large tables which that leaves. */
 static void move_if_keys_scatter(Reduce *reduce) {
   const Plan *plan = reduce->plan;
-  Holding *holding = &reduce->holding;
+  HashAggregate *hash = &reduce->hash;
   Stream *stream = &reduce->stream;
   uint64_t size = inputs_size(plan->inputs);
   if (!plan->group_count || plan->runs || !stream->cost || size == UNKNOWN_SIZE ||
       !gpu_would_pay(plan, SCATTERED_RECORD_COST * (double)size / LEAST_USUAL_RECORD, size,
                      false) ||
-      !stream_step(stream, &holding->team->wide) || holding->groups <= stream->rows / 4 * 3)
+      !stream_step(stream, &hash->executor->coordinator) || hash->groups <= stream->rows / 4 * 3)
     return;
-  Team *team = team_for_stream(
+  Executor *executor = choose_stream_executor(
       plan, SCATTERED_RECORD_COST * (double)stream->rows / (double)stream->bytes, 1);
-  if (team != holding->team)
-    holding_move(holding, team);
+  if (executor != hash->executor)
+    hash_aggregate_move(hash, executor);
 }
 
 /* The host is no slower than a GPU that must send it every group again and again. */
 static bool returns_to_cpu(const Reduce *reduce) {
-  return reduce->holding.team->backend->is_gpu && reduce->plan->resources.device == DEVICE_AUTO &&
-         !collection_count(reduce->cells);
+  return reduce->hash.executor->backend->is_gpu && reduce->plan->resources.device == DEVICE_AUTO &&
+         !collection_count(reduce->accumulators);
 }
 
-static void return_to_cpu(Holding *holding) {
-  Team *cpu = holding->store.team;
-  if (holding->table_bytes > cpu->memory / 2)
-    holding_store(holding);
-  holding_move(holding, cpu);
+static void return_to_cpu(HashAggregate *hash) {
+  Executor *cpu = hash->external.executor;
+  if (hash->table_bytes > cpu->memory / 2)
+    hash_aggregate_spill(hash);
+  hash_aggregate_move(hash, cpu);
 }
 
 static void read_records(Reduce *reduce) {
   move_if_keys_scatter(reduce);
-  while (stream_run(&reduce->stream, reduce->holding.team)) {
+  while (stream_run(&reduce->stream, reduce->hash.executor)) {
     if (!atomic_exchange(&reduce->is_full, false)) {
-      holding_move(&reduce->holding, gpu_if_ready());
+      hash_aggregate_move(&reduce->hash, gpu_if_ready());
       reduce->bypasses = false, reduce->bypass_end = 0;
     } else if (returns_to_cpu(reduce)) {
       reduce->stream.cost = 0, reduce->stream.awaits_gpu = false;
-      return_to_cpu(&reduce->holding);
+      return_to_cpu(&reduce->hash);
     } else {
       make_room(reduce);
     }
   }
 }
 
-/* A lane that waits for a pipe cannot pause, so a pipe is read a batch at a time. */
+/* A worker that waits for a pipe cannot pause, so a pipe is read a batch at a time. */
 static void read_and_write_runs(Reduce *reduce) {
-  Holding *holding = &reduce->holding;
+  HashAggregate *hash = &reduce->hash;
   Stream *stream = &reduce->stream;
   for (size_t end = stream->end_input; stream_source(stream); stream->end_input = end) {
     /* Opening the next input may wait or fail, so the runs so far are written first. */
     stream->end_input = stream->next_input;
     if (stream->reader.source->seekable)
-      stream_run(stream, holding->team);
+      stream_run(stream, hash->executor);
     else
-      stream_step(stream, &holding->team->wide);
+      stream_step(stream, &hash->executor->coordinator);
     bool is_full = atomic_exchange(&reduce->is_full, false);
-    if (!holding_write_runs(holding, reduce->rows_folded) && is_full)
-      holding_store(holding);
-    if (reduce->complaint.kind)
-      complain(reduce->plan, &reduce->complaint);
+    if (!hash_aggregate_write_runs(hash, reduce->rows_folded) && is_full)
+      hash_aggregate_spill(hash);
+    if (reduce->diagnostic.kind)
+      diagnose(reduce->plan, &reduce->diagnostic);
   }
 }
 
-static Writing choose_writing(const Plan *plan, const Cells *cells) {
+static Writing choose_writing(const Plan *plan, const Accumulators *accumulators) {
   if (!plan->runs || plan->limit != NO_LIMIT || plan->partial || plan->merges)
     return WRITES_AT_END;
-  return collection_count(cells) ? WRITES_IN_PAUSES : WRITES_IN_LANES;
+  return collection_count(accumulators) ? WRITES_IN_PAUSES : WRITES_IN_WORKERS;
 }
 
 void run_reduce(const Plan *plan) {
   output_open(plan);
   static Reduce reduce;
-  const Cells *cells = cells_plan(plan, plan->command == COMMAND_REDUCE);
-  reduce = (Reduce){.plan = plan, .cells = cells, .writing = choose_writing(plan, cells)};
-  uint32_t collections = collection_count(cells);
-  double cost = cells->needs_host || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
-  holding_open(&reduce.holding, cells, team_for_stream(plan, cost, 1),
-               plan->runs || cells->ordered);
+  const Accumulators *accumulators = accumulators_plan(plan, plan->command == COMMAND_REDUCE);
+  reduce = (Reduce){
+      .plan = plan, .accumulators = accumulators, .writing = choose_writing(plan, accumulators)};
+  uint32_t collections = collection_count(accumulators);
+  double cost =
+      accumulators->needs_host || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
+  hash_aggregate_open(&reduce.hash, accumulators, choose_stream_executor(plan, cost, 1),
+                      plan->runs || accumulators->ordered);
   Stream *stream = &reduce.stream;
   stream_open(stream, plan, reduce_batch, &reduce);
   stream->skips_bare = true, stream->eager = reduce.writing != WRITES_AT_END;
@@ -331,11 +337,11 @@ void run_reduce(const Plan *plan) {
   if (stream->eager)
     reduce.writer = output_streaming_writer(), reduce.first_number = writer_next(reduce.writer);
   if (plan->merges)
-    stream->rows = store_state_files(&reduce.holding.store);
+    stream->rows = external_state_files(&reduce.hash.external);
   else if (reduce.writing == WRITES_IN_PAUSES)
     read_and_write_runs(&reduce);
   else
     read_records(&reduce);
-  holding_write(&reduce.holding, stream->rows);
+  hash_aggregate_write(&reduce.hash, stream->rows);
   output_finish();
 }

@@ -7,112 +7,119 @@
 #include <stdlib.h>
 
 enum {
-  MAX_BINS = 1024,
+  MAX_PARTITIONS = 1024,
   SLICE = 1024 /* states that are hashed, or finished, at a time */
 };
 
-void state_bins_open(Bins *bins, Team *team) {
-  bins_open(bins, team, team->memory / STORE_SHARE, MAX_BINS);
+void state_partitions_open(SpillPartitions *partitions, Executor *executor) {
+  partitions_open(partitions, executor, executor->memory / EXTERNAL_SHARE, MAX_PARTITIONS);
 }
 
-static void add_entry(Bins *bins, const Lane *lane, size_t bin, Item entry) {
-  size_t size = item_size(entry);
-  put_span(&(Sink){bins_claim(bins, lane, bin, size), 0, size}, span_of(entry, size));
-  if (UNLIKELY(size > bins->chunk_size / 2))
-    bins_shed(bins, lane, bin);
+static void add_state(SpillPartitions *partitions, const Worker *worker, size_t partition,
+                      Item item) {
+  size_t size = item_size(item);
+  put_span(&(Sink){partitions_claim(partitions, worker, partition, size), 0, size},
+           span_of(item, size));
+  if (UNLIKELY(size > partitions->chunk_size / 2))
+    partitions_shed(partitions, worker, partition);
 }
 
-void state_bins_add(Bins *bins, Lane *lane, Table *table) {
+void state_partitions_add(SpillPartitions *partitions, Worker *worker, Table *table) {
   for (size_t first = FIRST_GROUP; first < table->rows; first += SLICE) {
     size_t count = LESSER(SLICE, table->rows - first);
-    lane_clear(lane);
+    worker_clear(worker);
     States states = {(uint64_t *)state_text(table->states, first, 0), table->states.stride};
-    const uint32_t *hashes = keys_of_states(lane, states, count).hashes;
-    Item *entries = TAKE(lane, Item, count);
-    make_entries(table, lane, first, count, &lane->scratch, entries);
+    const uint32_t *hashes = keys_of_states(worker, states, count).hashes;
+    Item *serialized = TAKE(worker, Item, count);
+    serialize_states(table, worker, first, count, &worker->scratch, serialized);
     for (size_t i = 0; i < count; i++)
-      add_entry(bins, lane, part_of_hash(hashes[i], bins->count), entries[i]);
+      add_state(partitions, worker, part_of_hash(hashes[i], partitions->count), serialized[i]);
   }
   table_close(table);
 }
 
-/* One lane's. */
+/* One worker's. */
 typedef struct {
-  BinCursor cursor;
+  PartitionCursor cursor;
   Buffer bytes, list;
 } Drain;
 
 typedef struct {
-  Bins *bins;
-  GroupStore *store;
+  SpillPartitions *partitions;
+  ExternalAggregate *external;
   GroupRows *rows;
   Drain *drains;
-  atomic_size_t next_bin;
+  atomic_size_t next_partition;
 } Draining;
 
-static void import_chunk(const Bins *bins, Lane *lane, Drain *drain, Table *table) {
-  Bytes bytes = bins_read(bins, &drain->cursor, &drain->bytes);
-  Item *entries;
-  size_t count = list_items(bytes.bytes, bytes.size, &drain->list, &entries);
-  lane_clear(lane);
-  table_import(table, lane, entries, count, false);
-  table_tidy(table, lane);
+static void import_chunk(const SpillPartitions *partitions, Worker *worker, Drain *drain,
+                         Table *table) {
+  Bytes bytes = partitions_read(partitions, &drain->cursor, &drain->bytes);
+  Item *serialized;
+  size_t count = list_items(bytes.bytes, bytes.size, &drain->list, &serialized);
+  worker_clear(worker);
+  table_import(table, worker, serialized, count, false);
+  table_tidy(table, worker);
 }
 
-static void make_rows(GroupRows *rows, Lane *lane, const Table *table) {
+static void make_rows(GroupRows *rows, Worker *worker, const Table *table) {
   for (size_t start = 0, count = table_groups(table); start < count; start += SLICE) {
-    lane_clear(lane);
+    worker_clear(worker);
     Finishing finishing =
-        groups_finishing(&(Groups){table, NULL}, lane, start, LESSER(SLICE, count - start));
+        groups_finishing(&(Groups){table, NULL}, worker, start, LESSER(SLICE, count - start));
     group_rows_add(rows, &finishing);
   }
 }
 
 static bool is_full(const Draining *job) {
-  return sorter_is_full(&job->store->sorter) || (job->rows && sorter_is_full(&job->rows->sorter));
+  return sorter_is_full(&job->external->sorter) ||
+         (job->rows && sorter_is_full(&job->rows->sorter));
 }
 
-static void drain_until_full(Lane *lane, void *context) {
+static void drain_until_full(Worker *worker, void *context) {
   Draining *job = context;
-  const Bins *bins = job->bins;
-  Drain *drain = &job->drains[lane->index];
-  size_t room = bins->team->memory / 3 / bins->team->lane_count;
+  const SpillPartitions *partitions = job->partitions;
+  Drain *drain = &job->drains[worker->index];
+  size_t room = partitions->executor->memory / 3 / partitions->executor->worker_count;
   while (!is_full(job)) {
-    bool begins = !bins_have_more(bins, &drain->cursor);
+    bool begins = !partitions_have_more(partitions, &drain->cursor);
     if (begins) {
-      size_t bin = job->next_bin++;
-      if (bin >= bins->count)
+      size_t partition = job->next_partition++;
+      if (partition >= partitions->count)
         return;
-      drain->cursor = (BinCursor){bin, .end_lane = bins->team->lane_count};
+      drain->cursor =
+          (PartitionCursor){partition, .end_worker = partitions->executor->worker_count};
     }
     Table table;
-    table_open(&table, job->store->cells, lane, false);
-    while (bins_have_more(bins, &drain->cursor) &&
+    table_open(&table, job->external->accumulators, worker, false);
+    while (partitions_have_more(partitions, &drain->cursor) &&
            (!table_groups(&table) || table_size(&table) < room))
-      import_chunk(bins, lane, drain, &table);
-    if (job->rows && begins && !bins_have_more(bins, &drain->cursor))
-      make_rows(job->rows, lane, &table);
+      import_chunk(partitions, worker, drain, &table);
+    if (job->rows && begins && !partitions_have_more(partitions, &drain->cursor))
+      make_rows(job->rows, worker, &table);
     else
-      store_table(job->store, lane, &table);
+      external_table(job->external, worker, &table);
     table_close(&table);
   }
 }
 
-void state_bins_drain(Bins *bins, GroupStore *store, GroupRows *rows) {
-  Team *team = bins->team;
-  bins_seal(bins);
-  meter_phase("merge", 0);
-  Draining job = {bins, store, rows, .drains = allocate(team->lane_count, sizeof(Drain))};
+void state_partitions_drain(SpillPartitions *partitions, ExternalAggregate *external,
+                            GroupRows *rows) {
+  Executor *executor = partitions->executor;
+  partitions_seal(partitions);
+  stats_phase("merge", 0);
+  Draining job = {partitions, external, rows,
+                  .drains = allocate(executor->worker_count, sizeof(Drain))};
   for (;;) {
-    team_run(team, team->lane_count, drain_until_full, &job);
+    executor_run(executor, executor->worker_count, drain_until_full, &job);
     if (!is_full(&job))
       break;
-    sorter_make_room(&store->sorter);
+    sorter_make_room(&external->sorter);
     if (rows)
       sorter_make_room(&rows->sorter);
   }
-  for (Drain *drain = job.drains; drain < job.drains + team->lane_count; drain++)
+  for (Drain *drain = job.drains; drain < job.drains + executor->worker_count; drain++)
     free(drain->bytes.bytes), free(drain->list.bytes);
   free(job.drains);
-  bins_close(bins);
+  partitions_close(partitions);
 }

@@ -8,7 +8,7 @@
 #include "spill/store.h"
 
 typedef struct {
-  ShelfPlace input, output;
+  SpillPlace input, output;
   Source source;
   Piece piece;
   uint64_t first_line, rows_through;
@@ -17,30 +17,30 @@ typedef struct {
 typedef struct {
   Scan *scan;
   Stream stream;
-  Shelf shelf;
+  SpillStore store;
   _Atomic size_t allowance;
   pthread_mutex_t lock;
   Buffer parts; /* by sequence */
   size_t count;
-  Turn complaining;
-  Complaint complaint;
+  Sequencer diagnosing;
+  Diagnostic diagnostic;
   Writer *writer;
   uint64_t first_number;
 } Backward;
 
-static ShelfPlace metered(ShelfPlace place) {
-  meter_spill(place_in_memory(place) ? 0 : place.size);
+static SpillPlace metered(SpillPlace place) {
+  stats_spill(place_in_memory(place) ? 0 : place.size);
   return place;
 }
 
-/* The bytes, until the lane is cleared or its buffer is used, or their place is released. */
-static const uint8_t *retrieve(Backward *job, Lane *lane, ShelfPlace place) {
-  if (place_in_memory(place) && !lane->backend->is_gpu)
+/* The bytes, until the worker is cleared or its buffer is used, or their place is released. */
+static const uint8_t *retrieve(Backward *job, Worker *worker, SpillPlace place) {
+  if (place_in_memory(place) && !worker->backend->is_gpu)
     return place_in_memory(place);
-  ReadBuffer *buffer = lane_buffer(lane);
+  ReadBuffer *buffer = worker_buffer(worker);
   uint8_t *bytes =
-      place.size <= buffer->capacity ? buffer->bytes : TAKE_ON_HOST(lane, uint8_t, place.size);
-  shelf_read(&job->shelf, place, bytes);
+      place.size <= buffer->capacity ? buffer->bytes : TAKE_ON_HOST(worker, uint8_t, place.size);
+  spill_read(&job->store, place, bytes);
   return bytes;
 }
 
@@ -48,12 +48,12 @@ static void put_by(Batch *batch, void *context) {
   Backward *job = context;
   const Piece *piece = &batch->piece;
   size_t size = piece->size + (piece->fault ? piece->rest.size : 1);
-  Part part = {
-      .input = metered(shelf_put_from_host(&job->shelf, batch->lane, (Bytes){piece->bytes, size})),
-      .source = *batch->source,
-      .piece = *piece,
-      .first_line = batch->first_line,
-      .rows_through = batch->first_row + batch->rows.count};
+  Part part = {.input = metered(
+                   spill_put_from_host(&job->store, batch->worker, (Bytes){piece->bytes, size})),
+               .source = *batch->source,
+               .piece = *piece,
+               .first_line = batch->first_line,
+               .rows_through = batch->first_row + batch->rows.count};
   pthread_mutex_lock(&job->lock);
   if (job->count <= piece->sequence) {
     buffer_reserve(&job->parts, (piece->sequence + 1 - job->count) * sizeof part);
@@ -64,50 +64,50 @@ static void put_by(Batch *batch, void *context) {
   pthread_mutex_unlock(&job->lock);
 }
 
-static void scan_part(Lane *lane, size_t number, void *context) {
+static void scan_part(Worker *worker, size_t number, void *context) {
   Backward *job = context;
   Part *part = (Part *)job->parts.bytes + job->count - 1 - number;
-  Batch batch = {lane, &part->source, part->piece, .first_line = part->first_line};
-  batch.piece.bytes = retrieve(job, lane, part->input);
+  Batch batch = {worker, &part->source, part->piece, .first_line = part->first_line};
+  batch.piece.bytes = retrieve(job, worker, part->input);
   batch.piece.rest.bytes = batch.piece.bytes + batch.piece.size;
   batch_locate(&batch, false);
-  Complaint complaint = {0};
+  Diagnostic diagnostic = {0};
   Bytes bytes =
-      scan_batch(job->scan, &batch, number, job->stream.rows - part->rows_through, &complaint);
-  part->output = metered(shelf_put(&job->shelf, lane, bytes));
-  shelf_release(&job->shelf, part->input);
-  meter_advance(batch.piece.size);
+      scan_batch(job->scan, &batch, number, job->stream.rows - part->rows_through, &diagnostic);
+  part->output = metered(spill_put(&job->store, worker, bytes));
+  spill_release(&job->store, part->input);
+  stats_advance(batch.piece.size);
   /* The earliest bad record is told of. Results mean nothing once one has been left out. */
-  turn_wait(&job->complaining, number);
-  bool has_bad_record = job->complaint.kind && job->complaint.kind < FAULT_OVERFLOW;
-  if (complaint.kind && (complaint.kind < FAULT_OVERFLOW || !has_bad_record))
-    job->complaint = complaint;
-  turn_pass(&job->complaining);
+  sequencer_wait(&job->diagnosing, number);
+  bool has_bad_record = job->diagnostic.kind && job->diagnostic.kind < FAULT_OVERFLOW;
+  if (diagnostic.kind && (diagnostic.kind < FAULT_OVERFLOW || !has_bad_record))
+    job->diagnostic = diagnostic;
+  sequencer_pass(&job->diagnosing);
 }
 
-static void write_part(Lane *lane, size_t number, void *context) {
+static void write_part(Worker *worker, size_t number, void *context) {
   Backward *job = context;
-  ShelfPlace output = ((Part *)job->parts.bytes)[number].output;
-  writer_put(job->writer, job->first_number + number, retrieve(job, lane, output), output.size,
+  SpillPlace output = ((Part *)job->parts.bytes)[number].output;
+  writer_put(job->writer, job->first_number + number, retrieve(job, worker, output), output.size,
              true);
-  shelf_release(&job->shelf, output);
-  meter_advance(output.size);
+  spill_release(&job->store, output);
+  stats_advance(output.size);
 }
 
-void scan_backward(Scan *scan, Team *team) {
+void scan_backward(Scan *scan, Executor *executor) {
   static Backward job;
   job = (Backward){.scan = scan,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .allowance = cpu_team(scan->plan)->memory / 4 * 3};
-  shelf_open(&job.shelf, scan->plan, &job.allowance);
+                   .allowance = cpu_executor(scan->plan)->memory / 4 * 3};
+  spill_open(&job.store, scan->plan, &job.allowance);
   stream_open(&job.stream, scan->plan, put_by, &job);
-  stream_run(&job.stream, team);
-  meter_phase("scan", job.stream.bytes);
-  team_share(team, job.count, scan_part, &job);
-  if (job.complaint.kind)
-    complain(scan->plan, &job.complaint);
-  meter_phase("write", 0);
+  stream_run(&job.stream, executor);
+  stats_phase("scan", job.stream.bytes);
+  executor_for(executor, job.count, scan_part, &job);
+  if (job.diagnostic.kind)
+    diagnose(scan->plan, &job.diagnostic);
+  stats_phase("write", 0);
   job.writer = output_writer(), job.first_number = writer_next(job.writer);
-  team_share(cpu_team(scan->plan), job.count, write_part, &job);
-  shelf_close(&job.shelf);
+  executor_for(cpu_executor(scan->plan), job.count, write_part, &job);
+  spill_close(&job.store);
 }

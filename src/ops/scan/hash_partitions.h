@@ -1,17 +1,18 @@
-/* A scan's groups, divided by their hashes among tables at which lanes take turns. Every batch
- * visits all the stripes in order, so as many lanes can fold at once as there are stripes. */
+/* A scan's groups, divided by their hashes among tables at which workers take turns. Every batch
+ * visits all the partitions in order, so as many workers can fold at once as there are partitions.
+ */
 #pragma once
 
 #include "aggregate/table.h"
 
-enum { MAX_STRIPES = 16 };
+enum { MAX_PARTITIONS = 16 };
 
 /* The tables meet the same feeds, so their states are laid out alike. */
 typedef struct {
   unsigned count;
-  Table tables[MAX_STRIPES];
-  Turn turns[MAX_STRIPES];
-} Stripes;
+  Table tables[MAX_PARTITIONS];
+  Sequencer sequencers[MAX_PARTITIONS];
+} HashPartitions;
 
 /* A batch to be folded. */
 typedef struct {
@@ -24,10 +25,11 @@ typedef struct {
 } ScanBatch;
 
 /* On the CPU, with --init and --resume taken in. */
-void stripes_open(Stripes *stripes, const Cells *cells, Lane *lane);
+void hash_partitions_open(HashPartitions *partitions, const Accumulators *accumulators,
+                          Worker *worker);
 
 /* Gives each record's state. */
-Snapshot stripes_fold(Stripes *stripes, Lane *lane, const ScanBatch *batch);
+Snapshot hash_partitions_fold(HashPartitions *partitions, Worker *worker, const ScanBatch *batch);
 
 /* From the CPU to a GPU, where they become one. */
-void stripes_move(Stripes *stripes, Lane *from, Lane *to);
+void hash_partitions_move(HashPartitions *partitions, Worker *from, Worker *to);

@@ -7,46 +7,51 @@
 static const Type TEXT = {TYPE_TEXT, 0}, COUNT = {TYPE_U64, sizeof(uint64_t)};
 
 /* The value as a column of one row. */
-static Operand initial_as(Lane *lane, Type type) {
-  const Team *team = lane->team;
-  Strings values = {NULL, team->initial.bytes, 0, team->initial.size};
-  Operand text = operand_of_values(lane, 1, values, TEXT, team->style);
+static Vector initial_as(Worker *worker, Type type) {
+  const Executor *executor = worker->executor;
+  Strings values = {NULL, executor->initial.bytes, 0, executor->initial.size};
+  Vector text = vector_of_values(worker, 1, values, TEXT, executor->style);
   if (type.kind == TYPE_TEXT)
     return text;
-  Result converted = result_of_operand(&text, type, -1);
-  values = spell_result(lane, 1, &converted);
-  lane_tally(lane);
-  if (lane->fault != NO_FAULT)
-    fatal("--init: %s does not fit %s", quoted(team->plan->initial, team->initial.size),
+  Result converted = result_of_vector(&text, type, -1);
+  values = spell_result(worker, 1, &converted);
+  worker_tally(worker);
+  if (worker->fault != NO_FAULT)
+    fatal("--init: %s does not fit %s", quoted(executor->plan->initial, executor->initial.size),
           type_name(type));
-  return operand_of_values(lane, 1, values, type, team->style);
+  return vector_of_values(worker, 1, values, type, executor->style);
 }
 
-/* The lane is the CPU's, so its results can be read in place. */
-void table_start_from_initial(Table *table, Lane *lane) {
-  const Cells *cells = table->cells;
-  Operand *operands = TAKE_ON_HOST(lane, Operand, operand_count(cells->plan));
-  for (const Cell *cell = cells->cells; cell < cells->cells + cells->folded; cell++)
-    if (cell->operand != NONE)
-      operands[cell->operand] = initial_as(lane, TEXT);
-  for (const Cell *cell = cells->cells; cell < cells->cells + cells->folded; cell++)
-    if (cell->operand != NONE && cell->kind != CELL_PRESENT &&
-        (type_is_float(cells->types[cell->operand]) || cell_is_pick(cell->kind)))
-      operands[cell->operand] = initial_as(lane, cells->types[cell->operand]);
-  Feed *feeds = cells_lift(&(Lifting){cells, lane, operands, .count = 1, .first = UINT64_MAX});
-  lane_tally(lane);
-  if (lane->fault != NO_FAULT)
+/* The worker is the CPU's, so its results can be read in place. */
+void table_start_from_initial(Table *table, Worker *worker) {
+  const Accumulators *accumulators = table->accumulators;
+  Vector *vectors = TAKE_ON_HOST(worker, Vector, vector_count(accumulators->plan));
+  for (const Accumulator *accumulator = accumulators->accumulators;
+       accumulator < accumulators->accumulators + accumulators->folded; accumulator++)
+    if (accumulator->vector != NONE)
+      vectors[accumulator->vector] = initial_as(worker, TEXT);
+  for (const Accumulator *accumulator = accumulators->accumulators;
+       accumulator < accumulators->accumulators + accumulators->folded; accumulator++)
+    if (accumulator->vector != NONE && accumulator->kind != ACCUMULATOR_PRESENT &&
+        (type_is_float(accumulators->types[accumulator->vector]) ||
+         accumulator_is_pick(accumulator->kind)))
+      vectors[accumulator->vector] = initial_as(worker, accumulators->types[accumulator->vector]);
+  Feed *feeds =
+      accumulators_lift(&(Lifting){accumulators, worker, vectors, .count = 1, .first = UINT64_MAX});
+  worker_tally(worker);
+  if (worker->fault != NO_FAULT)
     fatal("--init: %s is not a value that every operation takes",
-          quoted(cells->plan->initial, lane->team->initial.size));
-  for (uint32_t cell = 0; cell < cells->folded; cell++) {
-    if (cells->cells[cell].kind == CELL_ROWS || cells->cells[cell].kind == CELL_PRESENT) {
-      Operand count = initial_as(lane, COUNT);
-      feeds[cell] = (Feed){.first = load_word(string_at(&count.values, 0).bytes)};
+          quoted(accumulators->plan->initial, worker->executor->initial.size));
+  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++) {
+    if (accumulators->accumulators[accumulator].kind == ACCUMULATOR_ROWS ||
+        accumulators->accumulators[accumulator].kind == ACCUMULATOR_PRESENT) {
+      Vector count = initial_as(worker, COUNT);
+      feeds[accumulator] = (Feed){.first = load_word(string_at(&count.values, 0).bytes)};
     }
   }
   for (uint32_t row = FRESH_ROW; row < table->rows; row++) {
-    Fold fold = table_plan_fold(table, lane, feeds, 1);
+    Fold fold = table_plan_fold(table, worker, feeds, 1);
     fold.groups = &row;
-    table_fold(table, lane, feeds, &fold);
+    table_fold(table, worker, feeds, &fold);
   }
 }

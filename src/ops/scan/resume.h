@@ -4,4 +4,4 @@
 #include "aggregate/table.h"
 
 /* Adds the state files of the plan to a table on the CPU that has seen no record. */
-void table_resume(Table *table, Lane *lane);
+void table_resume(Table *table, Worker *worker);

@@ -12,33 +12,34 @@ static const double TEXT_COST = 1.7e-9, BINARY_COST = 1.4e-9, BACKWARD_COST = 3e
 /* What each further result, or looking up keys, adds to that, as a multiple. */
 static const double EXTRA_WORK = 0.4;
 
-Bytes scan_batch(Scan *scan, Batch *batch, uint64_t number, uint64_t index, Complaint *complaint) {
+Bytes scan_batch(Scan *scan, Batch *batch, uint64_t number, uint64_t index,
+                 Diagnostic *diagnostic) {
   const Plan *plan = scan->plan;
-  Lane *lane = batch->lane;
+  Worker *worker = batch->worker;
   const Rows *rows = &batch->rows;
-  Operand *operands = TAKE_ON_HOST(lane, Operand, operand_count(plan));
-  Result *results = TAKE_ON_HOST(lane, Result, plan->output.column_count);
-  operands_evaluate(lane, rows, operands);
-  const Feed *feeds = cells_lift(&(Lifting){scan->cells, lane, operands, rows->bare, rows->count,
-                                            plan->backward ? index + rows->count - 1 : index,
-                                            plan->backward ? UINT64_MAX : 1, NULL});
-  Keys keys = plan->group_count ? keys_of_rows(lane, rows) : (Keys){0};
+  Vector *vectors = TAKE_ON_HOST(worker, Vector, vector_count(plan));
+  Result *results = TAKE_ON_HOST(worker, Result, plan->output.column_count);
+  vectors_evaluate(worker, rows, vectors);
+  const Feed *feeds = accumulators_lift(&(Lifting){
+      scan->accumulators, worker, vectors, rows->bare, rows->count,
+      plan->backward ? index + rows->count - 1 : index, plan->backward ? UINT64_MAX : 1, NULL});
+  Keys keys = plan->group_count ? keys_of_rows(worker, rows) : (Keys){0};
   const Number *flags = NULL;
   if (plan->reset_field != NONE)
-    flags = operand_numbers(&operands[operand_of_field(plan, plan->reset_field)], USE_COMPARING);
-  uint32_t field_count = field_results(operands, plan, results);
-  batch_has_fault(batch, complaint);
+    flags = vector_numbers(&vectors[vector_of_field(plan, plan->reset_field)], USE_COMPARING);
+  uint32_t field_count = field_results(vectors, plan, results);
+  batch_has_fault(batch, diagnostic);
 
-  Finishing finishing = {.lane = lane, .cells = scan->cells, .operands = operands};
-  finishing.snapshot = stripes_fold(
-      &scan->stripes, lane, &(ScanBatch){number, rows->count, feeds, keys, rows->bare, flags});
-  task_results(&finishing, field_count, results);
+  Finishing finishing = {.worker = worker, .accumulators = scan->accumulators, .vectors = vectors};
+  finishing.snapshot = hash_partitions_fold(
+      &scan->partitions, worker, &(ScanBatch){number, rows->count, feeds, keys, rows->bare, flags});
+  aggregate_results(&finishing, field_count, results);
   Bytes bytes =
-      print_rows(lane, rows->count,
+      print_rows(worker, rows->count,
                  &(RowParts){plan->output.keeps_record ? &rows->records : NULL, &rows->dialect,
                              results, plan->output.column_count, rows->bare});
-  if (lane->fault != NO_FAULT && !(plan->backward && complaint->kind))
-    batch_has_fault(batch, complaint);
+  if (worker->fault != NO_FAULT && !(plan->backward && diagnostic->kind))
+    batch_has_fault(batch, diagnostic);
   return bytes;
 }
 
@@ -51,58 +52,60 @@ typedef struct {
 static void scan_forward(Batch *batch, void *context) {
   const Forward *forward = context;
   uint64_t sequence = batch->piece.sequence;
-  Complaint complaint = {0};
-  Bytes bytes = scan_batch(forward->scan, batch, sequence, batch->first_row, &complaint);
-  team_note_output(batch->lane->team, batch->piece.size, bytes.size);
-  write_bytes(forward->writer, batch->lane, forward->first_number + sequence, bytes,
-              !complaint.kind);
-  if (complaint.kind)
-    complain(forward->scan->plan, &complaint);
+  Diagnostic diagnostic = {0};
+  Bytes bytes = scan_batch(forward->scan, batch, sequence, batch->first_row, &diagnostic);
+  executor_note_output(batch->worker->executor, batch->piece.size, bytes.size);
+  write_bytes(forward->writer, batch->worker, forward->first_number + sequence, bytes,
+              !diagnostic.kind);
+  if (diagnostic.kind)
+    diagnose(forward->scan->plan, &diagnostic);
 }
 
-static Bytes print_total(Lane *lane, size_t start, size_t count, void *context) {
+static Bytes print_total(Worker *worker, size_t start, size_t count, void *context) {
   const Scan *scan = context;
-  const Table *table = scan->stripes.tables;
+  const Table *table = scan->partitions.tables;
   uint32_t columns = scan->plan->output.column_count;
   uint64_t *state = table->states.words + (FIRST_GROUP + start) * table->states.stride;
-  Finishing finishing = {
-      .lane = lane, .cells = scan->cells, .snapshot = table_snapshot(table, lane, state, count)};
-  Result *results = TAKE_ON_HOST(lane, Result, columns);
-  task_results(&finishing, 0, results);
-  return print_rows(lane, count, &(RowParts){.results = results, .result_count = columns});
+  Finishing finishing = {.worker = worker,
+                         .accumulators = scan->accumulators,
+                         .snapshot = table_snapshot(table, worker, state, count)};
+  Result *results = TAKE_ON_HOST(worker, Result, columns);
+  aggregate_results(&finishing, 0, results);
+  return print_rows(worker, count, &(RowParts){.results = results, .result_count = columns});
 }
 
 static double estimate_cost(const Plan *plan) {
   double cost = plan->backward ? BACKWARD_COST : plan->record_size ? BINARY_COST : TEXT_COST;
-  return cost * (1 + EXTRA_WORK * (plan->task_count - 1 + (plan->group_count && !plan->runs)));
+  return cost * (1 + EXTRA_WORK * (plan->aggregate_count - 1 + (plan->group_count && !plan->runs)));
 }
 
 void run_scan(const Plan *plan) {
   output_open(plan);
   static Scan scan;
-  scan = (Scan){.plan = plan, .cells = cells_plan(plan, false)};
-  double cost = scan.cells->needs_host ? 0 : estimate_cost(plan);
+  scan = (Scan){.plan = plan, .accumulators = accumulators_plan(plan, false)};
+  double cost = scan.accumulators->needs_host ? 0 : estimate_cost(plan);
   /* The bus carries both ways at once, but binary sums are often twice as wide as their terms. */
-  Team *team = team_for_stream(plan, cost, plan->backward || plan->record_size ? 2 : 1);
-  Team *cpu = cpu_team(plan);
-  stripes_open(&scan.stripes, scan.cells, &cpu->wide);
-  if (team != cpu)
-    stripes_move(&scan.stripes, &cpu->wide, &team->wide);
+  Executor *executor =
+      choose_stream_executor(plan, cost, plan->backward || plan->record_size ? 2 : 1);
+  Executor *cpu = cpu_executor(plan);
+  hash_partitions_open(&scan.partitions, scan.accumulators, &cpu->coordinator);
+  if (executor != cpu)
+    hash_partitions_move(&scan.partitions, &cpu->coordinator, &executor->coordinator);
 
   if (plan->backward) {
-    scan_backward(&scan, team);
+    scan_backward(&scan, executor);
   } else {
     Forward forward = {&scan, output_streaming_writer(), 0};
     forward.first_number = writer_next(forward.writer);
     Stream stream;
     stream_open(&stream, plan, scan_forward, &forward);
     stream.eager = true, stream.cost = cost;
-    while (stream_run(&stream, team)) {
-      team = gpu_if_ready();
-      stripes_move(&scan.stripes, &cpu->wide, &team->wide);
+    while (stream_run(&stream, executor)) {
+      executor = gpu_if_ready();
+      hash_partitions_move(&scan.partitions, &cpu->coordinator, &executor->coordinator);
     }
   }
   if (plan->writes_total)
-    write_ranges(output_writer(), team, &(Ranges){1, 1, print_total, complain_of_result, &scan});
+    write_ranges(output_writer(), executor, &(Ranges){1, 1, print_total, diagnose_result, &scan});
   output_finish();
 }

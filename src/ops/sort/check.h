@@ -3,4 +3,4 @@
 #include "sort/loader.h"
 
 /* Returns if the input is in order, and else ends the process with EXIT_DISORDER. */
-void check_sorted(Loading *loading);
+void check_sorted(Loader *loader);

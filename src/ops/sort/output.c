@@ -8,7 +8,7 @@
 
 /* The items to write, with the count of each. */
 typedef struct {
-  const Loading *loading;
+  const Loader *loader;
   const Item *items;
   const uint64_t *counts; /* NULL: 1 */
   size_t count;
@@ -21,16 +21,16 @@ static Buffer copy_item(Item item) {
   return copy;
 }
 
-static void choose_unique_items(SortOutput *output, Sorted *sorted, Chosen *chosen) {
-  Lane *lane = &sorted->team->wide;
+static void choose_unique_items(SortOutput *output, SortedItems *sorted, Chosen *chosen) {
+  Worker *worker = &sorted->executor->coordinator;
   if (output->held.bytes)
     *--sorted->items = output->held.bytes, sorted->count++;
-  Stretches ties;
-  lane_find_stretches(lane, sorted->items, sorted->count, &ties, NULL);
+  Segments ties;
+  worker_find_segments(worker, sorted->items, sorted->count, &ties, NULL);
   ties.before = output->held.bytes ? output->held_count - 1 : 0;
-  Item *items = TAKE(lane, Item, ties.count);
-  uint64_t *counts = TAKE(lane, uint64_t, ties.count);
-  EACH(lane, ChooseUnique, ties.count, sorted->items, ties, chosen->loading->plan->keeps_last,
+  Item *items = TAKE(worker, Item, ties.count);
+  uint64_t *counts = TAKE(worker, uint64_t, ties.count);
+  EACH(worker, ChooseUnique, ties.count, sorted->items, ties, chosen->loader->plan->keeps_last,
        items, counts);
   chosen->items = items, chosen->counts = counts, chosen->count = ties.count;
   output->held = (Buffer){0};
@@ -40,9 +40,9 @@ static void choose_unique_items(SortOutput *output, Sorted *sorted, Chosen *chos
   }
 }
 
-static void choose_leaders(SortOutput *output, Sorted *sorted, Chosen *chosen) {
-  const Plan *plan = chosen->loading->plan;
-  Lane *lane = &sorted->team->wide;
+static void choose_top_k(SortOutput *output, SortedItems *sorted, Chosen *chosen) {
+  const Plan *plan = chosen->loader->plan;
+  Worker *worker = &sorted->executor->coordinator;
   if (!plan->ordering->group_count) {
     chosen->count = LESSER(chosen->count, plan->limit - output->group_count);
     output->group_count += chosen->count;
@@ -50,66 +50,66 @@ static void choose_leaders(SortOutput *output, Sorted *sorted, Chosen *chosen) {
   }
   if (!chosen->count)
     return;
-  Stretches groups;
-  lane_find_stretches(lane, chosen->items, chosen->count, NULL, &groups);
+  Segments groups;
+  worker_find_segments(worker, chosen->items, chosen->count, NULL, &groups);
   if (output->previous.bytes && in_one_group(output->previous.bytes, chosen->items[0], true))
     groups.before = output->group_count;
   if (!sorted->last) {
     free(output->previous.bytes);
     output->previous = copy_item(chosen->items[chosen->count - 1]);
     output->group_count =
-        (uint64_t)((int64_t)chosen->count - stretch_start(&groups, groups.count - 1));
+        (uint64_t)((int64_t)chosen->count - segment_start(&groups, groups.count - 1));
   }
-  uint32_t *flags = TAKE(lane, uint32_t, chosen->count);
-  EACH(lane, FlagLeaders, chosen->count, .groups = groups, .limit = plan->limit, .flags = flags);
-  const uint32_t *places = lane_list_flagged(lane, flags, chosen->count, &chosen->count);
-  chosen->items = lane_select(lane, chosen->items, 1, places, chosen->count);
+  uint32_t *flags = TAKE(worker, uint32_t, chosen->count);
+  EACH(worker, FlagTopK, chosen->count, .groups = groups, .limit = plan->limit, .flags = flags);
+  const uint32_t *places = worker_list_flagged(worker, flags, chosen->count, &chosen->count);
+  chosen->items = worker_select(worker, chosen->items, 1, places, chosen->count);
   if (chosen->counts)
-    chosen->counts = lane_select(lane, chosen->counts, 1, places, chosen->count);
+    chosen->counts = worker_select(worker, chosen->counts, 1, places, chosen->count);
 }
 
-static Bytes print_counted(Lane *lane, size_t start, size_t count, void *context) {
+static Bytes print_counted(Worker *worker, size_t start, size_t count, void *context) {
   const Chosen *chosen = context;
-  const OutputPlan *output = &chosen->loading->plan->output;
+  const OutputPlan *output = &chosen->loader->plan->output;
   uint32_t column = output->column_count - 1;
-  Span *payloads = TAKE(lane, Span, count);
-  EACH(lane, PayloadSpans, count, chosen->items + start, 0, payloads);
+  Span *payloads = TAKE(worker, Span, count);
+  EACH(worker, PayloadSpans, count, chosen->items + start, 0, payloads);
   Strings prefixes = strings_of(payloads);
   Result result = result_of_counts((Words){chosen->counts ? chosen->counts + start : NULL, 1, 1},
                                    output->columns[column].type);
   result.subject = column;
-  return print_rows(lane, count,
-                    &(RowParts){&prefixes, payload_dialect(chosen->loading), &result, 1, NULL});
+  return print_rows(worker, count,
+                    &(RowParts){&prefixes, payload_dialect(chosen->loader), &result, 1, NULL});
 }
 
-static Bytes print_debug_marks(Lane *lane, size_t start, size_t count, void *context) {
+static Bytes print_debug_marks(Worker *worker, size_t start, size_t count, void *context) {
   const Chosen *chosen = context;
-  for (Sink sink = {0};; sink = (Sink){TAKE(lane, uint8_t, sink.size), 0, sink.size}) {
+  for (Sink sink = {0};; sink = (Sink){TAKE(worker, uint8_t, sink.size), 0, sink.size}) {
     for (size_t i = start; i < start + count; i++)
-      debug_put_line(&sink, lane->team->ordering,
-                     record_content(&chosen->loading->dialect, item_payload(chosen->items[i])));
+      debug_put_line(&sink, worker->executor->ordering,
+                     record_content(&chosen->loader->dialect, item_payload(chosen->items[i])));
     if (sink.size <= sink.room)
       return (Bytes){sink.bytes, sink.size};
   }
 }
 
-void write_sorted(Sorted *sorted, void *context) {
+void write_sorted(SortedItems *sorted, void *context) {
   SortOutput *output = context;
-  const Loading *loading = output->loading;
-  const Plan *plan = loading->plan;
+  const Loader *loader = output->loader;
+  const Plan *plan = loader->plan;
   size_t row_size = sorted->size / GREATER(sorted->count, 1);
   uint8_t *held = output->held.bytes;
-  Chosen chosen = {loading, sorted->items, NULL, sorted->count};
+  Chosen chosen = {loader, sorted->items, NULL, sorted->count};
   if (plan->unique)
     choose_unique_items(output, sorted, &chosen);
   if (plan->limit != NO_LIMIT)
-    choose_leaders(output, sorted, &chosen);
-  if (plan->debug || loading->held_columns < plan->output.column_count)
-    write_ranges(output_writer(), sorted->team,
+    choose_top_k(output, sorted, &chosen);
+  if (plan->debug || loader->held_columns < plan->output.column_count)
+    write_ranges(output_writer(), sorted->executor,
                  &(Ranges){chosen.count, row_size, plan->debug ? print_debug_marks : print_counted,
-                           complain_of_result, &chosen});
+                           diagnose_result, &chosen});
   else
-    write_items(output_writer(), sorted->team, chosen.items, chosen.count, chosen.count * row_size,
-                false);
+    write_items(output_writer(), sorted->executor, chosen.items, chosen.count,
+                chosen.count * row_size, false);
   free(held);
 }

@@ -3,9 +3,9 @@
 
 #include "sort/loader.h"
 
-/* What one window of a merge leaves for the next. Zeros but for `loading` to start with. */
+/* What one round of a merge leaves for the next. Zeros but for `loader` to start with. */
 typedef struct {
-  const Loading *loading;
+  const Loader *loader;
   Buffer held; /* under -u, the item for a key that may go on */
   uint64_t held_count;
   Buffer previous;      /* under --limit, the last item */
@@ -13,4 +13,4 @@ typedef struct {
 } SortOutput;
 
 /* A Consumer for a SortOutput. */
-void write_sorted(Sorted *sorted, void *output);
+void write_sorted(SortedItems *sorted, void *output);

@@ -15,73 +15,73 @@ static const double SORT_COST = 4.2e-9, BINARY_COST = 5.5e-9, CHECK_COST = 0.8e-
 
 enum { FEW_RECORDS = 1 << 16 };
 
-static void load(Loading *loading) {
-  const Plan *plan = loading->plan;
+static void load(Loader *loader) {
+  const Plan *plan = loader->plan;
   if (plan->limit != NO_LIMIT)
-    load_leaders(loading, plan->unique ? LEAD_BY_DISTINCT : LEAD_BY_PLACE);
+    load_top_k(loader, plan->unique ? TOP_K_KEYS : TOP_K_ITEMS);
   else
-    while (loading_run(loading))
-      sorter_spill(&loading->sorter, sorter_sort(&loading->sorter));
+    while (loader_run(loader))
+      sorter_spill(&loader->sorter, sorter_sort(&loader->sorter));
 }
 
 /* One input of -m. */
 typedef struct {
   Stream stream;
-  Loading *loading;
+  Loader *loader;
   Buffer *buffer;
 } MergeInput;
 
 static void append_items(Batch *batch, void *context) {
   MergeInput *input = context;
-  Lane *lane = batch->lane;
-  Bytes bytes = make_items(input->loading, lane, &batch->rows, 0, &lane->scratch,
-                           TAKE(lane, Item, batch->rows.count), true);
-  Complaint complaint;
-  if (batch_has_fault(batch, &complaint))
-    complain(input->loading->plan, &complaint);
+  Worker *worker = batch->worker;
+  Bytes bytes = make_items(input->loader, worker, &batch->rows, 0, &worker->scratch,
+                           TAKE(worker, Item, batch->rows.count), true);
+  Diagnostic diagnostic;
+  if (batch_has_fault(batch, &diagnostic))
+    diagnose(input->loader->plan, &diagnostic);
   buffer_append(input->buffer, bytes.bytes, bytes.size);
 }
 
-static bool read_input(void *source, Lane *lane, Buffer *buffer, size_t size) {
+static bool read_input(void *source, Worker *worker, Buffer *buffer, size_t size) {
   MergeInput *input = source;
   input->buffer = buffer;
   for (size_t end = buffer->size + size; buffer->size < end;)
-    if (!stream_step(&input->stream, lane))
+    if (!stream_step(&input->stream, worker))
       return false;
   return true;
 }
 
-static void merge_inputs(Loading *loading, size_t first, size_t count, Consumer *consume,
+static void merge_inputs(Loader *loader, size_t first, size_t count, Consumer *consume,
                          void *context) {
   MergeInput *inputs = aligned_alloc(_Alignof(MergeInput), count * sizeof *inputs);
-  Sequence *sequences = allocate(count, sizeof *sequences);
+  MergeSource *sources = allocate(count, sizeof *sources);
   if (!inputs)
     fatal("memory exhausted");
   for (size_t i = 0; i < count; i++) {
     Stream *stream = &inputs[i].stream;
-    stream_open(stream, loading->plan, append_items, &inputs[i]);
+    stream_open(stream, loader->plan, append_items, &inputs[i]);
     stream->next_input = first + i, stream->end_input = first + i + 1;
-    loading->dialect = stream_source(stream)->dialect;
-    inputs[i].loading = loading;
-    sequences[i] = (Sequence){read_input, &inputs[i], true};
+    loader->dialect = stream_source(stream)->dialect;
+    inputs[i].loader = loader;
+    sources[i] = (MergeSource){read_input, &inputs[i], true};
   }
-  merge_sequences(loading->sorter.piles.team, loading->sorter.runs->memory, sequences, count,
-                  consume, context);
-  free(inputs), free(sequences);
+  merge_sources(loader->sorter.item_buffer.executor, loader->sorter.runs->memory, sources, count,
+                consume, context);
+  free(inputs), free(sources);
 }
 
-static void merge(Loading *loading, SortOutput *output) {
-  Runs *runs = loading->sorter.runs;
-  size_t count = inputs_count(loading->plan->inputs), width = runs_merge_width(runs);
-  meter_phase("merge", 2 * inputs_size(loading->plan->inputs));
+static void merge(Loader *loader, SortOutput *output) {
+  Runs *runs = loader->sorter.runs;
+  size_t count = inputs_count(loader->plan->inputs), width = runs_merge_width(runs);
+  stats_phase("merge", 2 * inputs_size(loader->plan->inputs));
   if (count <= width && !output_is_an_input()) {
-    merge_inputs(loading, 0, count, write_sorted, output);
+    merge_inputs(loader, 0, count, write_sorted, output);
     return;
   }
   for (size_t first = 0; first < count; first += width) {
     NewRun run;
     run_begin(runs, &run);
-    merge_inputs(loading, first, LESSER(width, count - first), run_write, &run);
+    merge_inputs(loader, first, LESSER(width, count - first), run_write, &run);
     run_end(runs, &run);
     runs_thin_out(runs);
   }
@@ -90,8 +90,8 @@ static void merge(Loading *loading, SortOutput *output) {
 
 static bool writes_index(const Plan *plan) {
   bool writes = false;
-  for (uint32_t task = 0; task < plan->task_count; task++)
-    writes |= plan->tasks[task].operation->finish == FINISH_INDEX;
+  for (uint32_t aggregate = 0; aggregate < plan->aggregate_count; aggregate++)
+    writes |= plan->aggregates[aggregate].operation->finish == FINISH_INDEX;
   return writes;
 }
 
@@ -101,23 +101,23 @@ void run_sort(const Plan *plan) {
   bool merges = plan->merges && !plan->check && !writes_index(plan);
   bool on_cpu = merges || plan->debug;
   if (on_cpu)
-    team_for(plan, 0, 0);
-  static Loading loading;
+    choose_executor(plan, 0, 0);
+  static Loader loader;
   bool filters = plan->check || (plan->limit < FEW_RECORDS && !plan->ordering->group_count);
   double cost = filters ? CHECK_COST : plan->record_size ? BINARY_COST : SORT_COST;
-  loading_open(&loading, plan, on_cpu ? cpu_team(plan) : NULL, cost, 1);
-  loading.form.marks_group = plan->limit != NO_LIMIT && plan->ordering->group_count;
-  SortOutput output = {.loading = &loading};
+  loader_open(&loader, plan, on_cpu ? cpu_executor(plan) : NULL, cost, 1);
+  loader.form.marks_group = plan->limit != NO_LIMIT && plan->ordering->group_count;
+  SortOutput output = {.loader = &loader};
   if (plan->check) {
-    check_sorted(&loading);
-    meter_finish();
+    check_sorted(&loader);
+    stats_finish();
     leave(0);
   }
   if (merges) {
-    merge(&loading, &output);
-  } else if (!sort_as_words(&loading)) {
-    load(&loading);
-    sorter_finish(&loading.sorter, write_sorted, &output);
+    merge(&loader, &output);
+  } else if (!sort_as_words(&loader)) {
+    load(&loader);
+    sorter_finish(&loader.sorter, write_sorted, &output);
   }
   output_finish();
 }

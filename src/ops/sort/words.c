@@ -4,8 +4,8 @@
 #include "exec/stats.h"
 
 typedef struct {
-  Loading *loading;
-  Team *team;
+  Loader *loader;
+  Executor *executor;
   RecodeWords recoding;
   uint8_t *words;
   size_t room;   /* in bytes */
@@ -17,7 +17,7 @@ typedef struct {
 static bool is_word_sort(const Plan *plan) {
   const Key *key = plan->ordering->keys;
   if (plan->ordering->key_count != 1 || key->kind != KEY_BINARY || !plan->output.keeps_record ||
-      plan->task_count || plan->unique || plan->limit != NO_LIMIT)
+      plan->aggregate_count || plan->unique || plan->limit != NO_LIMIT)
     return false;
   uint32_t size = plan->fields[key->field].type.size;
   return size >= 4 && size == plan->record_size && key->high_bit - key->low_bit == 8 * (int)size;
@@ -25,103 +25,105 @@ static bool is_word_sort(const Plan *plan) {
 
 static void load_words(Batch *batch, void *context) {
   WordSort *job = context;
-  Lane *lane = batch->lane;
+  Worker *worker = batch->worker;
   RecodeWords recoding = job->recoding;
   size_t offset = batch->first_row * recoding.type.size;
   recoding.from = batch->bytes, recoding.to = job->words + offset;
-  lane_each(lane, STEP_RecodeWords, &recoding, batch->rows.count);
-  if (lane_tally(lane).flags & FOUND_ODD_FLOAT)
+  worker_each(worker, STEP_RecodeWords, &recoding, batch->rows.count);
+  if (worker_tally(worker).flags & FOUND_ODD_FLOAT)
     job->odd = true;
-  Complaint complaint;
-  if (batch_has_fault(batch, &complaint))
-    stream_fail(&job->loading->stream, batch, &complaint);
+  Diagnostic diagnostic;
+  if (batch_has_fault(batch, &diagnostic))
+    stream_fail(&job->loader->stream, batch, &diagnostic);
   if (job->odd || offset + 2 * job->margin > job->room)
-    stream_pause(&job->loading->stream);
+    stream_pause(&job->loader->stream);
 }
 
-static Bytes decode(Lane *lane, size_t start, size_t count, void *context) {
+static Bytes decode(Worker *worker, size_t start, size_t count, void *context) {
   const WordSort *job = context;
   RecodeWords recoding = job->recoding;
   size_t size = recoding.type.size;
   recoding.back = true;
-  recoding.from = job->words + start * size, recoding.to = TAKE(lane, uint8_t, count * size);
-  lane_each(lane, STEP_RecodeWords, &recoding, count);
+  recoding.from = job->words + start * size, recoding.to = TAKE(worker, uint8_t, count * size);
+  worker_each(worker, STEP_RecodeWords, &recoding, count);
   return (Bytes){recoding.to, count * size};
 }
 
 static void grow(WordSort *job, size_t room) {
-  Lane *lane = &job->team->wide;
+  Worker *worker = &job->executor->coordinator;
   job->words = job->words
-                   ? lane_enlarge(lane, job->words, job->room, job->loading->stream.bytes, room)
-                   : lane->backend->memory.reserve(room);
+                   ? worker_enlarge(worker, job->words, job->room, job->loader->stream.bytes, room)
+                   : worker->backend->memory.reserve(room);
   job->room = room;
 }
 
-static size_t part_size(const WordSort *job) { return (job->team->batch_size + 7) / 8 * 8; }
+static size_t part_size(const WordSort *job) { return (job->executor->batch_size + 7) / 8 * 8; }
 
-static void convert_part(Lane *lane, size_t part, void *context) {
+static void convert_part(Worker *worker, size_t part, void *context) {
   WordSort *job = context;
-  Piles *piles = &job->loading->sorter.piles;
+  ItemBuffer *item_buffer = &job->loader->sorter.item_buffer;
   uint32_t size = job->recoding.type.size;
   size_t offset = job->converted + part * part_size(job);
-  size_t count = LESSER(part_size(job), job->loading->stream.bytes - offset) / size;
+  size_t count = LESSER(part_size(job), job->loader->stream.bytes - offset) / size;
   Rows rows = {.dialect = {.form = FORM_BINARY, .width = size},
-               .style = lane->team->style,
-               .fields = lane->team->fields,
-               .records = {NULL, decode(lane, offset / size, count, job).bytes, size, size},
+               .style = worker->executor->style,
+               .fields = worker->executor->fields,
+               .records = {NULL, decode(worker, offset / size, count, job).bytes, size, size},
                .count = count};
-  Block block = {piles_take_list(piles, lane, count), count, offset / size};
-  Bytes bytes =
-      make_items(job->loading, lane, &rows, 0, piles_arena(piles, lane), block.items, false);
-  piles_add(piles, lane, block, bytes.size);
+  Block block = {item_buffer_take_list(item_buffer, worker, count), count, offset / size};
+  Bytes bytes = make_items(job->loader, worker, &rows, 0, item_buffer_arena(item_buffer, worker),
+                           block.items, false);
+  item_buffer_add(item_buffer, worker, block, bytes.size);
 }
 
 static void leave_to_sorter(WordSort *job) {
-  Sorter *sorter = &job->loading->sorter;
-  size_t size = job->loading->stream.bytes, step = part_size(job) * job->team->lane_count;
+  Sorter *sorter = &job->loader->sorter;
+  size_t size = job->loader->stream.bytes, step = part_size(job) * job->executor->worker_count;
   sorter->share *= 2;
   for (; job->converted < size; job->converted += step) {
-    team_share(job->team, (LESSER(step, size - job->converted) - 1) / part_size(job) + 1,
-               convert_part, job);
+    executor_for(job->executor, (LESSER(step, size - job->converted) - 1) / part_size(job) + 1,
+                 convert_part, job);
     sorter_make_room(sorter);
   }
   sorter->share /= 2;
-  job->team->backend->memory.release(job->words, job->room);
-  job->loading->stream.work = load_batch, job->loading->stream.job = job->loading;
+  job->executor->backend->memory.release(job->words, job->room);
+  job->loader->stream.work = load_batch, job->loader->stream.job = job->loader;
 }
 
-bool sort_as_words(Loading *loading) {
-  const Plan *plan = loading->plan;
+bool sort_as_words(Loader *loader) {
+  const Plan *plan = loader->plan;
   if (!is_word_sort(plan))
     return false;
-  Team *team = loading->sorter.piles.team;
+  Executor *executor = loader->sorter.item_buffer.executor;
   const Key *key = plan->ordering->keys;
   WordSort job = {
-      .loading = loading,
-      .team = team,
+      .loader = loader,
+      .executor = executor,
       .recoding = {.type = plan->fields[key->field].type, .descending = key->descending},
-      .margin = (team->lane_count + (size_t)1) * (team->batch_size + sizeof(uint64_t))};
+      .margin = (executor->worker_count + (size_t)1) * (executor->batch_size + sizeof(uint64_t))};
   uint64_t known = inputs_size(plan->inputs);
-  size_t room = (known == UNKNOWN_SIZE ? 0 : known) + 4 * job.margin, most = team->memory / 5 * 2;
+  size_t room = (known == UNKNOWN_SIZE ? 0 : known) + 4 * job.margin,
+         most = executor->memory / 5 * 2;
   if (room > most)
     return false;
-  loading->stream.work = load_words, loading->stream.job = &job;
+  loader->stream.work = load_words, loader->stream.job = &job;
   bool more;
   do {
     grow(&job, room);
     room = LESSER(4 * room, most);
-    more = stream_run(&loading->stream, team);
+    more = stream_run(&loader->stream, executor);
   } while (more && !job.odd && room >= job.room + job.margin);
   if (more || job.odd) {
     leave_to_sorter(&job);
     return false;
   }
-  meter_phase("sort", 0);
-  size_t size = job.recoding.type.size, count = loading->stream.rows;
+  stats_phase("sort", 0);
+  size_t size = job.recoding.type.size, count = loader->stream.rows;
   if (count)
-    job.words = team->backend->sort_words(
-        &team->wide, job.words, TAKE(&team->wide, uint8_t, count * size), count, (unsigned)size);
-  meter_phase("write", count * size);
-  write_ranges(output_writer(), team, &(Ranges){count, size, decode, NULL, &job});
+    job.words = executor->backend->sort_words(&executor->coordinator, job.words,
+                                              TAKE(&executor->coordinator, uint8_t, count * size),
+                                              count, (unsigned)size);
+  stats_phase("write", count * size);
+  write_ranges(output_writer(), executor, &(Ranges){count, size, decode, NULL, &job});
   return true;
 }

@@ -30,7 +30,7 @@ typedef struct {
   Item *items;
 } Collect;
 
-RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, Worker *worker) {
+RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, StepThread *thread) {
   Span value = string_at(&job->values, row);
   bool missing = job->numbers ? number_is_missing(job->numbers[row])
                               : value_is_missing(job->style, job->type, value);
@@ -51,7 +51,7 @@ RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, Worker *work
   put_span(sink, value);
   if (job->order == COLLECT_BY_SPELLING)
     put_word(sink, job->first_index + row, 8);
-  item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), worker,
+  item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), thread,
            &job->items[row]);
 }
 
@@ -61,8 +61,8 @@ typedef struct {
   const uint32_t *groups;
 } Renumber;
 
-RECORD_HOT void renumber(const Renumber *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void renumber(const Renumber *job, size_t i, StepThread *thread) {
+  (void)thread;
   Item item = job->items[i];
   uint32_t group = item_group_number(item);
   if (group != FRESH_ROW)
@@ -70,15 +70,15 @@ RECORD_HOT void renumber(const Renumber *job, size_t i, Worker *worker) {
                 GROUP_NUMBER_SIZE);
 }
 
-/* Sorted items, and where those of each group start. */
+/* SortedItems items, and where those of each group start. */
 typedef struct {
   const Item *items;
   size_t count;
   uint32_t *starts;
 } Collection;
 
-RECORD_HOT void find_group_start(const Collection *job, size_t group, Worker *worker) {
-  (void)worker;
+RECORD_HOT void find_group_start(const Collection *job, size_t group, StepThread *thread) {
+  (void)thread;
   size_t low = 0, high = job->count;
   while (low < high) {
     size_t middle = (low + high) / 2;
@@ -100,8 +100,8 @@ typedef struct {
   Number *low_weights, *high_weights;
 } BracketQuantiles;
 
-RECORD_HOT void bracket_quantile(const BracketQuantiles *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void bracket_quantile(const BracketQuantiles *job, size_t i, StepThread *thread) {
+  (void)thread;
   const uint32_t *start = job->values.starts + job->groups[i];
   Number weight = {job->denominator / 2, 0, 0, NUMBER_FINITE, false};
   job->lows[i] = job->highs[i] = span_of((const uint8_t *)start, 0);
@@ -122,35 +122,35 @@ RECORD_HOT void bracket_quantile(const BracketQuantiles *job, size_t i, Worker *
 
 typedef struct {
   Collection values;
-  Stretches ties;
+  Segments ties;
   const uint32_t *groups;
   uint64_t *counts;
 } CountDistinct;
 
-RECORD_HOT void count_distinct(const CountDistinct *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void count_distinct(const CountDistinct *job, size_t i, StepThread *thread) {
+  (void)thread;
   const uint32_t *start = job->values.starts + job->groups[i], *numbers = job->ties.numbers;
   job->counts[i] = start[0] == start[1] ? 0 : numbers[start[1] - 1] - numbers[start[0]] + 1;
 }
 
-/* Each stretch of equal values as a candidate for its group's mode. */
+/* Each segment of equal values as a candidate for its group's mode. */
 typedef struct {
   const Item *items;
-  Stretches ties;
+  Segments ties;
   Pick *picks;
   uint32_t *groups;
 } LiftModes;
 
-RECORD_HOT void lift_mode(const LiftModes *job, size_t stretch, Worker *worker) {
-  (void)worker;
-  const uint32_t *start = job->ties.starts + stretch;
+RECORD_HOT void lift_mode(const LiftModes *job, size_t segment, StepThread *thread) {
+  (void)thread;
+  const uint32_t *start = job->ties.starts + segment;
   Item first = job->items[start[0]];
   Span value = item_payload(first);
   value.size -= 8;
   Pick pick = {start[1] - start[0], (load_word(value.bytes + value.size) + PICK_FIRST_RECORD) * 2,
                text_of(value)};
-  job->picks[stretch] = pick;
-  job->groups[stretch] = item_group_number(first);
+  job->picks[segment] = pick;
+  job->groups[segment] = item_group_number(first);
 }
 
 typedef struct {
@@ -162,7 +162,7 @@ typedef struct {
   Span *spans;
 } JoinLists;
 
-RECORD_HOT void join_list(const JoinLists *job, size_t i, Sink *sink, Worker *worker) {
+RECORD_HOT void join_list(const JoinLists *job, size_t i, Sink *sink, StepThread *thread) {
   const uint32_t *start = job->values.starts + job->groups[i];
   size_t first_byte = sink->size;
   for (uint32_t at = start[0]; at < start[1]; at++) {
@@ -171,8 +171,8 @@ RECORD_HOT void join_list(const JoinLists *job, size_t i, Sink *sink, Worker *wo
     put_as_text(sink, job->type, item_payload(job->values.items[at]), job->decimal);
   }
   if (UNLIKELY(sink->size - first_byte >= UINT32_MAX - PADDING))
-    report(worker, i, FAULT_DOES_NOT_FIT, job->subject);
-  job->spans[i] = span_of(worker->place, sink->size - first_byte);
+    report(thread, i, FAULT_DOES_NOT_FIT, job->subject);
+  job->spans[i] = span_of(thread->place, sink->size - first_byte);
 }
 
 /* Items that put groups in the order of the output, with each group's number as the payload. The
@@ -189,16 +189,16 @@ typedef struct {
   Item *items;
 } OrderGroups;
 
-RECORD_HOT void order_group(const OrderGroups *job, size_t i, Sink *sink, Worker *worker) {
+RECORD_HOT void order_group(const OrderGroups *job, size_t i, Sink *sink, StepThread *thread) {
   size_t start = item_begin(sink);
   if (job->scores)
     number_key_put(sink, number_parse(job->score_style, job->scores[i]), job->scores[i], true);
   if (job->ordering)
-    put_row_key(sink, job->ordering, &job->keys, i, worker);
+    put_row_key(sink, job->ordering, &job->keys, i, thread);
   put_word(sink, swap_bytes(~job->first_rows[i * job->first_row_stride]), 8);
   size_t key_size = sink->size - start;
   put_word(sink, job->groups[i], 4);
-  item_end(sink, start, key_size, 4, worker, &job->items[i]);
+  item_end(sink, start, key_size, 4, thread, &job->items[i]);
 }
 
 /* The numbers in the payloads of such items; without items, `first` and those after it. */
@@ -209,8 +209,8 @@ typedef struct {
   uint32_t *groups;
 } ListGroups;
 
-RECORD_HOT void list_group(const ListGroups *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void list_group(const ListGroups *job, size_t i, StepThread *thread) {
+  (void)thread;
   if (job->items)
     prefetch_item(job->items, i, job->count);
   job->groups[i] = job->items ? (uint32_t)load_word(item_payload(job->items[i]).bytes)

@@ -12,8 +12,8 @@ typedef struct {
   Span *spans;
 } TextSpans;
 
-RECORD_HOT void text_span_at(const TextSpans *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void text_span_at(const TextSpans *job, size_t row, StepThread *thread) {
+  (void)thread;
   Span span = text_span(state_text(job->states, row, job->offset));
   job->spans[row] = span.size || !job->filler.size ? span : job->filler;
 }
@@ -23,11 +23,11 @@ typedef struct {
   States states;
   bool complement;
   uint64_t mask; /* 0 keeps all */
-  Column column;
+  ExactColumn column;
 } BitsToLimbs;
 
-RECORD_HOT void bits_to_limbs(const BitsToLimbs *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void bits_to_limbs(const BitsToLimbs *job, size_t row, StepThread *thread) {
+  (void)thread;
   const uint64_t *words = job->states.words + row * job->states.stride;
   uint64_t bits = job->complement ? ~words[0] : words[0];
   int64_t negative = (int64_t)(words[1] ^ job->complement);
@@ -39,7 +39,7 @@ RECORD_HOT void bits_to_limbs(const BitsToLimbs *job, size_t row, Worker *worker
   *column_traits(&job->column, row) = words[2] ? TRAIT_PRESENT : 0;
 }
 
-/* A window that holds any double. */
+/* A range that holds any double. */
 enum { DOUBLE_LOWEST_LIMB = -36, DOUBLE_LIMBS = 72, DIGITS_LIMBS = 4 };
 
 /* A double with so many decimals, rounded from its own value rather than its shortest spelling. */
@@ -62,7 +62,8 @@ typedef struct {
   Span *spans;
 } SpellProducts;
 
-RECORD_HOT void spell_product(const SpellProducts *job, size_t row, Sink *sink, Worker *worker) {
+RECORD_HOT void spell_product(const SpellProducts *job, size_t row, Sink *sink,
+                              StepThread *thread) {
   const Product *product = (const Product *)(job->states.words + row * job->states.stride);
   Type type = {TYPE_F64, sizeof(double)};
   Number number = number_from_bits(type, product->low);
@@ -72,12 +73,12 @@ RECORD_HOT void spell_product(const SpellProducts *job, size_t row, Sink *sink, 
   else if (product->kind == PRODUCT_NONE)
     put_word(sink, '1', job->one_if_empty);
   else if (number.kind != NUMBER_FINITE && !product->high)
-    report(worker, row, FAULT_OVERFLOW, job->subject);
+    report(thread, row, FAULT_OVERFLOW, job->subject);
   else if (number.kind == NUMBER_MISSING)
-    report(worker, row, FAULT_UNDEFINED_RESULT, job->subject);
+    report(thread, row, FAULT_UNDEFINED_RESULT, job->subject);
   else if (number.kind == NUMBER_FINITE && job->precision >= 0)
-    put_double_fixed(sink, number, job->precision, job->decimal, worker->scratch);
+    put_double_fixed(sink, number, job->precision, job->decimal, thread->scratch);
   else
     float_put_shortest(sink, product->low, float_format(TYPE_F64), job->decimal);
-  job->spans[row] = span_of(worker->place, sink->size - start);
+  job->spans[row] = span_of(thread->place, sink->size - start);
 }

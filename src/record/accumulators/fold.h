@@ -155,8 +155,8 @@ typedef struct {
   size_t count;
 } MergeStates;
 
-RECORD_HOT void merge_state(const MergeStates *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void merge_state(const MergeStates *job, size_t row, StepThread *thread) {
+  (void)thread;
   PREFETCH_IF(job->groups && row + LOOKAHEAD < job->count,
               job->states + (size_t)job->groups[row + LOOKAHEAD] * job->stride);
   size_t group = job->groups ? job->groups[row] : (size_t)FIRST_GROUP;

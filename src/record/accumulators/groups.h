@@ -58,10 +58,10 @@ typedef struct {
   uint32_t *hashes;
 } HashKeys;
 
-RECORD_HOT void hash_key(const HashKeys *job, size_t row, Worker *worker) {
+RECORD_HOT void hash_key(const HashKeys *job, size_t row, StepThread *thread) {
   Text key =
       job->given.words ? *state_text(job->given, row, 0) : text_of(string_at(&job->values, row));
-  worker->tally.flags |= text_is_long(key) ? FOUND_LONG_TEXT : 0;
+  thread->tally.flags |= text_is_long(key) ? FOUND_LONG_TEXT : 0;
   job->keys[row] = key;
   job->hashes[row] = text_hash(key, job->seed);
 }
@@ -73,7 +73,7 @@ typedef struct {
   const uint32_t *hashes;
   size_t lookahead_end; /* records before this have others to prefetch for */
   uint32_t *groups;
-  uint32_t *founders; /* 1 for the one record of each new key that claimed a slot */
+  uint32_t *is_new; /* 1 for the one record of each new key that claimed a slot */
 } Probe;
 
 #ifndef __CUDACC__
@@ -90,7 +90,7 @@ RECORD_HOT void probe_prefetch(const Probe *job, size_t row) {
 }
 #endif
 
-RECORD_HOT void probe(const Probe *job, size_t row, Worker *worker) {
+RECORD_HOT void probe(const Probe *job, size_t row, StepThread *thread) {
 #ifndef __CUDACC__
   if (row < job->lookahead_end)
     probe_prefetch(job, row);
@@ -108,8 +108,8 @@ RECORD_HOT void probe(const Probe *job, size_t row, Worker *worker) {
       break;
   }
   job->groups[row] = held ? held & (table->mask | PENDING) : own;
-  job->founders[row] = !held;
-  worker->tally.flags |= held ? 0 : FOUND_NEW_KEY;
+  job->is_new[row] = !held;
+  thread->tally.flags |= held ? 0 : FOUND_NEW_KEY;
 }
 
 /* Gives new groups their states. Without slots, each record's group is that of the last founder. */
@@ -118,21 +118,21 @@ typedef struct {
   States states;
   const Text *keys;
   const uint32_t *hashes;
-  const uint32_t *founded; /* the running count of founders */
-  uint32_t last_old;       /* the number of the last state before them */
+  const uint32_t *new_counts; /* the running count of founders */
+  uint32_t last_old;          /* the number of the last state before them */
   uint32_t *groups;
   size_t lookahead_end;
 } Settle;
 
-RECORD_HOT void settle(const Settle *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void settle(const Settle *job, size_t row, StepThread *thread) {
+  (void)thread;
   uint32_t *slots = job->table.slots, own = PENDING | (uint32_t)row;
   PREFETCH_IF(row < job->lookahead_end, &slots[job->hashes[row + LOOKAHEAD] & job->table.mask]);
-  uint32_t founder = slots ? job->groups[row] : own;
-  if (!(founder & PENDING))
+  uint32_t first = slots ? job->groups[row] : own;
+  if (!(first & PENDING))
     return;
-  uint32_t group = job->groups[row] = job->last_old + job->founded[founder & ~PENDING];
-  if (job->founded[row] == (row ? job->founded[row - 1] : 0))
+  uint32_t group = job->groups[row] = job->last_old + job->new_counts[first & ~PENDING];
+  if (job->new_counts[row] == (row ? job->new_counts[row - 1] : 0))
     return;
   uint64_t *state = job->states.words + (size_t)group * job->states.stride;
   for (uint32_t word = KEY_WORDS; word < job->states.stride; word++)
@@ -158,8 +158,8 @@ typedef struct {
   size_t count;
 } Rehash;
 
-RECORD_HOT void rehash(const Rehash *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void rehash(const Rehash *job, size_t i, StepThread *thread) {
+  (void)thread;
   const Slots *table = &job->table;
   size_t group = FIRST_GROUP + i;
   PREFETCH_IF(i + LOOKAHEAD < job->count,
@@ -191,8 +191,8 @@ RECORD_HOT const Text *key_before(const FindKeyChanges *job, size_t place) {
   return job->previous;
 }
 
-RECORD_HOT void find_key_change(const FindKeyChanges *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void find_key_change(const FindKeyChanges *job, size_t row, StepThread *thread) {
+  (void)thread;
   bool head = false;
   if (!job->bare || !job->bare[row]) {
     const Text *before = key_before(job, job->backward ? job->count - 1 - row : row);
@@ -215,7 +215,7 @@ typedef struct {
   const uint32_t *groups;
 } KeepTexts;
 
-RECORD_HOT void keep_text(const KeepTexts *job, size_t row, Sink *sink, Worker *worker) {
+RECORD_HOT void keep_text(const KeepTexts *job, size_t row, Sink *sink, StepThread *thread) {
   size_t state = !job->picks ? row : job->groups ? job->groups[row] : (size_t)FIRST_GROUP;
   Text *text = state_text(job->states, state, job->offset);
   if (job->picks && (!job->picks[row].serial || job->picks[row].serial != ((uint64_t *)text)[-1]))
@@ -223,8 +223,8 @@ RECORD_HOT void keep_text(const KeepTexts *job, size_t row, Sink *sink, Worker *
   if (!text_is_long(*text))
     return;
   put_span(sink, long_text_span(*text));
-  if (produced_at(worker, sink))
-    text->head = (uintptr_t)worker->place;
+  if (produced_at(thread, sink))
+    text->head = (uintptr_t)thread->place;
 }
 
 /* For Texts whose long strings were copied to another place. */
@@ -234,30 +234,30 @@ typedef struct {
   uint64_t shift;
 } Rebase;
 
-RECORD_HOT void rebase(const Rebase *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void rebase(const Rebase *job, size_t row, StepThread *thread) {
+  (void)thread;
   Text *text = (Text *)(job->words + row * job->stride);
   if (text_is_long(*text))
     text->head += job->shift;
 }
 
-/* Copies a stretch of words in each row. */
+/* Copies a segment of words in each row. */
 typedef struct {
   States from, to;
   uint32_t words;
 } CopyWords;
 
-RECORD_HOT void copy_words(const CopyWords *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void copy_words(const CopyWords *job, size_t row, StepThread *thread) {
+  (void)thread;
   for (uint32_t word = 0; word < job->words; word++)
     job->to.words[row * job->to.stride + word] = job->from.words[row * job->from.stride + word];
 }
 
 typedef struct {
-  Column column;
+  ExactColumn column;
 } Normalise;
 
-RECORD_HOT void normalise(const Normalise *job, size_t row, Worker *worker) {
-  (void)worker;
-  limbs_normalise(column_limbs(&job->column, row), job->column.window);
+RECORD_HOT void normalise(const Normalise *job, size_t row, StepThread *thread) {
+  (void)thread;
+  limbs_normalise(column_limbs(&job->column, row), job->column.range);
 }

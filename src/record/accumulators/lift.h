@@ -18,8 +18,8 @@ typedef struct {
   uint64_t *ones;
 } LiftPresence;
 
-RECORD_HOT void lift_presence(const LiftPresence *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void lift_presence(const LiftPresence *job, size_t row, StepThread *thread) {
+  (void)thread;
   job->ones[row] = job->style
                        ? !value_is_missing(job->style, job->type, string_at(&job->values, row))
                        : !job->bare[row];
@@ -32,8 +32,8 @@ typedef struct {
   Span *spans;
 } Repeat;
 
-RECORD_HOT void repeat(const Repeat *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void repeat(const Repeat *job, size_t row, StepThread *thread) {
+  (void)thread;
   job->spans[row] = span_of(job->value.bytes, job->bare[row] ? 0 : job->value.size);
 }
 
@@ -64,7 +64,7 @@ typedef struct {
   Pick *picks;
 } LiftPicks;
 
-RECORD_HOT void lift_pick(const LiftPicks *job, size_t row, Worker *worker) {
+RECORD_HOT void lift_pick(const LiftPicks *job, size_t row, StepThread *thread) {
   Span value = string_at(&job->values, row);
   bool inexact = false;
   bool missing = job->numbers ? number_is_missing(job->numbers[row])
@@ -82,7 +82,7 @@ RECORD_HOT void lift_pick(const LiftPicks *job, size_t row, Worker *worker) {
     }
     pick.serial = (job->first + row * job->step + PICK_FIRST_RECORD) * 2 + inexact;
     pick.text = text_of(value);
-    worker->tally.flags |= text_is_long(pick.text) ? FOUND_LONG_TEXT : 0;
+    thread->tally.flags |= text_is_long(pick.text) ? FOUND_LONG_TEXT : 0;
   }
   job->picks[row] = pick;
 }
@@ -91,21 +91,21 @@ RECORD_HOT void lift_pick(const LiftPicks *job, size_t row, Worker *worker) {
 enum { BITS_WORDS = 3 };
 
 typedef struct {
-  Column column;
+  ExactColumn column;
   bool complement;
   FaultKind fault;
   uint32_t subject;
   uint64_t *words;
 } LiftBits;
 
-RECORD_HOT void lift_bits(const LiftBits *job, size_t row, Worker *worker) {
+RECORD_HOT void lift_bits(const LiftBits *job, size_t row, StepThread *thread) {
   uint64_t traits = *column_traits(&job->column, row), *words = job->words + row * BITS_WORDS;
   Exact exact = exact_of(&job->column, row);
   int128 value = 0;
   bool present = traits & TRAIT_PRESENT;
-  if (present && (traits & TRAIT_INFINITIES || !exact_integer(&exact, &value, worker->scratch) ||
+  if (present && (traits & TRAIT_INFINITIES || !exact_integer(&exact, &value, thread->scratch) ||
                   value < INT64_MIN || value > (int128)UINT64_MAX))
-    report(worker, row, job->fault, job->subject);
+    report(thread, row, job->fault, job->subject);
   if (present && job->complement)
     value = ~value;
   words[0] = (uint64_t)value, words[1] = value < 0, words[2] = present;
@@ -117,8 +117,8 @@ typedef struct {
   uint32_t *resets;
 } LiftResets;
 
-RECORD_HOT void lift_reset(const LiftResets *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void lift_reset(const LiftResets *job, size_t row, StepThread *thread) {
+  (void)thread;
   Number number = job->numbers[row];
   job->resets[row] |= !number_is_missing(number) && number_sign(number);
 }

@@ -62,11 +62,11 @@ RECORD_FN void product_absorb(Product *state, const Product *factor) {
 #endif
 
 /* Whether a row is a whole number of at most EXACT_DIGITS. Its limbs are normal and decimal. */
-RECORD_FN bool column_whole(const Column *column, size_t row, int128 *value) {
-  Window window = column->window;
+RECORD_FN bool column_whole(const ExactColumn *column, size_t row, int128 *value) {
+  LimbRange range = column->range;
   uint128 limit = (uint128)POWERS_OF_TEN[19] * POWERS_OF_TEN[EXACT_DIGITS - 19 - 9];
   *value = 0;
-  for (int place = window.low + window.count; place-- > LESSER(window.low, 0);) {
+  for (int place = range.low + range.count; place-- > LESSER(range.low, 0);) {
     int64_t limb = limb_at(column, row, place);
     if (place < 0 ? limb != 0 : magnitude_of(*value) >= limit)
       return false;
@@ -77,13 +77,13 @@ RECORD_FN bool column_whole(const Column *column, size_t row, int128 *value) {
 }
 
 typedef struct {
-  Column column; /* no words if the operand is a float */
+  ExactColumn column; /* no words if the operand is a float */
   const double *doubles;
   Product *factors;
 } LiftFactors;
 
-RECORD_HOT void lift_factor(const LiftFactors *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void lift_factor(const LiftFactors *job, size_t row, StepThread *thread) {
+  (void)thread;
   int128 whole;
   Product none = {PRODUCT_NONE, 0, 0};
   if (isnan(job->doubles[row]))

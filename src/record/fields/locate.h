@@ -94,7 +94,7 @@ RECORD_HOT bool has_wrong_width(const Locate *job, Span content, uint32_t split_
   return width && (!blanks_value(content, width - 1).size || blanks_value(content, width).size);
 }
 
-RECORD_HOT void locate_any(const Locate *job, size_t row, Worker *worker) {
+RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
   const Boundaries *marks = &job->marks;
   ptrdiff_t record = job->chosen ? job->chosen[row] : (ptrdiff_t)row;
   ptrdiff_t first = marks->ends ? (uint32_t)(marks->ends[record - 1] + 1) : record;
@@ -126,12 +126,12 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, Worker *worker) {
   else if (UNLIKELY(repeats_header(job->header, content)))
     fault = FAULT_REPEATED_HEADER;
   if (UNLIKELY(fault))
-    report(worker, row, fault, 0);
+    report(thread, row, fault, 0);
 
   bool skipped = !fault && ((blank && !job->dialect.keeps_blank) || (bare && job->skips_bare));
   job->kept[row] = !skipped;
   job->bare[row] = bare;
-  worker->tally.flags |= (skipped ? FOUND_SKIPPED : 0) | (bare ? FOUND_BARE : 0);
+  thread->tally.flags |= (skipped ? FOUND_SKIPPED : 0) | (bare ? FOUND_BARE : 0);
 
   for (uint32_t field = 0; field < job->field_count; field++) {
     uint32_t column = job->fields[field].column;
@@ -146,7 +146,7 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, Worker *worker) {
       absent = !value.size && !blank && !bare;
     }
     if (UNLIKELY(absent))
-      report(worker, row, FAULT_NO_SUCH_FIELD, field);
+      report(thread, row, FAULT_NO_SUCH_FIELD, field);
     job->values[field * job->stride + row] = value;
   }
 }
@@ -180,9 +180,9 @@ RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
   return true;
 }
 
-RECORD_HOT void locate(const Locate *job, size_t row, Worker *worker) {
+RECORD_HOT void locate(const Locate *job, size_t row, StepThread *thread) {
   if (!job->marks.ends || job->unescaped || job->chosen || UNLIKELY(!locate_plain(job, row)))
-    locate_any(job, row, worker);
+    locate_any(job, row, thread);
 }
 
 /* Inverts a running count of flags: the place of each flag, in order, and then `count`. */
@@ -192,8 +192,8 @@ typedef struct {
   size_t count;
 } ListFlagged;
 
-RECORD_HOT void list_flagged(const ListFlagged *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void list_flagged(const ListFlagged *job, size_t i, StepThread *thread) {
+  (void)thread;
   uint32_t before = i ? job->running[i - 1] : 0;
   if (job->running[i] != before)
     job->places[before] = (uint32_t)i;

@@ -47,8 +47,8 @@ RECORD_HOT size_t item_begin(Sink *sink) {
 }
 
 RECORD_HOT void item_end(Sink *sink, size_t start, size_t key_size, uint32_t payload_size,
-                         const Worker *worker, Item *item) {
-  *item = produced_at(worker, sink);
+                         const StepThread *thread, Item *item) {
+  *item = produced_at(thread, sink);
   if (*item)
     store_bytes(sink->bytes + start - ITEM_HEADER, key_size | (uint64_t)payload_size << 32, 8);
 }
@@ -80,12 +80,12 @@ typedef struct {
   Item *moved;
 } Gather;
 
-RECORD_HOT void gather(const Gather *job, size_t i, Sink *sink, Worker *worker) {
+RECORD_HOT void gather(const Gather *job, size_t i, Sink *sink, StepThread *thread) {
   prefetch_item(job->items, i, job->count);
   Item item = job->items[i];
   put_span(sink, job->whole ? span_of(item, item_size(item)) : item_payload(item));
-  if (job->moved && produced_at(worker, sink))
-    job->moved[i] = worker->place;
+  if (job->moved && produced_at(thread, sink))
+    job->moved[i] = thread->place;
 }
 
 /* Items that have no key, and the strings for payloads. */
@@ -93,8 +93,8 @@ typedef struct {
   Strings strings;
 } WrapStrings;
 
-RECORD_HOT void wrap_string(const WrapStrings *job, size_t i, Sink *sink, Worker *worker) {
-  (void)worker;
+RECORD_HOT void wrap_string(const WrapStrings *job, size_t i, Sink *sink, StepThread *thread) {
+  (void)thread;
   Span string = string_at(&job->strings, i);
   put_word(sink, (uint64_t)string.size << 32, ITEM_HEADER);
   put_span(sink, string);
@@ -107,8 +107,8 @@ typedef struct {
   Span *spans;
 } PayloadSpans;
 
-RECORD_HOT void payload_span(const PayloadSpans *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void payload_span(const PayloadSpans *job, size_t i, StepThread *thread) {
+  (void)thread;
   Span payload = item_payload(job->items[i]);
   job->spans[i] = span_of(payload.bytes + job->skipped, payload.size - job->skipped);
 }

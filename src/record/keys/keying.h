@@ -5,10 +5,10 @@
 #include "record/keys/keys.h"
 
 RECORD_HOT KeyNote put_row_key(Sink *sink, const Ordering *ordering, const Rows *rows, size_t row,
-                               Worker *worker) {
+                               StepThread *thread) {
   KeyNote note = key_put(sink, ordering, rows, row);
   if (UNLIKELY(note.fault))
-    report(worker, row, note.fault, note.field);
+    report(thread, row, note.fault, note.field);
   return note;
 }
 
@@ -18,10 +18,10 @@ typedef struct {
   Span *keys;
 } MakeKeys;
 
-RECORD_HOT void make_key(const MakeKeys *job, size_t row, Sink *sink, Worker *worker) {
+RECORD_HOT void make_key(const MakeKeys *job, size_t row, Sink *sink, StepThread *thread) {
   size_t start = sink->size;
-  put_row_key(sink, job->ordering, &job->rows, row, worker);
-  job->keys[row] = span_of(worker->place, sink->size - start);
+  put_row_key(sink, job->ordering, &job->rows, row, thread);
+  job->keys[row] = span_of(thread->place, sink->size - start);
 }
 
 /* The payload is `reserved` bytes, which start with the record's index if `numbered`, and then the
@@ -39,9 +39,9 @@ typedef struct {
   Item *items;
 } MakeItems;
 
-RECORD_HOT void make_item(const MakeItems *job, size_t row, Sink *sink, Worker *worker) {
+RECORD_HOT void make_item(const MakeItems *job, size_t row, Sink *sink, StepThread *thread) {
   size_t start = item_begin(sink);
-  KeyNote note = put_row_key(sink, job->ordering, &job->rows, row, worker);
+  KeyNote note = put_row_key(sink, job->ordering, &job->rows, row, thread);
   if (job->drops_missing && (note.missing || row_is_bare(&job->rows, row)))
     sink->size = start;
   else if (job->marks_group)
@@ -53,14 +53,14 @@ RECORD_HOT void make_item(const MakeItems *job, size_t row, Sink *sink, Worker *
     put_span(sink, record_content(&job->rows.dialect, string_at(&job->rows.records, row)));
   size_t key_size = sink->size - start + (shared ? payload.size - 1 : 0);
   if (UNLIKELY(key_size + payload_size >= UINT32_MAX - PADDING)) {
-    report(worker, row, FAULT_RECORD_TOO_LONG, 0);
+    report(thread, row, FAULT_RECORD_TOO_LONG, 0);
     sink->size = start, key_size = 0, payload_size = job->reserved, payload.size = 0,
     shared = false;
   }
   for (uint32_t at = 0; at < job->reserved; at += 8)
     put_word(sink, job->numbered && !at ? job->first_index + row : 0, 8);
   put_span(sink, payload);
-  item_end(sink, start, key_size, payload_size | (shared ? PAYLOAD_IN_KEY : 0), worker,
+  item_end(sink, start, key_size, payload_size | (shared ? PAYLOAD_IN_KEY : 0), thread,
            &job->items[row]);
 }
 
@@ -71,10 +71,10 @@ typedef struct {
   Item *items;
 } KeyByIndex;
 
-RECORD_HOT void key_by_index(const KeyByIndex *job, size_t i, Sink *sink, Worker *worker) {
+RECORD_HOT void key_by_index(const KeyByIndex *job, size_t i, Sink *sink, StepThread *thread) {
   Span payload = item_payload(job->from[i]);
   size_t start = item_begin(sink);
   put_word(sink, swap_bytes(load_word(payload.bytes)), 8);
   put_span(sink, payload);
-  item_end(sink, start, 8, payload.size, worker, &job->items[i]);
+  item_end(sink, start, 8, payload.size, thread, &job->items[i]);
 }

@@ -4,27 +4,27 @@
 #include "record/keys/items.h"
 #include "record/numbers/exact_column.h"
 
-/* Stretches of neighbours that are equal. */
+/* Segments of neighbours that are equal. */
 typedef struct {
-  const uint32_t *numbers; /* of each item's stretch, from 1; NULL if all are one stretch */
-  const uint32_t *starts;  /* of each stretch, and then the count of items */
+  const uint32_t *numbers; /* of each item's segment, from 1; NULL if all are one segment */
+  const uint32_t *starts;  /* of each segment, and then the count of items */
   size_t count, items;
-  /* The items of the first stretch that came earlier, and of the last that are still to come. */
+  /* The items of the first segment that came earlier, and of the last that are still to come. */
   uint64_t before, after;
-} Stretches;
+} Segments;
 
-RECORD_HOT size_t stretch_of(const Stretches *stretches, size_t i) {
-  return stretches->numbers ? stretches->numbers[i] - 1 : 0;
+RECORD_HOT size_t segment_of(const Segments *segments, size_t i) {
+  return segments->numbers ? segments->numbers[i] - 1 : 0;
 }
 
 /* Both are places among the items at hand, and may lie outside them. */
-RECORD_HOT int64_t stretch_start(const Stretches *stretches, size_t stretch) {
-  return stretch ? (int64_t)stretches->starts[stretch] : -(int64_t)stretches->before;
+RECORD_HOT int64_t segment_start(const Segments *segments, size_t segment) {
+  return segment ? (int64_t)segments->starts[segment] : -(int64_t)segments->before;
 }
 
-RECORD_HOT int64_t stretch_end(const Stretches *stretches, size_t stretch) {
-  return stretch + 1 < stretches->count ? (int64_t)stretches->starts[stretch + 1]
-                                        : (int64_t)(stretches->items + stretches->after);
+RECORD_HOT int64_t segment_end(const Segments *segments, size_t segment) {
+  return segment + 1 < segments->count ? (int64_t)segments->starts[segment + 1]
+                                       : (int64_t)(segments->items + segments->after);
 }
 
 /* Items with empty keys are a group of their own, even where there are no others. */
@@ -41,8 +41,8 @@ typedef struct {
   uint32_t *new_keys, *new_groups;
 } FindHeads;
 
-RECORD_HOT void find_head(const FindHeads *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void find_head(const FindHeads *job, size_t i, StepThread *thread) {
+  (void)thread;
   prefetch_item(job->items, i, job->count);
   const Item *item = job->items + i;
   if (job->new_keys)
@@ -57,62 +57,62 @@ typedef struct {
   bool strict;
 } CheckOrder;
 
-RECORD_HOT void check_order(const CheckOrder *job, size_t i, Worker *worker) {
+RECORD_HOT void check_order(const CheckOrder *job, size_t i, StepThread *thread) {
   if (i && item_compare(job->items[i - 1], job->items[i]) + job->strict > 0)
-    report(worker, i, FAULT_DISORDER, 0);
+    report(thread, i, FAULT_DISORDER, 0);
 }
 
-/* One item for each stretch of equal keys, with the length of the stretch. */
+/* One item for each segment of equal keys, with the length of the segment. */
 typedef struct {
   const Item *items;
-  Stretches ties;
+  Segments ties;
   bool last;
   Item *chosen;
   uint64_t *lengths;
 } ChooseUnique;
 
-RECORD_HOT void choose_unique(const ChooseUnique *job, size_t stretch, Worker *worker) {
-  (void)worker;
-  const Stretches *ties = &job->ties;
-  job->chosen[stretch] =
-      job->items[job->last ? ties->starts[stretch + 1] - 1 : ties->starts[stretch]];
-  job->lengths[stretch] = (uint64_t)(stretch_end(ties, stretch) - stretch_start(ties, stretch));
+RECORD_HOT void choose_unique(const ChooseUnique *job, size_t segment, StepThread *thread) {
+  (void)thread;
+  const Segments *ties = &job->ties;
+  job->chosen[segment] =
+      job->items[job->last ? ties->starts[segment + 1] - 1 : ties->starts[segment]];
+  job->lengths[segment] = (uint64_t)(segment_end(ties, segment) - segment_start(ties, segment));
 }
 
 /* What --limit counts. */
 typedef enum {
-  LEAD_BY_PLACE,   /* items */
-  LEAD_WITH_TIES,  /* items, and any that tie with the last of them */
-  LEAD_BY_DISTINCT /* keys */
-} LeaderRule;
+  TOP_K_ITEMS,     /* items */
+  TOP_K_WITH_TIES, /* items, and any that tie with the last of them */
+  TOP_K_KEYS       /* keys */
+} TopKRule;
 
 /* Marks the leading items of each group. With a `bound`, which is the last leader so far, the items
  * need not be sorted. */
 typedef struct {
-  LeaderRule rule;
+  TopKRule rule;
   uint64_t limit;
-  Stretches ties, groups;
+  Segments ties, groups;
   const Item *items;
   bool drops_keyless;
   Item bound;
   uint32_t *flags;
-} FlagLeaders;
+} FlagTopK;
 
-RECORD_HOT bool is_leader(const FlagLeaders *job, size_t i) {
+RECORD_HOT bool is_in_top_k(const FlagTopK *job, size_t i) {
   if (job->bound)
-    return item_compare(job->items[i], job->bound) < (job->rule != LEAD_BY_PLACE);
-  int64_t origin = stretch_start(&job->groups, stretch_of(&job->groups, i));
-  if (job->rule == LEAD_BY_PLACE)
+    return item_compare(job->items[i], job->bound) < (job->rule != TOP_K_ITEMS);
+  int64_t origin = segment_start(&job->groups, segment_of(&job->groups, i));
+  if (job->rule == TOP_K_ITEMS)
     return (uint64_t)((int64_t)i - origin) < job->limit;
-  size_t tie = stretch_of(&job->ties, i);
-  if (job->rule == LEAD_WITH_TIES)
-    return (uint64_t)(stretch_start(&job->ties, tie) - origin) < job->limit;
-  return tie - stretch_of(&job->ties, (size_t)origin) < job->limit;
+  size_t tie = segment_of(&job->ties, i);
+  if (job->rule == TOP_K_WITH_TIES)
+    return (uint64_t)(segment_start(&job->ties, tie) - origin) < job->limit;
+  return tie - segment_of(&job->ties, (size_t)origin) < job->limit;
 }
 
-RECORD_HOT void flag_leader(const FlagLeaders *job, size_t i, Worker *worker) {
-  (void)worker;
-  job->flags[i] = is_leader(job, i) && (!job->drops_keyless || item_key(job->items[i]).size);
+RECORD_HOT void flag_top_k(const FlagTopK *job, size_t i, StepThread *thread) {
+  (void)thread;
+  job->flags[i] = is_in_top_k(job, i) && (!job->drops_keyless || item_key(job->items[i]).size);
 }
 
 /* Copies the rows of words that `places` names. */
@@ -124,8 +124,8 @@ typedef struct {
   uint64_t *to;
 } SelectRows;
 
-RECORD_HOT void select_row(const SelectRows *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void select_row(const SelectRows *job, size_t i, StepThread *thread) {
+  (void)thread;
   PREFETCH_IF(i + LOOKAHEAD < job->count,
               job->from + (size_t)job->places[i + LOOKAHEAD] * job->stride);
   for (uint32_t word = 0; word < job->stride; word++)
@@ -162,8 +162,8 @@ typedef struct {
 typedef struct {
   const Item *items;
   size_t count;
-  Stretches ties, groups;
-  uint64_t ties_before; /* the whole stretches of ties that the first group had earlier */
+  Segments ties, groups;
+  uint64_t ties_before; /* the whole segments of ties that the first group had earlier */
   const RankSlot *slots;
   uint32_t slot_count;
   size_t first; /* of the items that are ranked */
@@ -179,8 +179,8 @@ RECORD_HOT uint64_t tile_of(uint64_t place, uint64_t rows, uint64_t tiles) {
   return place < larger * (size + 1) ? place / (size + 1) : (place - larger) / size;
 }
 
-RECORD_HOT void assign_rank(const AssignRanks *job, size_t row, Worker *worker) {
-  (void)worker;
+RECORD_HOT void assign_rank(const AssignRanks *job, size_t row, StepThread *thread) {
+  (void)thread;
   size_t i = job->first + row;
   prefetch_item(job->items, i, job->count);
   Item item = job->items[i];
@@ -194,19 +194,19 @@ RECORD_HOT void assign_rank(const AssignRanks *job, size_t row, Worker *worker) 
   }
   if (!item_key(item).size)
     return;
-  size_t tie = stretch_of(&job->ties, i), group = stretch_of(&job->groups, i);
-  int64_t origin = stretch_start(&job->groups, group);
-  uint64_t rows = (uint64_t)(stretch_end(&job->groups, group) - origin);
+  size_t tie = segment_of(&job->ties, i), group = segment_of(&job->groups, i);
+  int64_t origin = segment_start(&job->groups, group);
+  uint64_t rows = (uint64_t)(segment_end(&job->groups, group) - origin);
   uint64_t place = (uint64_t)((int64_t)i - origin);
-  uint64_t less = (uint64_t)(stretch_start(&job->ties, tie) - origin);
-  uint64_t no_greater = (uint64_t)(stretch_end(&job->ties, tie) - origin);
+  uint64_t less = (uint64_t)(segment_start(&job->ties, tie) - origin);
+  uint64_t no_greater = (uint64_t)(segment_end(&job->ties, tie) - origin);
   for (const RankSlot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
     uint64_t numerator = no_greater, denominator = rows;
     if (slot->method == RANK_MIN)
       numerator = less + 1;
     else if (slot->method == RANK_DENSE)
       numerator =
-          1 + (group ? tie - stretch_of(&job->ties, (size_t)origin) : tie + job->ties_before);
+          1 + (group ? tie - segment_of(&job->ties, (size_t)origin) : tie + job->ties_before);
     else if (slot->method == RANK_ORDINAL)
       numerator = place + 1;
     else if (slot->method == RANK_NTILE)
@@ -233,8 +233,8 @@ typedef struct {
   uint32_t *flags;
 } ReadRanks;
 
-RECORD_HOT void read_rank(const ReadRanks *job, size_t i, Worker *worker) {
-  (void)worker;
+RECORD_HOT void read_rank(const ReadRanks *job, size_t i, StepThread *thread) {
+  (void)thread;
   const Ranks *ranks = &job->ranks;
   const uint8_t *slot = (ranks->items ? item_payload(ranks->items[i]).bytes + INDEX_SIZE
                                       : (const uint8_t *)(ranks->words + i * ranks->stride)) +

@@ -12,22 +12,22 @@ typedef struct {
   bool descending, back;
 } RecodeWords;
 
-RECORD_HOT void recode_word(const RecodeWords *job, size_t i, Worker *worker) {
-  bool wide = job->type.size == 8, is_float = type_is_float(job->type);
-  uint64_t word = wide ? ((const uint64_t *)job->from)[i] : ((const uint32_t *)job->from)[i];
+RECORD_HOT void recode_word(const RecodeWords *job, size_t i, StepThread *thread) {
+  bool coordinator = job->type.size == 8, is_float = type_is_float(job->type);
+  uint64_t word = coordinator ? ((const uint64_t *)job->from)[i] : ((const uint32_t *)job->from)[i];
   uint64_t sign = (uint64_t)1 << (8 * job->type.size - 1), all = sign | (sign - 1);
   uint64_t reversal = job->descending ? all : 0;
   if (job->back)
     word ^= reversal;
   else if (is_float && (word == sign || binary_is_missing(job->type, word)))
-    worker->tally.flags |= FOUND_ODD_FLOAT;
+    thread->tally.flags |= FOUND_ODD_FLOAT;
   if (is_float)
     word ^= ((word & sign) != 0) != job->back ? all : sign;
   else if (type_is_signed(job->type))
     word ^= sign;
   if (!job->back)
     word ^= reversal;
-  if (wide)
+  if (coordinator)
     ((uint64_t *)job->to)[i] = word;
   else
     ((uint32_t *)job->to)[i] = (uint32_t)word;

@@ -17,7 +17,7 @@ RECORD_HOT bool comparison_holds(NodeKind kind, int sign) {
                                       : sign > 0;
 }
 
-RECORD_HOT void set_truth(const Column *result, size_t row, bool present, bool truth) {
+RECORD_HOT void set_truth(const ExactColumn *result, size_t row, bool present, bool truth) {
   *column_traits(result, row) = present ? TRAIT_PRESENT : 0;
   *column_limbs(result, row) = present && truth;
 }
@@ -27,23 +27,23 @@ RECORD_HOT int infinity_sign(uint64_t traits) {
 }
 
 /* The sign of a row whose limbs agree in theirs. */
-RECORD_HOT int column_sign(const Column *column, size_t row) {
+RECORD_HOT int column_sign(const ExactColumn *column, size_t row) {
   int sign = infinity_sign(*column_traits(column, row));
   const int64_t *limbs = column_limbs(column, row);
-  for (int k = 0; !sign && k < column->window.count; k++)
+  for (int k = 0; !sign && k < column->range.count; k++)
     sign = (limbs[k] > 0) - (limbs[k] < 0);
   return sign;
 }
 
-RECORD_HOT int64_t limb_at(const Column *column, size_t row, int place) {
-  int k = place - column->window.low;
-  return k >= 0 && k < column->window.count ? column_limbs(column, row)[k] : 0;
+RECORD_HOT int64_t limb_at(const ExactColumn *column, size_t row, int place) {
+  int k = place - column->range.low;
+  return k >= 0 && k < column->range.count ? column_limbs(column, row)[k] : 0;
 }
 
 /* Operands have normal limbs, and so has the result. An operator of one operand has it twice. */
 typedef struct {
   NodeKind kind;
-  Column left, right, result;
+  ExactColumn left, right, result;
   uint32_t node;
   /* A result that is undefined or past the limits on numbers is a fault. Else the first has both
    * infinities, like a sum that is undefined, and there are no limits. */
@@ -51,7 +51,7 @@ typedef struct {
 } ExactOperation;
 
 RECORD_HOT int exact_compare(const ExactOperation *job, size_t row) {
-  Window a = job->left.window, b = job->right.window;
+  LimbRange a = job->left.range, b = job->right.range;
   int64_t difference = infinity_sign(*column_traits(&job->left, row)) -
                        infinity_sign(*column_traits(&job->right, row));
   for (int place = GREATER(a.low + a.count, b.low + b.count);
@@ -62,14 +62,14 @@ RECORD_HOT int exact_compare(const ExactOperation *job, size_t row) {
 
 RECORD_HOT void exact_multiply(const ExactOperation *job, size_t row, int64_t *product) {
   const int64_t *a = column_limbs(&job->left, row), *b = column_limbs(&job->right, row);
-  int b_count = job->right.window.count;
-  for (int k = 0; k < job->result.window.count; k++)
+  int b_count = job->right.range.count;
+  for (int k = 0; k < job->result.range.count; k++)
     product[k] = 0;
-  for (int i = 0; i < job->left.window.count; i++) {
+  for (int i = 0; i < job->left.range.count; i++) {
     int64_t carry = 0;
     for (int j = 0; a[i] && j < b_count; j++) {
       int64_t limb = product[i + j] + a[i] * b[j] + carry;
-      carry = limb_carry(&limb, job->result.window.binary);
+      carry = limb_carry(&limb, job->result.range.binary);
       product[i + j] = limb;
     }
     product[i + b_count] = carry;
@@ -82,15 +82,15 @@ RECORD_HOT bool is_too_wide(uint64_t traits, int highest_limb) {
   return traits_decimals(traits) > reach || highest_limb > reach / DECIMAL_LIMB_DIGITS;
 }
 
-RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, Worker *worker) {
+RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread *thread) {
   uint64_t a = *column_traits(&job->left, row), b = *column_traits(&job->right, row);
   bool present = a & b & TRAIT_PRESENT;
   if (job->kind >= NODE_LESS) {
     set_truth(&job->result, row, present, comparison_holds(job->kind, exact_compare(job, row)));
-    tally_places(worker, 0, 0);
+    tally_places(thread, 0, 0);
     return;
   }
-  Window window = job->result.window;
+  LimbRange range = job->result.range;
   int64_t *limbs = column_limbs(&job->result, row);
   int decimals = GREATER(traits_decimals(a), traits_decimals(b)), infinity = 0;
   bool infinite = (a | b) & TRAIT_INFINITIES;
@@ -104,14 +104,14 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, Worker *wor
     int64_t right = (job->kind == NODE_ADD) - (job->kind == NODE_SUBTRACT);
     if (job->kind == NODE_ABS)
       left = column_sign(&job->left, row);
-    for (int k = 0; k < window.count; k++)
-      limbs[k] = left * limb_at(&job->left, row, window.low + k) +
-                 right * limb_at(&job->right, row, window.low + k);
-    limbs_normalise(limbs, window);
+    for (int k = 0; k < range.count; k++)
+      limbs[k] = left * limb_at(&job->left, row, range.low + k) +
+                 right * limb_at(&job->right, row, range.low + k);
+    limbs_normalise(limbs, range);
     infinity = (int)(left * infinity_sign(a) + right * infinity_sign(b));
   }
 
-  int lowest = 0, highest = window.count - 1;
+  int lowest = 0, highest = range.count - 1;
   while (highest >= 0 && !limbs[highest])
     highest--;
   while (lowest < highest && !limbs[lowest])
@@ -122,16 +122,16 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, Worker *wor
   bool undefined = infinite && !infinity;
   traits |= undefined ? TRAIT_INFINITIES : 0;
   if (present && job->reports &&
-      UNLIKELY(undefined || is_too_wide(traits, highest < 0 ? 0 : window.low + highest))) {
-    report(worker, row, undefined ? FAULT_UNDEFINED : FAULT_RESULT_TOO_WIDE, job->node);
+      UNLIKELY(undefined || is_too_wide(traits, highest < 0 ? 0 : range.low + highest))) {
+    report(thread, row, undefined ? FAULT_UNDEFINED : FAULT_RESULT_TOO_WIDE, job->node);
     present = false;
   }
   if (UNLIKELY(!present || infinite))
     while (highest >= 0)
       limbs[highest--] = 0;
   if (highest >= 0)
-    tally_places(worker, (window.low + lowest) * places_in_limb(window.binary),
-                 (window.low + highest) * places_in_limb(window.binary));
+    tally_places(thread, (range.low + lowest) * places_in_limb(range.binary),
+                 (range.low + highest) * places_in_limb(range.binary));
   *column_traits(&job->result, row) = present ? traits : 0;
 }
 
@@ -147,8 +147,8 @@ RECORD_HOT uint64_t double_bits(double value) {
   return bits;
 }
 
-RECORD_HOT Exact exact_of(const Column *column, size_t row) {
-  Exact exact = {EXACT_VALUE, column_limbs(column, row), column->window, NULL, {0, 0, false}, 1};
+RECORD_HOT Exact exact_of(const ExactColumn *column, size_t row) {
+  Exact exact = {EXACT_VALUE, column_limbs(column, row), column->range, NULL, {0, 0, false}, 1};
   return exact;
 }
 
@@ -161,29 +161,29 @@ RECORD_HOT uint64_t float_signed_infinity(FloatFormat format, int sign) {
 }
 
 typedef struct {
-  Column column;
+  ExactColumn column;
   double *doubles;
 } RoundToDoubles;
 
-RECORD_HOT void round_to_double(const RoundToDoubles *job, size_t row, Worker *worker) {
+RECORD_HOT void round_to_double(const RoundToDoubles *job, size_t row, StepThread *thread) {
   uint64_t traits = *column_traits(&job->column, row);
   FloatFormat format = float_format(TYPE_F64);
   Exact exact = exact_of(&job->column, row);
   job->doubles[row] = double_from_bits(!(traits & TRAIT_PRESENT) ? float_nan(format)
                                        : traits & TRAIT_INFINITIES
                                            ? float_signed_infinity(format, infinity_sign(traits))
-                                           : exact_nearest(&exact, format, worker->scratch));
+                                           : exact_nearest(&exact, format, thread->scratch));
 }
 
 typedef struct {
   NodeKind kind;
   const double *left, *right;
   double *result;
-  Column truths; /* the result of a comparison */
+  ExactColumn truths; /* the result of a comparison */
   uint32_t node;
 } DoubleOperation;
 
-RECORD_HOT void double_operate(const DoubleOperation *job, size_t row, Worker *worker) {
+RECORD_HOT void double_operate(const DoubleOperation *job, size_t row, StepThread *thread) {
   double a = job->left[row], b = job->right[row];
   bool present = !isnan(a) && !isnan(b);
   if (job->kind >= NODE_LESS) {
@@ -199,7 +199,7 @@ RECORD_HOT void double_operate(const DoubleOperation *job, size_t row, Worker *w
                                                : sqrt(a);
   bool by_zero = job->kind == NODE_DIVIDE && b == 0;
   if (present && UNLIKELY(by_zero || isnan(result)))
-    report(worker, row, by_zero ? FAULT_DIVISION_BY_ZERO : FAULT_UNDEFINED, job->node);
+    report(thread, row, by_zero ? FAULT_DIVISION_BY_ZERO : FAULT_UNDEFINED, job->node);
   job->result[row] =
       by_zero || isnan(result) ? double_from_bits(float_nan(float_format(TYPE_F64))) : result + 0.0;
 }

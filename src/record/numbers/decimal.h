@@ -4,7 +4,7 @@
 #include "record/numbers/limbs.h"
 #include "record/printing/sink.h"
 
-enum { CARRY_LIMBS = 2 }; /* how far above its window a value can reach */
+enum { CARRY_LIMBS = 2 }; /* how far above its range a value can reach */
 
 #define EIGHT_ZEROS UINT64_C(0x3030303030303030) /* as text */
 
@@ -36,24 +36,24 @@ typedef struct {
 } Carried;
 
 /* Needs window.count + CARRY_LIMBS words. */
-RECORD_HOT Carried limbs_carry(const int64_t *limbs, Window window, uint32_t *words) {
+RECORD_HOT Carried limbs_carry(const int64_t *limbs, LimbRange range, uint32_t *words) {
   int64_t carry = 0;
   int count = 0;
-  for (; count < window.count; count++)
-    words[count] = carry_through(&carry, limbs[count], window.binary);
+  for (; count < range.count; count++)
+    words[count] = carry_through(&carry, limbs[count], range.binary);
   while (carry != 0 && carry != -1)
-    words[count++] = carry_through(&carry, 0, window.binary);
+    words[count++] = carry_through(&carry, 0, range.binary);
   bool negative = carry < 0;
   if (negative) {
     bool borrow = false;
     for (int k = 0; k < count; k++)
-      words[k] = limb_negate(words[k], &borrow, window.binary);
+      words[k] = limb_negate(words[k], &borrow, range.binary);
     if (!borrow)
       words[count++] = 1;
   }
   while (count > 0 && words[count - 1] == 0)
     count--;
-  Carried carried = {words, window.low, count, negative};
+  Carried carried = {words, range.low, count, negative};
   return carried;
 }
 
@@ -105,10 +105,10 @@ RECORD_HOT void put_scaled(Sink *sink, uint64_t units, int decimals, uint8_t mar
   }
 }
 
-RECORD_COLD bool put_long_decimal(Sink *sink, const int64_t *limbs, Window window, int decimals,
+RECORD_COLD bool put_long_decimal(Sink *sink, const int64_t *limbs, LimbRange range, int decimals,
                                   int max_digits, uint8_t mark, uint32_t *scratch) {
-  window.binary = false; /* as it was, but now the compiler knows the base */
-  Carried value = limbs_carry(limbs, window, scratch);
+  range.binary = false; /* as it was, but now the compiler knows the base */
+  Carried value = limbs_carry(limbs, range, scratch);
   int top = value.count - 1;
   if (top >= 0 &&
       (value.low + top) * DECIMAL_LIMB_DIGITS + digit_count(value.limbs[top]) + decimals >
@@ -121,14 +121,14 @@ RECORD_COLD bool put_long_decimal(Sink *sink, const int64_t *limbs, Window windo
 }
 
 /* Prints a value whose whole part fits a word and whose fraction two limbs, or else gives false. */
-RECORD_HOT bool put_short_decimal(Sink *sink, const int64_t *limbs, Window window, int decimals,
+RECORD_HOT bool put_short_decimal(Sink *sink, const int64_t *limbs, LimbRange range, int decimals,
                                   uint8_t mark) {
   const int64_t most = 2000000000; /* times the base, plus a limb, stays below 2^63 */
-  int below = -window.low;
-  if ((unsigned)below > (unsigned)LESSER(window.count, 2) || decimals > below * DECIMAL_LIMB_DIGITS)
+  int below = -range.low;
+  if ((unsigned)below > (unsigned)LESSER(range.count, 2) || decimals > below * DECIMAL_LIMB_DIGITS)
     return false;
   int64_t whole = 0, carry = 0;
-  for (int k = window.count; k-- > below;) {
+  for (int k = range.count; k-- > below;) {
     if (UNLIKELY(whole > most || whole < -most))
       return false;
     whole = whole * DECIMAL_LIMB + limbs[k];
@@ -153,14 +153,14 @@ RECORD_HOT bool put_short_decimal(Sink *sink, const int64_t *limbs, Window windo
   return true;
 }
 
-/* Prints a value in a decimal window, a multiple of 10^-decimals, with that many decimals. If it
+/* Prints a value in a decimal range, a multiple of 10^-decimals, with that many decimals. If it
  * has more than `max_digits` significant digits, prints nothing and gives false. */
-RECORD_HOT bool exact_put_decimal(Sink *sink, const int64_t *limbs, Window window, int decimals,
+RECORD_HOT bool exact_put_decimal(Sink *sink, const int64_t *limbs, LimbRange range, int decimals,
                                   int max_digits, uint8_t mark, uint32_t *scratch) {
-  if (LIKELY(decimals + 19 <= max_digits && put_short_decimal(sink, limbs, window, decimals, mark)))
+  if (LIKELY(decimals + 19 <= max_digits && put_short_decimal(sink, limbs, range, decimals, mark)))
     return true;
   Sink copy = *sink; /* so that the caller's need not have an address */
-  bool fits = put_long_decimal(&copy, limbs, window, decimals, max_digits, mark, scratch);
+  bool fits = put_long_decimal(&copy, limbs, range, decimals, max_digits, mark, scratch);
   sink->size = copy.size;
   return fits;
 }

@@ -14,28 +14,28 @@ typedef enum {
   EXACT_DEVIATION /* its square root */
 } ExactForm;
 
-/* The windows have one radix. Fields that the form does not name are ignored. */
+/* The ranges have one radix. Fields that the form does not name are ignored. */
 typedef struct {
   ExactForm form;
   const int64_t *sum;
-  Window sum_window;
+  LimbRange sum_range;
   const int64_t *squares;
-  Window squares_window;
+  LimbRange squares_range;
   uint64_t count;
 } Exact;
 
 enum { EXACT_BIGS = 3 }; /* how many big numbers share the scratch */
 
-/* The words of scratch that any function here may need for these windows, or narrower ones, and up
- * to this many fixed decimals (-1 for none). squares_window.count is 0 if there are no squares. */
-RECORD_FN size_t exact_scratch_words(Window sum_window, Window squares_window, int decimals) {
-  int low = sum_window.count ? LESSER(sum_window.low, 0) : 0;
-  int high = sum_window.count ? GREATER(sum_window.low + sum_window.count, 0) : 0;
+/* The words of scratch that any function here may need for these ranges, or narrower ones, and up
+ * to this many fixed decimals (-1 for none). squares_range.count is 0 if there are no squares. */
+RECORD_FN size_t exact_scratch_words(LimbRange sum_range, LimbRange squares_range, int decimals) {
+  int low = sum_range.count ? LESSER(sum_range.low, 0) : 0;
+  int high = sum_range.count ? GREATER(sum_range.low + sum_range.count, 0) : 0;
   int scale = (decimals + DECIMAL_LIMB_DIGITS) / DECIMAL_LIMB_DIGITS;
   int spare = 5; /* for carries, a count and the bits of a result */
-  if (squares_window.count) {
-    low = LESSER(2 * low, squares_window.low);
-    high = GREATER(2 * high, squares_window.low + squares_window.count);
+  if (squares_range.count) {
+    low = LESSER(2 * low, squares_range.low);
+    high = GREATER(2 * high, squares_range.low + squares_range.count);
     scale *= 2;
     spare *= 2;
   }
@@ -46,7 +46,7 @@ RECORD_FN size_t exact_scratch_words(Window sum_window, Window squares_window, i
 
 /* ---- Any value, in big numbers ---- */
 
-/* magnitude * base^low, and two more stretches of scratch. */
+/* magnitude * base^low, and two more segments of scratch. */
 typedef struct {
   Big magnitude;
   int low;
@@ -57,14 +57,14 @@ typedef struct {
 RECORD_FN bool exact_has_squares(const Exact *exact) { return exact->form >= EXACT_VARIANCE; }
 
 /* Reads limbs into the magnitude's words, by way of the first spare. */
-RECORD_COLD void numerator_read(Numerator *into, const int64_t *limbs, Window window) {
-  Carried value = limbs_carry(limbs, window, into->spare[0]);
+RECORD_COLD void numerator_read(Numerator *into, const int64_t *limbs, LimbRange range) {
+  Carried value = limbs_carry(limbs, range, into->spare[0]);
   int lowest = 0;
   while (lowest < value.count && value.limbs[lowest] == 0)
     lowest++;
   into->magnitude.size = 0;
   for (int k = value.count; k-- > lowest;)
-    big_multiply_add(&into->magnitude, limb_base(window.binary), value.limbs[k]);
+    big_multiply_add(&into->magnitude, limb_base(range.binary), value.limbs[k]);
   into->low = value.count ? value.low + lowest : 0;
   into->negative = value.negative;
 }
@@ -74,10 +74,10 @@ RECORD_HOT int limb_fives(bool binary) { return binary ? 0 : DECIMAL_LIMB_DIGITS
 
 /* Turns the sum into count * squares - sum^2, which no real data makes negative. */
 RECORD_FN void numerator_spread(Numerator *numerator, const Exact *exact) {
-  bool binary = exact->sum_window.binary;
+  bool binary = exact->sum_range.binary;
   Big *spread = &numerator->magnitude, square = big_square(spread, numerator->spare[1]);
   int square_low = 2 * numerator->low;
-  numerator_read(numerator, exact->squares, exact->squares_window);
+  numerator_read(numerator, exact->squares, exact->squares_range);
   big_multiply_add(spread, exact->count, 0);
   int gap = numerator->low - square_low, places = gap < 0 ? -gap : gap;
   big_scale(gap < 0 ? &square : spread, places * limb_twos(binary), places * limb_fives(binary));
@@ -90,15 +90,15 @@ RECORD_FN void numerator_spread(Numerator *numerator, const Exact *exact) {
 }
 
 RECORD_COLD Numerator numerator_of(const Exact *exact, int decimals, uint32_t *scratch) {
-  Window squares_window = exact->sum_window;
-  squares_window.count = 0;
+  LimbRange squares_range = exact->sum_range;
+  squares_range.count = 0;
   if (exact_has_squares(exact))
-    squares_window = exact->squares_window;
-  size_t each = exact_scratch_words(exact->sum_window, squares_window, decimals) / EXACT_BIGS;
+    squares_range = exact->squares_range;
+  size_t each = exact_scratch_words(exact->sum_range, squares_range, decimals) / EXACT_BIGS;
   Numerator numerator = {big_zero(scratch), 0, false, {scratch + each, scratch + 2 * each}};
-  if (exact_has_squares(exact) && squares_window.count == 0)
+  if (exact_has_squares(exact) && squares_range.count == 0)
     return numerator;
-  numerator_read(&numerator, exact->sum, exact->sum_window);
+  numerator_read(&numerator, exact->sum, exact->sum_range);
   if (exact_has_squares(exact))
     numerator_spread(&numerator, exact);
   return numerator;
@@ -108,7 +108,7 @@ RECORD_COLD Numerator numerator_of(const Exact *exact, int decimals, uint32_t *s
  * whether that lost anything. Rounding down at each step is the same as doing so once. The first
  * spare stays free. */
 RECORD_COLD bool numerator_finish(Numerator *numerator, const Exact *exact, int twos, int fives) {
-  bool binary = exact->sum_window.binary;
+  bool binary = exact->sum_range.binary;
   int degree = exact->form == EXACT_DEVIATION ? 2 : 1;
   Big *big = &numerator->magnitude;
   bool inexact = big_scale(big, degree * twos + numerator->low * limb_twos(binary),
@@ -135,25 +135,25 @@ typedef struct {
 } Leading;
 
 /* Reads down to the place `lowest`, or to where the magnitude passes 2^95 if that is sooner. */
-RECORD_HOT Leading leading_of(const int64_t *limbs, Window window, int lowest) {
-  int at = window.count, stop = GREATER(lowest - window.low, 0);
-  while (stop < at && window.low + stop < 0 && limbs[stop] == 0)
+RECORD_HOT Leading leading_of(const int64_t *limbs, LimbRange range, int lowest) {
+  int at = range.count, stop = GREATER(lowest - range.low, 0);
+  while (stop < at && range.low + stop < 0 && limbs[stop] == 0)
     stop++;
   int128 value = at > stop ? limbs[--at] : 0;
   while (at > stop && (uint64_t)(value >> 64) + ((uint64_t)1 << 32) < (uint64_t)1 << 33)
-    value = (int128)((uint128)value * limb_base(window.binary)) + limbs[--at];
+    value = (int128)((uint128)value * limb_base(range.binary)) + limbs[--at];
   int64_t carry = 0;
   uint32_t rest = 0;
   for (int k = 0; k < at; k++)
-    rest |= carry_through(&carry, limbs[k], window.binary);
+    rest |= carry_through(&carry, limbs[k], range.binary);
   value += carry;
-  Leading leading = {(uint128)(value < 0 ? -value - (rest != 0) : value), window.low + at,
-                     value < 0, rest != 0};
+  Leading leading = {(uint128)(value < 0 ? -value - (rest != 0) : value), range.low + at, value < 0,
+                     rest != 0};
   return leading;
 }
 
 RECORD_HOT Leading exact_leading(const Exact *exact) {
-  return leading_of(exact->sum, exact->sum_window, exact->sum_window.low);
+  return leading_of(exact->sum, exact->sum_range, exact->sum_range.low);
 }
 
 RECORD_HOT uint64_t exact_divisor(const Exact *exact) {
@@ -175,8 +175,8 @@ RECORD_HOT uint128 wide_product(uint128 a, uint128 b) {
 /* Brackets a sum or mean, not 0, times 10^decimals, in 62 bits or more. Gives false if the power
  * of ten is beyond the table, or the upper bound wraps. */
 RECORD_HOT bool bracket_of(const Exact *exact, Leading leading, int decimals, Bracket *bracket) {
-  int twos = decimals + leading.low * limb_twos(exact->sum_window.binary);
-  int fives = decimals + leading.low * limb_fives(exact->sum_window.binary);
+  int twos = decimals + leading.low * limb_twos(exact->sum_range.binary);
+  int fives = decimals + leading.low * limb_fives(exact->sum_range.binary);
   uint128 dividend = leading.magnitude;
   uint64_t divisor = exact_divisor(exact);
   int length = wide_bit_length(dividend);
@@ -237,8 +237,8 @@ RECORD_COLD uint64_t nearest_by_bigs(Exact exact, FloatFormat format, uint32_t *
   if (numerator.magnitude.size == 0)
     return 0;
   int length = big_bit_length(&numerator.magnitude); /* of the result, to within 3 */
-  length += exact.sum_window.binary ? numerator.low * BINARY_LIMB_BITS
-                                    : power_log2(numerator.low * DECIMAL_LIMB_DIGITS);
+  length += exact.sum_range.binary ? numerator.low * BINARY_LIMB_BITS
+                                   : power_log2(numerator.low * DECIMAL_LIMB_DIGITS);
   if (exact.form != EXACT_VALUE)
     length -= bit_length(exact.count);
   if (exact_has_squares(&exact))
@@ -258,7 +258,7 @@ RECORD_HOT uint64_t exact_nearest(const Exact *exact, FloatFormat format, uint32
     /* Both sides of this division are exact doubles: 10^9 has 21 significant bits. */
     if (format.fraction_bits == 52 && leading.magnitude >> 53 == 0 &&
         exact_divisor(exact) >> 32 == 0 && (leading.low == 0 || leading.low == -1)) {
-      double unit = leading.low ? limb_base(exact->sum_window.binary) : 1;
+      double unit = leading.low ? limb_base(exact->sum_range.binary) : 1;
       double quotient =
           (double)(int64_t)leading.magnitude / ((uint32_t)exact_divisor(exact) * unit);
       uint64_t bits;
@@ -325,7 +325,7 @@ RECORD_COLD Leading whole_by_bigs(Exact exact, uint32_t *scratch) {
 
 /* Gives false unless the value is a whole number of magnitude below 2^126. */
 RECORD_HOT bool exact_integer(const Exact *exact, int128 *value, uint32_t *scratch) {
-  Leading whole = leading_of(exact->sum, exact->sum_window, 0);
+  Leading whole = leading_of(exact->sum, exact->sum_range, 0);
   if (UNLIKELY(exact->form != EXACT_VALUE || whole.low != 0))
     whole = whole_by_bigs(*exact, scratch);
   if (whole.inexact || whole.magnitude >> 126)

@@ -16,18 +16,18 @@ enum {
   TRAIT_DECIMALS_SHIFT = 8
 };
 
-/* Each row is `stride` words, the first its traits. Those from `first_limb` on fill the window. */
+/* Each row is `stride` words, the first its traits. Those from `first_limb` on fill the range. */
 typedef struct {
   uint64_t *words;
   uint32_t stride, first_limb;
-  Window window;
-} Column;
+  LimbRange range;
+} ExactColumn;
 
-RECORD_HOT uint64_t *column_traits(const Column *column, size_t row) {
+RECORD_HOT uint64_t *column_traits(const ExactColumn *column, size_t row) {
   return column->words + row * column->stride;
 }
 
-RECORD_HOT int64_t *column_limbs(const Column *column, size_t row) {
+RECORD_HOT int64_t *column_limbs(const ExactColumn *column, size_t row) {
   return (int64_t *)column_traits(column, row) + column->first_limb;
 }
 
@@ -38,17 +38,17 @@ RECORD_HOT uint64_t traits_join(uint64_t a, uint64_t b) {
   return GREATER(a, b) | ((a | b) & TRAIT_FLAGS);
 }
 
-enum { WINDOW_BIAS = 1 << 16 };
+enum { PLACE_BIAS = 1 << 16 };
 
 /* Notes the places of a number's last and first digit, or bit. */
-RECORD_HOT void tally_places(Worker *worker, int lowest, int highest) {
-  worker->tally.below = GREATER(worker->tally.below, (uint32_t)(WINDOW_BIAS - lowest));
-  worker->tally.above = GREATER(worker->tally.above, (uint32_t)(WINDOW_BIAS + highest));
+RECORD_HOT void tally_places(StepThread *thread, int lowest, int highest) {
+  thread->tally.below = GREATER(thread->tally.below, (uint32_t)(PLACE_BIAS - lowest));
+  thread->tally.above = GREATER(thread->tally.above, (uint32_t)(PLACE_BIAS + highest));
 }
 
 /* The limb that holds a digit or bit. */
 RECORD_HOT int limb_of(int place, int places) {
-  return (int)((unsigned)(place + WINDOW_BIAS * places) / (unsigned)places) - WINDOW_BIAS;
+  return (int)((unsigned)(place + PLACE_BIAS * places) / (unsigned)places) - PLACE_BIAS;
 }
 
 RECORD_HOT int places_in_limb(bool binary) {
@@ -82,7 +82,7 @@ RECORD_HOT Number without_low_zeros(Number number) {
   return number;
 }
 
-RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) {
+RECORD_HOT void read_number(const ReadNumbers *job, size_t row, StepThread *thread) {
   Number number = number_read(job->style, job->type, string_at(&job->values, row));
   FaultKind fault = FAULT_NONE;
   if (UNLIKELY(number.kind == NUMBER_INVALID))
@@ -95,14 +95,14 @@ RECORD_HOT void read_number(const ReadNumbers *job, size_t row, Worker *worker) 
           job->use == USE_ARITHMETIC)
         fault = FAULT_NUMBER_TOO_WIDE;
       else if (number.digits)
-        tally_places(worker, number.exponent - number.dropped, leading);
+        tally_places(thread, number.exponent - number.dropped, leading);
     } else if (number.digits) {
       number = without_low_zeros(number);
-      tally_places(worker, number.exponent, number.exponent + 63 - leading_zeros(number.digits));
+      tally_places(thread, number.exponent, number.exponent + 63 - leading_zeros(number.digits));
     }
   }
   if (UNLIKELY(fault)) {
-    report(worker, row, fault, job->field);
+    report(thread, row, fault, job->field);
     number.kind = NUMBER_MISSING;
   }
   if (job->numbers)
@@ -113,7 +113,7 @@ typedef struct {
   const Number *numbers; /* NULL for binary numbers, which are read from `values` */
   Strings values;        /* else, for the digits of long numbers */
   Type type;
-  Column column;
+  ExactColumn column;
 } Spread;
 
 RECORD_COLD void spread_long(Number number, Span text, int64_t *limbs, int low) {
@@ -142,11 +142,11 @@ RECORD_HOT void spread_digits(Number number, uint64_t factor, uint64_t base, int
 }
 
 /* Two decimal limbs hold less than a word does, so one division splits them. */
-RECORD_HOT void spread_short(Number number, const Column *column, size_t row) {
-  unsigned shift = (unsigned)(number.exponent - column->window.low * DECIMAL_LIMB_DIGITS);
+RECORD_HOT void spread_short(Number number, const ExactColumn *column, size_t row) {
+  unsigned shift = (unsigned)(number.exponent - column->range.low * DECIMAL_LIMB_DIGITS);
   int64_t value = (int64_t)(number.digits * POWERS_OF_TEN[LESSER(shift, 18)]);
   int64_t *limbs = column_limbs(column, row), flip = -(int64_t)number.negative;
-  limbs[column->window.count - 1] = ((int64_t)((uint64_t)value / DECIMAL_LIMB) ^ flip) - flip;
+  limbs[column->range.count - 1] = ((int64_t)((uint64_t)value / DECIMAL_LIMB) ^ flip) - flip;
   limbs[0] = ((int64_t)((uint64_t)value % DECIMAL_LIMB) ^ flip) - flip;
   *column_traits(column, row) = TRAIT_PRESENT | (uint64_t)GREATER(-number.exponent, 0)
                                                     << TRAIT_DECIMALS_SHIFT;
@@ -158,10 +158,10 @@ RECORD_HOT Number binary_number_at(const Spread *job, size_t row) {
   return type_is_float(job->type) && number.digits ? without_low_zeros(number) : number;
 }
 
-RECORD_HOT void spread(const Spread *job, size_t row, Worker *worker) {
-  (void)worker;
-  Window window = job->column.window;
-  bool is_short = !window.binary && window.count && window.count <= 2;
+RECORD_HOT void spread(const Spread *job, size_t row, StepThread *thread) {
+  (void)thread;
+  LimbRange range = job->column.range;
+  bool is_short = !range.binary && range.count && range.count <= 2;
   if (!job->numbers && is_short) {
     spread_short(integer_from_bits(job->type, load_word(string_at(&job->values, row).bytes)),
                  &job->column, row);
@@ -180,18 +180,18 @@ RECORD_HOT void spread(const Spread *job, size_t row, Worker *worker) {
     traits = number.kind == NUMBER_INFINITE ? traits : 0;
     held.digits = 0, held.exponent = 0, held.dropped = 0;
   }
-  if (window.binary) {
+  if (range.binary) {
     int limb = limb_of(held.exponent, BINARY_LIMB_BITS);
     spread_digits(held, (uint64_t)1 << (held.exponent - limb * BINARY_LIMB_BITS),
-                  1U << BINARY_LIMB_BITS, limb - window.low, limbs, window.count);
+                  1U << BINARY_LIMB_BITS, limb - range.low, limbs, range.count);
   } else {
     int limb = limb_of(held.exponent, DECIMAL_LIMB_DIGITS);
     traits |= (uint64_t)GREATER(held.dropped - held.exponent, 0) << TRAIT_DECIMALS_SHIFT;
     held.digits = UNLIKELY(held.dropped) ? 0 : held.digits;
     spread_digits(held, POWERS_OF_TEN[held.exponent - limb * DECIMAL_LIMB_DIGITS], DECIMAL_LIMB,
-                  limb - window.low, limbs, window.count);
+                  limb - range.low, limbs, range.count);
     if (UNLIKELY(held.dropped))
-      spread_long(number, string_at(&job->values, row), limbs, window.low);
+      spread_long(number, string_at(&job->values, row), limbs, range.low);
   }
   *column_traits(&job->column, row) = traits;
 }
@@ -204,10 +204,10 @@ RECORD_HOT int64_t limb_carry(int64_t *limb, bool binary) {
 }
 
 /* Brings every limb but the top one below the base, and all to one sign, which it returns. */
-RECORD_FN int limbs_normalise(int64_t *limbs, Window window) {
-  int top = window.count - 1;
+RECORD_FN int limbs_normalise(int64_t *limbs, LimbRange range) {
+  int top = range.count - 1;
   for (int k = 0; k < top; k++)
-    limbs[k + 1] += limb_carry(&limbs[k], window.binary);
+    limbs[k + 1] += limb_carry(&limbs[k], range.binary);
   while (top >= 0 && !limbs[top])
     top--;
   if (top < 0)
@@ -215,7 +215,7 @@ RECORD_FN int limbs_normalise(int64_t *limbs, Window window) {
   int64_t sign = limbs[top] < 0 ? -1 : 1;
   for (int k = 0; k < top; k++) {
     if (limbs[k] * sign < 0) {
-      limbs[k] += sign * (window.binary ? 1 << BINARY_LIMB_BITS : DECIMAL_LIMB);
+      limbs[k] += sign * (range.binary ? 1 << BINARY_LIMB_BITS : DECIMAL_LIMB);
       limbs[k + 1] -= sign;
     }
   }

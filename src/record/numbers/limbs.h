@@ -12,4 +12,4 @@ enum { DECIMAL_LIMB_DIGITS = 9, DECIMAL_LIMB = 1000000000, BINARY_LIMB_BITS = 30
 typedef struct {
   int32_t low, count;
   bool binary;
-} Window;
+} LimbRange;

@@ -33,7 +33,7 @@ typedef struct {
   uint32_t shift;
   bool optional;
   ExactForm form;
-  Column column, squares;
+  ExactColumn column, squares;
   int precision;  /* or -1 */
   int max_digits; /* an EXACT_VALUE of more is written as a double */
   bool zero_if_empty;
@@ -155,9 +155,9 @@ RECORD_HOT FaultKind put_string(Sink *sink, const PrintStyle *style, const Resul
 }
 
 RECORD_HOT FaultKind put_nearest(Sink *sink, const PrintStyle *style, Type type, const Exact *exact,
-                                 Worker *worker) {
+                                 StepThread *thread) {
   FloatFormat format = float_format(type.kind == TYPE_TEXT ? TYPE_F64 : type.kind);
-  uint64_t bits = exact_nearest(exact, format, worker->scratch);
+  uint64_t bits = exact_nearest(exact, format, thread->scratch);
   if (type.kind == TYPE_TEXT)
     float_put_shortest(sink, bits, format, style->decimal);
   else
@@ -181,7 +181,7 @@ RECORD_COLD FaultKind put_infinity(Sink *sink, Type type, ExactForm form, int si
 }
 
 RECORD_HOT FaultKind put_exact(Sink *sink, const PrintStyle *style, const Result *result,
-                               size_t row, Worker *worker) {
+                               size_t row, StepThread *thread) {
   uint64_t traits = *column_traits(&result->column, row);
   Exact exact = exact_of(&result->column, row);
   if (result->form != EXACT_VALUE) {
@@ -189,7 +189,7 @@ RECORD_HOT FaultKind put_exact(Sink *sink, const PrintStyle *style, const Result
     exact.count = word_at(&result->counts, row);
     if (result->form >= EXACT_VARIANCE) {
       exact.squares = column_limbs(&result->squares, row);
-      exact.squares_window = result->squares.window;
+      exact.squares_range = result->squares.range;
       traits = exact.count < 2 ? 0 : traits;
     }
   }
@@ -203,21 +203,21 @@ RECORD_HOT FaultKind put_exact(Sink *sink, const PrintStyle *style, const Result
   }
   if (type_is_integer(result->type)) {
     int128 value;
-    return exact_integer(&exact, &value, worker->scratch) ? put_integer(sink, result->type, value)
+    return exact_integer(&exact, &value, thread->scratch) ? put_integer(sink, result->type, value)
                                                           : FAULT_DOES_NOT_FIT;
   }
   if (result->type.kind == TYPE_TEXT && result->precision >= 0)
-    exact_put_fixed(sink, &exact, result->precision, style->decimal, worker->scratch);
+    exact_put_fixed(sink, &exact, result->precision, style->decimal, thread->scratch);
   else if (result->type.kind != TYPE_TEXT || result->form != EXACT_VALUE ||
-           exact.sum_window.binary ||
-           !exact_put_decimal(sink, exact.sum, exact.sum_window, traits_decimals(traits),
-                              result->max_digits, style->decimal, worker->scratch))
-    return put_nearest(sink, style, result->type, &exact, worker);
+           exact.sum_range.binary ||
+           !exact_put_decimal(sink, exact.sum, exact.sum_range, traits_decimals(traits),
+                              result->max_digits, style->decimal, thread->scratch))
+    return put_nearest(sink, style, result->type, &exact, thread);
   return FAULT_NONE;
 }
 
 RECORD_HOT FaultKind put_count(Sink *sink, const PrintStyle *style, const Result *result,
-                               size_t row, Worker *worker) {
+                               size_t row, StepThread *thread) {
   uint64_t word = word_at(&result->counts, row);
   uint64_t count = ((word ^ result->flip) >> result->shift) + result->bias + row * result->step;
   if (!word && result->optional)
@@ -230,7 +230,7 @@ RECORD_HOT FaultKind put_count(Sink *sink, const PrintStyle *style, const Result
   }
   int64_t limbs[2] = {(int64_t)(count % DECIMAL_LIMB), (int64_t)(count / DECIMAL_LIMB)};
   Exact exact = {EXACT_VALUE, limbs, {0, 2, false}, NULL, {0, 0, false}, 1};
-  return put_nearest(sink, style, result->type, &exact, worker);
+  return put_nearest(sink, style, result->type, &exact, thread);
 }
 
 /* Whether a number just written holds the separator: a decimal comma in a table of commas. */
@@ -241,7 +241,7 @@ RECORD_HOT bool numbers_need_quotes(const PrintStyle *style, const Result *resul
 }
 
 RECORD_HOT void print_results(const Print *job, const Result *results, uint32_t result_count,
-                              bool plain, size_t row, Sink *sink, Worker *worker) {
+                              bool plain, size_t row, Sink *sink, StepThread *thread) {
   const PrintStyle *style = &job->style;
   size_t start = sink->size;
   uint64_t line_end = style->line_end;
@@ -262,18 +262,18 @@ RECORD_HOT void print_results(const Print *job, const Result *results, uint32_t 
     if (quotes)
       put_byte(sink, '"');
     FaultKind fault = UNLIKELY(bare)                 ? put_missing(sink, result)
-                      : result->kind == RESULT_EXACT ? put_exact(sink, style, result, row, worker)
+                      : result->kind == RESULT_EXACT ? put_exact(sink, style, result, row, thread)
                       : result->kind == RESULT_COUNTS
-                          ? put_count(sink, style, result, row, worker)
+                          ? put_count(sink, style, result, row, thread)
                           : put_string(sink, style, result, string_at(&result->strings, row));
     if (quotes)
       put_byte(sink, '"');
     if (UNLIKELY(fault))
-      report(worker, row, fault, result->subject);
+      report(thread, row, fault, result->subject);
   }
   put_word(sink, line_end, line_end_size);
   if (!plain && job->spans)
-    job->spans[row] = span_of(worker->place, sink->size - start);
+    job->spans[row] = span_of(thread->place, sink->size - start);
 }
 
 #ifndef __CUDACC__
@@ -284,7 +284,7 @@ RECORD_FN PrintShape print_shape(const Print *job, const Result *first) {
   if (first->kind == RESULT_COUNTS && as_text)
     return PRINT_COUNT_AS_TEXT;
   if (first->kind != RESULT_EXACT || first->form != EXACT_VALUE || first->precision >= 0 ||
-      first->column.window.binary)
+      first->column.range.binary)
     return PRINT_ANY;
   return as_text                                                                ? PRINT_SUM_AS_TEXT
          : type_is_integer(first->type) && first->type.size == sizeof(uint64_t) ? PRINT_SUM_AS_WORD
@@ -294,32 +294,32 @@ RECORD_FN PrintShape print_shape(const Print *job, const Result *first) {
 
 /* Tells the compiler what the shape implies. */
 RECORD_HOT void print_shaped(const Print *job, PrintShape shape, size_t row, Sink *sink,
-                             Worker *worker) {
+                             StepThread *thread) {
   const Result *only = &job->only;
   ASSUME(only->kind == (shape == PRINT_COUNT_AS_TEXT ? RESULT_COUNTS : RESULT_EXACT));
   ASSUME(shape == PRINT_SUM_AS_WORD ? type_is_integer(only->type) : only->type.kind == TYPE_TEXT);
   if (shape != PRINT_COUNT_AS_TEXT) {
     ASSUME(only->form == EXACT_VALUE);
     ASSUME(only->precision < 0);
-    ASSUME(!only->column.window.binary);
+    ASSUME(!only->column.range.binary);
   }
-  print_results(job, only, 1, true, row, sink, worker);
+  print_results(job, only, 1, true, row, sink, thread);
 }
 
-RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, Worker *worker) {
-  print_results(job, job->results, job->result_count, false, row, sink, worker);
+RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, StepThread *thread) {
+  print_results(job, job->results, job->result_count, false, row, sink, thread);
 }
 
 typedef Print PrintSums, PrintWords, PrintCounts;
 
-RECORD_HOT void print_sum(const Print *job, size_t row, Sink *sink, Worker *worker) {
-  print_shaped(job, PRINT_SUM_AS_TEXT, row, sink, worker);
+RECORD_HOT void print_sum(const Print *job, size_t row, Sink *sink, StepThread *thread) {
+  print_shaped(job, PRINT_SUM_AS_TEXT, row, sink, thread);
 }
 
-RECORD_HOT void print_word(const Print *job, size_t row, Sink *sink, Worker *worker) {
-  print_shaped(job, PRINT_SUM_AS_WORD, row, sink, worker);
+RECORD_HOT void print_word(const Print *job, size_t row, Sink *sink, StepThread *thread) {
+  print_shaped(job, PRINT_SUM_AS_WORD, row, sink, thread);
 }
 
-RECORD_HOT void print_count(const Print *job, size_t row, Sink *sink, Worker *worker) {
-  print_shaped(job, PRINT_COUNT_AS_TEXT, row, sink, worker);
+RECORD_HOT void print_count(const Print *job, size_t row, Sink *sink, StepThread *thread) {
+  print_shaped(job, PRINT_COUNT_AS_TEXT, row, sink, thread);
 }
