@@ -31,11 +31,19 @@ libgfilters_a_SOURCES = $(base) $(record) $(backend) $(io) $(plan) $(exec) \
 base = \
   src/base/arena.c \
   src/base/arena.h \
+  src/base/budget.c \
+  src/base/budget.h \
+  src/base/buffer.c \
+  src/base/buffer.h \
   src/base/bytes.h \
+  src/base/cgroup.c \
+  src/base/cgroup.h \
   src/base/fatal.c \
   src/base/fatal.h \
   src/base/limits.c \
   src/base/limits.h \
+  src/base/pages.c \
+  src/base/pages.h \
   src/base/quote.c \
   src/base/quote.h \
   src/base/sequencer.c \
@@ -127,6 +135,9 @@ io = \
   src/io/frames.h \
   src/io/head.c \
   src/io/head.h \
+  src/io/input_options.h \
+  src/io/inputs.c \
+  src/io/inputs.h \
   src/io/layout.c \
   src/io/layout.h \
   src/io/names.c \

@@ -115,7 +115,8 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
   *reason = request.interface == BACKEND_INTERFACE ? start(&backend)
                                                    : "the back-end library is of another version";
   backend.is_gpu = true;
-  backend.memory = Memory{gpu_reserve, gpu_release, 1 << 20, 256 << 20, nullptr};
+  static const Memory memory = {gpu_reserve, gpu_release, 1 << 20, 256 << 20, nullptr};
+  backend.memory = &memory;
   backend.open_worker = open_worker;
   backend.pin = pin;
   backend.copy = gpu_copy;

@@ -26,13 +26,13 @@ static uint32_t place_accumulators(const Accumulators *accumulators, Placing *pl
 }
 
 States table_reserve_states(const Backend *backend, size_t capacity, uint32_t stride) {
-  return (States){backend->memory.reserve(states_size(capacity, stride)), stride};
+  return (States){backend->memory->reserve(states_size(capacity, stride)), stride};
 }
 
 void table_replace_states(Table *table, Worker *worker, States states, size_t capacity) {
   worker->backend->wait(worker);
-  table->backend->memory.release(table->states.words,
-                                 states_size(table->capacity, table->states.stride));
+  table->backend->memory->release(table->states.words,
+                                  states_size(table->capacity, table->states.stride));
   table->states = states, table->capacity = capacity;
 }
 
@@ -57,8 +57,8 @@ void table_open(Table *table, const Accumulators *accumulators, Worker *worker,
                    .placings = allocate(accumulators->folded, sizeof(Placing)),
                    .rows = FIRST_GROUP + has_one_group,
                    .capacity = FIRST_CAPACITY,
-                   .texts.memory = &backend->memory,
-                   .old_texts.memory = &backend->memory};
+                   .texts.memory = backend->memory,
+                   .old_texts.memory = backend->memory};
   for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++)
     if (accumulator_shape(accumulators->accumulators[accumulator].kind).has_limbs)
       table->placings[accumulator].range.binary =
@@ -69,8 +69,8 @@ void table_open(Table *table, const Accumulators *accumulators, Worker *worker,
 }
 
 void table_close(Table *table) {
-  table->backend->memory.release(table->states.words,
-                                 states_size(table->capacity, table->states.stride));
+  table->backend->memory->release(table->states.words,
+                                  states_size(table->capacity, table->states.stride));
   table_drop_slots(table);
   arena_free(&table->texts), arena_free(&table->old_texts);
   free(table->placings);

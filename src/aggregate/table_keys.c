@@ -42,7 +42,7 @@ static size_t slots_size(const Slots *slots) {
 
 void table_drop_slots(Table *table) {
   if (table->slots.slots)
-    table->backend->memory.release(table->slots.slots, slots_size(&table->slots));
+    table->backend->memory->release(table->slots.slots, slots_size(&table->slots));
   table->slots = (Slots){0};
 }
 
@@ -58,7 +58,7 @@ static void make_slots(Table *table, Worker *worker, size_t coming) {
   slots->mask = (uint32_t)(UINT64_MAX >> leading_zeros(wanted + wanted / 4));
   slots->mask |= wanted > UINT32_MAX / 2 ? UINT32_MAX : 0;
   slots->seed = hash_seed(), slots->shared = worker->threads > 1;
-  slots->slots = table->backend->memory.reserve(slots_size(slots));
+  slots->slots = table->backend->memory->reserve(slots_size(slots));
   table->backend->clear(worker, slots->slots, slots_size(slots));
   EACH(worker, Rehash, table_groups(table), *slots, table->states, table_groups(table));
 }

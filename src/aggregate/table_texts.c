@@ -47,7 +47,7 @@ void table_move(Table *table, Worker *from, Worker *to) {
   from->threads = threads;
 
   Worker *carrier = from->backend->is_gpu ? from : to;
-  Arena arena = {.memory = &to->backend->memory};
+  Arena arena = {.memory = to->backend->memory};
   uint8_t *moved = worker_upload_to(carrier, &arena, texts, (size_t)(table->texts.at - texts));
   States states = table_reserve_states(to->backend, table->capacity, table->states.stride);
   carrier->backend->copy(carrier, states.words, table->states.words,

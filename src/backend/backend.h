@@ -28,7 +28,7 @@ typedef struct {
 typedef struct Backend {
   const char *name;
   bool is_gpu;
-  Memory memory;
+  const Memory *memory;
   size_t free_memory; /* of a GPU, when it was opened */
   void (*open_worker)(Worker *worker);
   /* Makes host memory quick to copy from and to. */

@@ -43,12 +43,12 @@ void *worker_upload(Worker *worker, const void *host, size_t size) {
 
 void *worker_enlarge(Worker *worker, void *memory, size_t size, size_t used, size_t new_size) {
   const Backend *backend = worker->backend;
-  if (backend->memory.enlarge)
-    return backend->memory.enlarge(memory, size, new_size);
-  void *larger = backend->memory.reserve(new_size);
+  if (backend->memory->enlarge)
+    return backend->memory->enlarge(memory, size, new_size);
+  void *larger = backend->memory->reserve(new_size);
   backend->copy(worker, larger, memory, used);
   backend->wait(worker);
-  backend->memory.release(memory, size);
+  backend->memory->release(memory, size);
   return larger;
 }
 

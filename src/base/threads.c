@@ -3,7 +3,7 @@
 #include "base/fatal.h"
 
 #include <pthread.h>
-#include <stdbool.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { STACK_SIZE = 512 << 10 };
@@ -43,4 +43,26 @@ void run_threads(unsigned count, void (*work)(void *context, unsigned index), vo
       work(context, i);
   }
   free(threads);
+}
+
+typedef struct {
+  bool (*work)(void *context, size_t index, unsigned thread);
+  void *context;
+  size_t count;
+  atomic_size_t next;
+  atomic_bool stops;
+} Loop;
+
+static void run_loop(void *context, unsigned thread) {
+  Loop *loop = context;
+  for (size_t index; !loop->stops && (index = loop->next++) < loop->count;)
+    if (!loop->work(loop->context, index, thread))
+      loop->stops = true;
+}
+
+size_t parallel_for(unsigned threads, size_t count,
+                    bool (*work)(void *context, size_t index, unsigned thread), void *context) {
+  Loop loop = {.work = work, .context = context, .count = count};
+  run_threads((unsigned)LESSER(threads, count), run_loop, &loop);
+  return LESSER(loop.next, count);
 }

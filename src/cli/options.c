@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/quote.h"
+#include "io/file.h"
 #include "io/type_names.h"
 
 #include <errno.h>
@@ -138,12 +139,6 @@ static void take_threads(Resources *resources, const char *argument) {
   resources->threads = (unsigned)LESSER(threads, UINT_MAX);
 }
 
-static void add_temp_dir(Resources *resources, const char *path) {
-  resources->temp_dirs =
-      reallocate(resources->temp_dirs, resources->temp_dir_count + 1, sizeof path);
-  resources->temp_dirs[resources->temp_dir_count++] = path;
-}
-
 static void take_device(Resources *resources, const char *option, const char *argument) {
   static const char *const DEVICES[] = {"auto", "cpu", "gpu", NULL};
   bool has_index = strncmp(argument, "gpu:", 4) == 0;
@@ -267,7 +262,7 @@ void options_take(Job *job, int option, const char *argument) {
     take_separator(input, argument);
     break;
   case 'T':
-    add_temp_dir(resources, argument);
+    temporary_directory_add(argument);
     break;
   case 'z':
     input->terminator = '\0';
@@ -391,9 +386,7 @@ void options_finish(Job *job) {
     style->decimal = style->thousands[0] == '.' ? ',' : '.';
 
   Resources *resources = &job->plan.resources;
-  const char *device = getenv("GFILTERS_DEVICE"), *temp_dir = getenv("TMPDIR");
+  const char *device = getenv("GFILTERS_DEVICE");
   if (!job->has_device && device && *device)
     take_device(resources, "GFILTERS_DEVICE", device);
-  if (resources->temp_dir_count == 0)
-    add_temp_dir(resources, temp_dir && *temp_dir ? temp_dir : "/tmp");
 }

@@ -1,6 +1,7 @@
 #include "exec/device.h"
 
 #include "backend/cpu/cpu.h"
+#include "base/budget.h"
 #include "base/fatal.h"
 #include "base/limits.h"
 #include "base/threads.h"
@@ -31,12 +32,12 @@ enum {
   OWN_MEMORY = 6 << 20           /* code, stacks and what malloc holds back */
 };
 
-static size_t host_memory(const Plan *plan) {
+static size_t memory_of_host(const Plan *plan) {
   static size_t memory;
   if (!memory) {
     /* Asking would take longer than such a job does. */
     bool small = inputs_size(plan->inputs) < SMALL_INPUT;
-    memory = small ? SMALL_INPUT_MEMORY : usable_memory();
+    memory = small ? SMALL_INPUT_MEMORY : budget_of_host(SIZE_MAX).size;
     if (plan->resources.memory)
       memory =
           LESSER(memory, plan->resources.memory - LESSER(plan->resources.memory / 4, OWN_MEMORY));
@@ -48,9 +49,9 @@ static size_t host_memory(const Plan *plan) {
 Executor *cpu_executor(const Plan *plan) {
   static Executor *executor;
   if (!executor) {
-    executor = executor_prepare(plan, false, host_memory(plan));
-    cpu_fit_chunks(GREATER(host_memory(plan) / 64 / executor->worker_count, 4096));
-    executor_start(executor, cpu_backend(), host_memory(plan));
+    executor = executor_prepare(plan, false, memory_of_host(plan));
+    host_fit_chunks(GREATER(memory_of_host(plan) / 64 / executor->worker_count, 4096));
+    executor_start(executor, cpu_backend(), memory_of_host(plan));
   }
   return executor;
 }
@@ -121,7 +122,7 @@ static void prepare_gpu(const Plan *plan) {
   cpu_executor(plan);
   /* Each connection adds to the start; workers overlap well enough on a few. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
-  gpu.prepared = executor_prepare(plan, true, host_memory(plan));
+  gpu.prepared = executor_prepare(plan, true, memory_of_host(plan));
   gpu.state = GPU_TRIED;
 }
 

@@ -44,7 +44,7 @@ static size_t buffer_stride(const Executor *executor) {
   return (buffer_size(executor) + PADDING + 4095) & -(size_t)4096;
 }
 
-Executor *executor_prepare(const Plan *plan, bool for_gpu, size_t host_memory) {
+Executor *executor_prepare(const Plan *plan, bool for_gpu, size_t memory_of_host) {
   Executor *executor = allocate(1, sizeof *executor);
   size_t threads = plan->resources.threads ? plan->resources.threads : usable_cores();
   threads = LESSER(threads, MAX_THREADS);
@@ -54,7 +54,7 @@ Executor *executor_prepare(const Plan *plan, bool for_gpu, size_t host_memory) {
                            GREATER(LESSER(threads, GPU_WORKERS), GPU_LEAST_WORKERS));
   else if (plan->record_size)
     batch = LESSER(batch, CPU_BINARY_ROWS * (size_t)GREATER(plan->record_size, 8));
-  size_t share = host_memory / WORKERS_SHARE / (for_gpu ? 1 : CPU_EXPANSION);
+  size_t share = memory_of_host / WORKERS_SHARE / (for_gpu ? 1 : CPU_EXPANSION);
   workers = LESSER(workers, share / HEADROOM + 1);
   batch = GREATER(LESSER(batch, share / workers), LEAST_BATCH);
 
@@ -62,11 +62,11 @@ Executor *executor_prepare(const Plan *plan, bool for_gpu, size_t host_memory) {
       (Executor){.plan = plan,
                  .workers = allocate(workers, sizeof(Worker)),
                  .worker_count = (unsigned)workers,
-                 .coordinator.threads = (unsigned)LESSER(threads, host_memory / (4 << 20) + 1),
+                 .coordinator.threads = (unsigned)LESSER(threads, memory_of_host / (4 << 20) + 1),
                  .buffers = allocate(workers, sizeof(ReadBuffer)),
                  .batch_size = LESSER(size_setting("GFILTERS_BATCH", batch), MAX_TABLE_RECORD)};
   if (for_gpu) {
-    uint8_t *bytes = cpu_reserve(workers * buffer_stride(executor));
+    uint8_t *bytes = host_reserve(workers * buffer_stride(executor));
     for (size_t i = 0; i < workers; i++)
       executor->buffers[i].bytes = bytes + i * buffer_stride(executor);
   }
@@ -78,16 +78,16 @@ void executor_touch(Executor *executor) {
 }
 
 void executor_abandon(Executor *executor) {
-  cpu_release(executor->buffers[0].bytes, executor->worker_count * buffer_stride(executor));
+  host_release(executor->buffers[0].bytes, executor->worker_count * buffer_stride(executor));
   free(executor->buffers), free(executor->workers), free(executor);
 }
 
-static const Memory NOTES = {cpu_reserve, cpu_release, 8 << 10, 1 << 20, NULL};
+static const Memory NOTES = {host_reserve, host_release, 8 << 10, 1 << 20, NULL};
 
 static void open_worker(Executor *executor, Worker *worker, unsigned index, unsigned threads) {
   *worker = (Worker){.backend = executor->backend,
                      .threads = threads,
-                     .scratch.memory = &executor->backend->memory,
+                     .scratch.memory = executor->backend->memory,
                      .executor = executor,
                      .notes.memory = &NOTES,
                      .index = index,
@@ -132,7 +132,7 @@ static void keep_plan(Executor *executor) {
 
 void executor_start(Executor *executor, const Backend *backend, size_t memory) {
   executor->backend = backend;
-  executor->lasting.memory = &backend->memory;
+  executor->lasting.memory = backend->memory;
   executor->memory = memory - memory / WORKERS_SHARE;
   if (executor->buffers[0].bytes) {
     backend->pin(executor->buffers[0].bytes, executor->worker_count * buffer_stride(executor));
@@ -152,7 +152,7 @@ ReadBuffer *worker_buffer(Worker *worker) {
   Executor *executor = worker->executor;
   ReadBuffer *buffer = &executor->buffers[worker->index];
   if (!buffer->bytes)
-    buffer->bytes = cpu_reserve(buffer_stride(executor));
+    buffer->bytes = host_reserve(buffer_stride(executor));
   buffer->size = HEADROOM + executor->piece_size, buffer->headroom = HEADROOM;
   buffer->capacity = buffer_size(executor);
   return buffer;

@@ -35,14 +35,12 @@ void output_open(const Plan *plan) {
   output.file = (File){mode < 0 || (mode & O_ACCMODE) == O_RDONLY ? -1 : STDOUT_FILENO,
                        "standard output", false};
   if (plan->output.path) {
-    output.replacement =
-        replacement_begin(plan->output.path, resources->temp_dirs, resources->temp_dir_count);
+    output.replacement = replacement_begin(plan->output.path);
     output.file = output.replacement.draft.file;
   }
   /* A NumPy header gives the count of rows, so it is written last, in front of them. */
   if (plan->output.npy)
-    writer_open(&output.writer, temporary_file(resources->temp_dirs, resources->temp_dir_count),
-                NULL);
+    writer_open(&output.writer, temporary_file(), NULL);
   else
     writer_open(&output.writer, output.file,
                 output.replacement.path ? &output.replacement.draft : NULL);

@@ -1,5 +1,6 @@
 #include "io/file.h"
 
+#include "base/buffer.h"
 #include "base/fatal.h"
 
 #include <errno.h>
@@ -110,9 +111,19 @@ int open_nameless(const char *directory, mode_t mode, bool *linkable) {
   return fd;
 }
 
-File temporary_file(const char *const *directories, size_t count) {
+static Buffer directories;
+
+void temporary_directory_add(const char *path) {
+  buffer_append(&directories, (const void *)&path, sizeof path);
+}
+
+File temporary_file(void) {
   static atomic_size_t made;
-  const char *directory = directories[made++ % count];
+  const char *directory = getenv("TMPDIR"), **given = directories.bytes;
+  if (given)
+    directory = given[made++ % BUFFER_COUNT(directories, char *)];
+  else if (!directory || !*directory)
+    directory = "/tmp";
   bool linkable;
   File file = {open_nameless(directory, 0600, &linkable), "a temporary file (see -T)", true};
   if (file.fd < 0)

@@ -40,5 +40,8 @@ void file_write_failed(File file);
  * give it a name; only then does it have the `mode`. */
 int open_nameless(const char *directory, mode_t mode, bool *linkable);
 
-/* A nameless file in the next of the directories in turn. */
-File temporary_file(const char *const *directories, size_t count);
+/* Adds a directory for temporary files. With none, they go in $TMPDIR or /tmp. */
+void temporary_directory_add(const char *path);
+
+/* A nameless file in the next of those directories in turn. */
+File temporary_file(void);

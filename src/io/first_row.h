@@ -1,7 +1,9 @@
 /* The first row of a table: where it lies beneath any title, and what separates its fields. */
 #pragma once
 
-#include "io/layout.h"
+#include "io/head.h"
+#include "io/input_options.h"
+#include "io/values.h"
 
 typedef struct {
   HeadRecord record;

@@ -89,11 +89,6 @@ static Place read_npy(Layout *layout, const Layout *first, Head *head, Source *s
   return (Place){npy_header_size(head->bytes), 1};
 }
 
-bool input_is_table(const InputOptions *options) {
-  return options->csv || options->tsv || options->header != HEADER_UNSAID || options->name_count ||
-         options->separator != NO_SEPARATOR;
-}
-
 static Place pass_bom(Layout *layout, Head *head) {
   layout->bom = head_keep(head, 0, head_has(head, 0, BOM) ? strlen(BOM) : 0);
   return (Place){layout->bom.size, 1};
@@ -211,11 +206,6 @@ static void check_same_header(const Layout *layout, const Layout *first, const H
     refuse_line(head, layout->header_line,
                 formatted("the header differs from that of %s: %s",
                           printable_name(first->source_name), difference));
-}
-
-bool input_expects_header(const InputOptions *options) {
-  return options->header == HEADER_UNSAID ? options->csv || options->tsv || options->name_count
-                                          : options->header == HEADER_PRESENT;
 }
 
 /* Reads a table from `start`, which is not blank. Moves `leading_end` past any title, and gives the

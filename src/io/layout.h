@@ -1,40 +1,10 @@
-/* What the options say about the input, and what its first lines add to that. */
+/* The form of the input, as the options and its first lines show it. */
 #pragma once
 
 #include "io/head.h"
+#include "io/input_options.h"
 #include "io/values.h"
 #include "record/fields/rows.h"
-
-enum { NO_SEPARATOR = -1 };
-
-typedef enum { HEADER_UNSAID, HEADER_PRESENT, HEADER_ABSENT } HeaderChoice;
-
-/* A column that the command names: `a:r` is the name "a", or else "a:r". */
-typedef struct {
-  const char *name, *or_else; /* the second may be NULL */
-} WantedName;
-
-typedef struct {
-  bool gnu_lines;   /* FORM_LINES, where only --skip and --comment apply */
-  bool only_checks; /* gsort -c, which words one message differently */
-  bool csv, tsv;
-  HeaderChoice header;
-  int separator; /* -t, or NO_SEPARATOR */
-  uint8_t terminator;
-  const char *comment;
-  uint64_t skip;
-  const Type *types; /* -B */
-  uint32_t type_count;
-  bool npy;
-  NumberStyle style; /* with a decimal mark of 0 if the input is to show it */
-
-  /* What the command wants of the input. */
-  WantedName *names;
-  uint32_t name_count;
-  uint32_t columns_by_number; /* the highest number of a column, from 1; 0 if there is none */
-  bool one_value;             /* it uses no column: each record is one value */
-  bool streams;               /* it answers as records arrive */
-} InputOptions;
 
 typedef struct {
   const char *source_name;
@@ -55,11 +25,6 @@ typedef struct {
   uint64_t better_header_line; /* a later line that has all the wanted names, or 0 */
 } Layout;
 
-/* Whether the options say that the input is a table, binary apart. */
-bool input_is_table(const InputOptions *options);
-
-bool input_expects_header(const InputOptions *options);
-
 /* Reads the head of `source` as far as its first record, and gives the place of that. `first` is
  * the layout of an earlier input, which this one must agree with, or NULL. Sets the source's
  * dialect and exact_bytes. Ends the process on trouble. */
@@ -74,15 +39,3 @@ const char *layout_header_difference(const Layout *layout, const Layout *first);
 
 /* A column for a message: its name in quotes, else its number. */
 const char *layout_column_name(const Layout *layout, uint32_t column);
-
-/* Checks that every file can be read, and learns the layout from the first that is not empty. */
-Inputs *inputs_start(const InputOptions *options, char *const *names, size_t count);
-
-/* The same for files that follow another, whose layout is given. */
-Inputs *inputs_start_like(const InputOptions *options, char *const *names, size_t count,
-                          const Layout *layout);
-
-const Layout *inputs_layout(const Inputs *inputs);
-
-/* Makes it an error for a line to have more or fewer fields than the first. */
-void inputs_demand_width(Inputs *inputs);

@@ -25,7 +25,7 @@ void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span l
 }
 
 void reader_close(Reader *reader) {
-  free(reader->tail);
+  buffer_free(&reader->tail);
   if (reader->relay[1])
     close(reader->relay[0]), close(reader->relay[1]);
   source_close(reader->source, reader->bytes_read);
@@ -75,28 +75,19 @@ static size_t read_on(Reader *reader, uint8_t *bytes, size_t room) {
   return size;
 }
 
-static void extend_tail(Reader *reader, const uint8_t *bytes, size_t size) {
-  if (!reader->tail || reader->tail_size + size > reader->tail_room) {
-    reader->tail_room = GREATER(reader->tail_size + size, reader->tail_room / 2 * 3);
-    reader->tail = reallocate(reader->tail, reader->tail_room, 1);
-  }
-  memcpy(reader->tail + reader->tail_size, bytes, size);
-  reader->tail_size += size;
-}
-
 /* Gives the place of the tail with `size` bytes after it, and leaves the tail empty. */
 static uint8_t *join_tail(Reader *reader, ReadBuffer *buffer, size_t size) {
   uint8_t *fresh = buffer->bytes + buffer->headroom, *start;
-  if (reader->tail_size <= buffer->headroom) {
-    start = fresh - reader->tail_size;
-    if (reader->tail_size)
-      memcpy(start, reader->tail, reader->tail_size);
+  if (reader->tail.size <= buffer->headroom) {
+    start = fresh - reader->tail.size;
+    if (reader->tail.size)
+      memcpy(start, reader->tail.bytes, reader->tail.size);
   } else {
-    extend_tail(reader, fresh, size);
-    start = buffer->large = reader->tail;
-    reader->tail = NULL, reader->tail_room = 0;
+    buffer_append(&reader->tail, fresh, size);
+    start = buffer->large = reader->tail.bytes;
+    reader->tail = (Buffer){0};
   }
-  reader->tail_size = 0;
+  reader->tail.size = 0;
   return start;
 }
 
@@ -141,11 +132,11 @@ static void check_length(const Reader *reader) {
 /* The size of the whole records in the tail and the reading. */
 static size_t whole_records(Reader *reader, Reading *reading) {
   const Dialect *dialect = &reader->source->dialect;
-  size_t before = reader->tail_size;
+  size_t before = reader->tail.size;
   if (dialect->form == FORM_BINARY)
     return (before + reading->size) / dialect->width * dialect->width;
   bool tail_is_whole = dialect->ends_at_cr && before && reader->state != CSV_QUOTED &&
-                       reading->size && reader->tail[before - 1] == '\r';
+                       reading->size && buffer_span(&reader->tail).bytes[before - 1] == '\r';
   if (!reading->is_cut)
     reading->cut = (reading->quoted ? cut_from : cut_plain)(dialect, reading->bytes, reading->size,
                                                             reader->state);
@@ -174,11 +165,11 @@ static void end_input(const Reader *reader, uint8_t *bytes, Piece *piece) {
 /* Runs in order. Gives false if the reading only lengthened the tail. */
 static bool make_piece(Reader *reader, ReadBuffer *buffer, Reading *reading, Piece *piece) {
   reader->bytes_read += reading->size;
-  size_t total = reader->tail_size + reading->size, whole = whole_records(reader, reading);
+  size_t total = reader->tail.size + reading->size, whole = whole_records(reader, reading);
   size_t limit = reader->source->dialect.form == FORM_LINES ? MAX_LINE : MAX_TABLE_RECORD;
   bool quoted = reader->tail_quoted || reading->quoted, too_long = total - whole > limit;
   if (!whole && !reading->last && !too_long) {
-    extend_tail(reader, reading->bytes, reading->size);
+    buffer_append(&reader->tail, reading->bytes, reading->size);
     reader->tail_quoted = quoted;
     return false;
   }
@@ -195,7 +186,7 @@ static bool make_piece(Reader *reader, ReadBuffer *buffer, Reading *reading, Pie
     check_length(reader);
     end_input(reader, bytes, piece);
   } else {
-    extend_tail(reader, piece->rest.bytes, piece->rest.size);
+    buffer_append(&reader->tail, piece->rest.bytes, piece->rest.size);
     reader->tail_quoted = quoted && memchr(piece->rest.bytes, '"', piece->rest.size);
   }
   reader->sequence += piece->size || piece->fault;

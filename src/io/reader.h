@@ -2,6 +2,7 @@
  * them at once. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/sequencer.h"
 #include "io/source.h"
 #include "record/fault.h"
@@ -44,8 +45,7 @@ typedef struct {
   _Atomic bool ended;
   uint64_t sequence;
   _Atomic uint64_t bytes_read;
-  uint8_t *tail; /* the start of a record that no piece has completed yet */
-  size_t tail_size, tail_room;
+  Buffer tail; /* the start of a record that no piece has completed yet */
   bool tail_quoted;
   CsvState state;
 } Reader;

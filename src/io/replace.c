@@ -54,7 +54,7 @@ static File open_target(const char *path, struct stat *status) {
   return target;
 }
 
-Replacement replacement_begin(const char *path, const char *const *directories, size_t count) {
+Replacement replacement_begin(const char *path) {
   struct stat status;
   File target = open_target(path, &status);
   bool exists = target.fd >= 0;
@@ -73,7 +73,7 @@ Replacement replacement_begin(const char *path, const char *const *directories, 
   if (draft->fd < 0 && !exists)
     fatal("open failed: %s: %s", target.name, strerror(errno));
   if (draft->fd < 0) {
-    *draft = temporary_file(directories, count);
+    *draft = temporary_file();
     replacement.directory = NULL;
   }
   return replacement;

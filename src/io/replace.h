@@ -12,8 +12,8 @@ typedef struct {
   bool is_descriptor; /* the name leads through /proc, as /dev/stderr does */
 } Replacement;
 
-/* The directories take the draft if the target's own cannot. */
-Replacement replacement_begin(const char *path, const char *const *directories, size_t count);
+/* The draft is a temporary file if the target's own directory cannot take it. */
+Replacement replacement_begin(const char *path);
 
 /* Puts the draft, of `size` bytes, in the target's place. */
 void replacement_commit(Replacement *replacement, uint64_t size);

@@ -1,4 +1,4 @@
-/* The input files, each opened and read as far as its first record. */
+/* One input, opened and read as far as its first record. */
 #pragma once
 
 #include "record/fields/csv.h"
@@ -15,31 +15,21 @@ typedef struct {
   uint64_t offset;
   uint64_t size; /* from `offset` to the end when opened, or UNKNOWN_SIZE */
   Span ahead;
+  void *head_bytes;     /* that `ahead` lies in */
   bool at_end;          /* nothing follows `ahead` */
   uint64_t first_line;  /* the line that the first record starts on, from 1 */
   uint64_t exact_bytes; /* what a NumPy header promises, or UNKNOWN_SIZE */
 } Source;
 
-typedef struct Inputs Inputs;
-
-size_t inputs_count(const Inputs *inputs);
-
-/* The bytes in all inputs, or UNKNOWN_SIZE if one is not a regular file. Opens nothing. */
-uint64_t inputs_size(const Inputs *inputs);
-
-/* Opens one input, once, and checks its header against the first's. Ends the process on trouble.
- * Several may be open at a time. */
-Source *inputs_open(Inputs *inputs, size_t index);
+static inline bool is_stdin(const char *name) { return strcmp(name, "-") == 0; }
 
 /* Frees a source. A redirected standard input is left after the bytes that were read. */
 void source_close(Source *source, uint64_t bytes_read);
-
-/* The name of an input from which what is written to `fd` could be read back, or NULL. */
-const char *inputs_overlap(const Inputs *inputs, int fd);
 
 /* One read(2) that outlasts interruptions and a non-blocking descriptor; 0 at the end. Ends the
  * process on an error. */
 size_t source_read(const Source *source, void *bytes, size_t room);
 
-/* Ends the process with the message for a failed read, from errno. */
+/* These end the process with the message for errno. */
+_Noreturn void file_fail(const char *action, const char *name);
 _Noreturn void source_fail(const Source *source);

@@ -2,7 +2,7 @@
  * reads it and never changes it. Its arrays last as long as the process. */
 #pragma once
 
-#include "io/source.h"
+#include "io/inputs.h"
 #include "plan/operations.h"
 #include "record/fields/rows.h"
 #include "record/numbers/operators.h"
@@ -19,10 +19,8 @@ typedef enum { PROGRESS_NEVER, PROGRESS_AUTO, PROGRESS_ALWAYS } ProgressChoice;
 typedef struct {
   DeviceChoice device;
   int gpu_index;
-  unsigned threads;       /* 0: every core */
-  size_t memory;          /* -S in bytes; 0: what the machine and the process's limits allow */
-  const char **temp_dirs; /* -T, else $TMPDIR, else /tmp */
-  size_t temp_dir_count;
+  unsigned threads; /* 0: every core */
+  size_t memory;    /* -S in bytes; 0: what the machine and the process's limits allow */
   const char *compress_program;
   unsigned merge_width; /* --batch-size; 0: as many as fit */
   bool stats;

@@ -8,7 +8,7 @@
 enum { ITEMS_FOR_A_THREAD = 1 << 16 };
 
 void item_buffer_open(ItemBuffer *item_buffer, Executor *executor) {
-  const Memory *memory = &executor->backend->memory;
+  const Memory *memory = executor->backend->memory;
   *item_buffer = (ItemBuffer){executor, allocate(executor->worker_count, sizeof(WorkerItems)),
                               .joined.memory = memory};
   for (WorkerItems *own = item_buffer->item_buffer;

@@ -16,20 +16,6 @@ enum {
   EXPANSION = 6 /* of items' bytes while they are listed, sorted and consumed */
 };
 
-uint8_t *buffer_reserve(Buffer *buffer, size_t size) {
-  if (!buffer->bytes || buffer->size + size > buffer->room) {
-    buffer->room = GREATER(buffer->size + size, buffer->room + buffer->room / 2);
-    buffer->bytes = reallocate(buffer->bytes, buffer->room, 1);
-  }
-  return buffer->bytes + buffer->size;
-}
-
-void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
-  if (size)
-    memcpy(buffer_reserve(buffer, size), bytes, size);
-  buffer->size += size;
-}
-
 size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items) {
   size_t count = 1, room = 0;
   Item *listed = NULL;

@@ -1,6 +1,7 @@
 /* Merging sources of items on the CPU, in bounded memory. */
 #pragma once
 
+#include "base/buffer.h"
 #include "exec/executor.h"
 
 /* Some items in order, on an executor's device: all there are, or one round of a merge. `items[-1]`
@@ -18,16 +19,6 @@ static inline size_t sorted_item_size(const SortedItems *sorted) {
 }
 
 typedef void Consumer(SortedItems *sorted, void *context);
-
-/* Bytes that grow at the end. */
-typedef struct {
-  uint8_t *bytes;
-  size_t size, room;
-} Buffer;
-
-/* Room for `size` more bytes, which the caller then counts. */
-uint8_t *buffer_reserve(Buffer *buffer, size_t size);
-void buffer_append(Buffer *buffer, const void *bytes, size_t size);
 
 /* The whole items at the start of some bytes. `list` has room for one in front, and is reused. */
 size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items);

@@ -34,7 +34,7 @@ static void begin_at_level(Runs *runs, NewRun *written, unsigned level) {
   *written = (NewRun){.run.level = level};
   Run *run = &written->run;
   if (resources->compress_program && !runs->cannot_compress) {
-    File store = temporary_file(resources->temp_dirs, resources->temp_dir_count);
+    File store = temporary_file();
     if (compressed_begin(&run->file, store, resources->compress_program)) {
       writer_open(&written->writer, run->file.end, NULL);
       return;

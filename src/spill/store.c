@@ -30,7 +30,7 @@ void spill_open(SpillStore *store, const Plan *plan, _Atomic size_t *allowance) 
 static void let_go(SpillStore *store, Slab *slab) {
   if (!slab || --slab->holders)
     return;
-  cpu_release(slab->bytes, slab->size);
+  host_release(slab->bytes, slab->size);
   *store->allowance += slab->size;
   free(slab);
 }
@@ -55,7 +55,7 @@ void spill_close(SpillStore *store) {
 
 /* Gives NULL if the allowance is spent. */
 static Slab *new_slab(SpillStore *store, size_t room) {
-  size_t usual = LESSER(SLAB_SIZE, cpu_backend()->memory.greatest_chunk);
+  size_t usual = LESSER(SLAB_SIZE, cpu_backend()->memory->greatest_chunk);
   size_t size = GREATER(usual, room < LARGE_PAGE ? room : whole_pages(room));
   size_t left = store->allowance ? *store->allowance : 0;
   do
@@ -63,7 +63,7 @@ static Slab *new_slab(SpillStore *store, size_t room) {
       return NULL;
   while (!atomic_compare_exchange_weak(store->allowance, &left, left - size));
   Slab *slab = allocate(1, sizeof *slab);
-  *slab = (Slab){cpu_reserve(size), size, 0, 1};
+  *slab = (Slab){host_reserve(size), size, 0, 1};
   return slab;
 }
 
@@ -80,9 +80,8 @@ static SpillPlace find_place(SpillStore *store, const Worker *worker, size_t siz
     spill_file->slab->holders++;
     spill_file->slab->used += size + PADDING;
   } else {
-    const Resources *resources = &store->plan->resources;
     if (!spill_file->file.name)
-      spill_file->file = temporary_file(resources->temp_dirs, resources->temp_dir_count);
+      spill_file->file = temporary_file();
     place.offset = spill_file->size, spill_file->size += size;
   }
   pthread_mutex_unlock(&spill_file->lock);

@@ -9,11 +9,11 @@ CFLAGS = -std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION='""' -I$(root)/src -Wall -Wext
   -O1 -gline-tables-only $(SANITIZE) -fno-sanitize-recover=all
 
 objects = $(patsubst $(root)/%.c,%.o,$(wildcard $(addprefix $(root)/src/,$(1))))
-planning = tests/fuzz/command.o $(filter-out src/io/fatal.o, \
+planning = tests/fuzz/command.o $(filter-out src/base/fatal.o, \
   $(call objects,cli/*.c io/*.c cpu/key_*.c record/host/collation.c plan/operations.c))
 
-tokenizer: src/io/cut.o src/cpu/boundaries.o src/engine/arena.o
-npy: src/io/npy.o src/io/type_names.o src/io/quote.o tests/fuzz/command.o
+tokenizer: src/io/cut.o src/backend/cpu/boundaries.o src/base/arena.o
+npy: src/io/npy.o src/io/type_names.o src/base/quote.o tests/fuzz/command.o
 keys: $(planning) src/cmd/gsort.o
 requests: $(planning) src/cmd/gscan.o src/cmd/greduce-by-key.o src/cmd/grank.o
 
@@ -23,7 +23,7 @@ tokenizer numbers npy keys requests: %: tests/fuzz/%.o
 # Compiling the engine would take longer than a short run does, and these never call it.
 keys requests: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
 src/cmd/%.o: CFLAGS += -Dmain=$(subst -,_,$(basename $(@F)))_main -Wno-return-type
-src/base/%.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
+src/base/buffer.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
 
 %.o: %.c
 	@mkdir -p $(@D)

@@ -115,10 +115,11 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
       mmap(NULL, ADDRESSES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (device_memory == MAP_FAILED)
     request.fail("opening", "out of addresses");
+  static const Memory memory = {reserve, release, 64 << 10, 32 << 20, NULL};
   cpu = cpu_backend();
   backend = (Backend){.name = "test device",
                       .is_gpu = true,
-                      .memory = {reserve, release, 64 << 10, 32 << 20, NULL},
+                      .memory = &memory,
                       .free_memory = setting("FAKE_GPU_FREE", (size_t)4 << 30),
                       .open_worker = cpu->open_worker,
                       .pin = cpu->pin,

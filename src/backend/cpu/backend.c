@@ -2,44 +2,7 @@
 #include "base/fatal.h"
 #include "base/threads.h"
 
-#include <malloc.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-
-void *cpu_reserve(size_t size) {
-  if (size < LARGE_PAGE)
-    return reallocate(NULL, size, 1);
-  size = whole_pages(size);
-  uint8_t *mapped =
-      mmap(NULL, size + LARGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED)
-    fatal("memory exhausted");
-  size_t lead = -(uintptr_t)mapped & (LARGE_PAGE - 1);
-  if (lead)
-    munmap(mapped, lead);
-  munmap(mapped + lead + size, LARGE_PAGE - lead);
-  madvise(mapped + lead, size, MADV_HUGEPAGE);
-  return mapped + lead;
-}
-
-void cpu_release(void *memory, size_t size) {
-  if (size < LARGE_PAGE)
-    free(memory);
-  else
-    munmap(memory, whole_pages(size));
-}
-
-static void *enlarge(void *memory, size_t size, size_t new_size) {
-  if (size < LARGE_PAGE) {
-    void *larger = memcpy(cpu_reserve(new_size), memory, size);
-    free(memory);
-    return larger;
-  }
-  memory = mremap(memory, whole_pages(size), whole_pages(new_size), MREMAP_MAYMOVE);
-  if (memory == MAP_FAILED)
-    fatal("memory exhausted");
-  return memory;
-}
 
 Simd cpu_simd(void) {
   static _Atomic int known = -1;
@@ -96,9 +59,9 @@ static Tally take_tally(Worker *worker) {
   return tally;
 }
 
-static Backend backend = {
+static const Backend backend = {
     .name = "cpu",
-    .memory = {cpu_reserve, cpu_release, 128 << 10, 32 << 20, enlarge},
+    .memory = &host_memory,
     .open_worker = open_worker,
     .pin = pin,
     .copy = copy,
@@ -115,13 +78,3 @@ static Backend backend = {
 };
 
 const Backend *cpu_backend(void) { return &backend; }
-
-void cpu_fit_chunks(size_t greatest_chunk) {
-  /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */
-  mallopt(M_MMAP_THRESHOLD, LARGE_PAGE);
-  mallopt(M_TOP_PAD, (int)LESSER(greatest_chunk, LARGE_PAGE / 8));
-  mallopt(M_TRIM_THRESHOLD, (int)LESSER(4 * greatest_chunk, (size_t)32 * LARGE_PAGE));
-  Memory *memory = &backend.memory;
-  memory->greatest_chunk = LESSER(memory->greatest_chunk, greatest_chunk);
-  memory->least_chunk = LESSER(memory->least_chunk, greatest_chunk);
-}

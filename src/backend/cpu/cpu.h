@@ -2,15 +2,11 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "base/pages.h"
 
 const Backend *cpu_backend(void);
 
-/* Keeps arenas' chunks small beside a limit on memory. */
-void cpu_fit_chunks(size_t greatest_chunk);
-
 /* Its parts, as Backend describes them. */
-void *cpu_reserve(size_t size);
-void cpu_release(void *memory, size_t size);
 void cpu_each(Worker *worker, Step step, const void *arguments, size_t count);
 Bytes cpu_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
                   Arena *arena, bool joined);

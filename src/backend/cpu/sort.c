@@ -320,7 +320,7 @@ void cpu_sort(Worker *worker, Item *items, size_t count) {
     sort_in_cache(sort.benches, items, items, count, 0, false);
   } else {
     size_t size = count * (sizeof(Item) + sizeof(uint64_t) + sizeof(uint16_t));
-    sort.spare = cpu_reserve(size);
+    sort.spare = host_reserve(size);
     sort.words = (uint64_t *)(sort.spare + count);
     sort.buckets = (uint16_t *)(sort.words + count);
     Ranges large = {0};
@@ -334,7 +334,7 @@ void cpu_sort(Worker *worker, Item *items, size_t count) {
     if (sort.shared.count)
       run_threads(threads, sort_shared_ranges, &sort);
     free(large.ranges), free(sort.shared.ranges);
-    cpu_release((void *)sort.spare, size);
+    host_release((void *)sort.spare, size);
   }
   for (unsigned i = 0; i < threads; i++)
     free(sort.benches[i].entries), free(sort.benches[i].ties.ranges);

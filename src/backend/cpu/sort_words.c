@@ -229,12 +229,12 @@ void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, uns
   if (!kept)
     split->splitters.bucket_count /= 2; /* none is for a single word */
   split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
-  split->buckets = kept ? cpu_reserve(kept) : NULL;
+  split->buckets = kept ? host_reserve(kept) : NULL;
   run_threads(split->parts, kept ? classify_share : count_share, split);
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);
   run_threads(split->parts, scatter_share, split);
   run_threads(split->parts, sort_buckets, split);
-  cpu_release(split->buckets, kept);
+  host_release(split->buckets, kept);
   free(sample), free(split->places), free(split);
   return spare;
 }

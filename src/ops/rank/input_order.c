@@ -19,7 +19,7 @@ void rank_order_open(RankOrder *order, Ranking *ranking, size_t memory, uint64_t
                      uint64_t end) {
   *order = (RankOrder){ranking, memory, first, .end = end};
   if (words_size(order) <= memory || end - first < 2) {
-    order->words = cpu_reserve(words_size(order));
+    order->words = host_reserve(words_size(order));
     return;
   }
   /* Ranges are powers of two, so up to half of the partitions may go unused. */
@@ -70,7 +70,7 @@ void rank_order_write(RankOrder *order) {
   if (order->words) {
     write_ranked(ranking, executor, (Ranks){NULL, order->words, ranking->rank_words},
                  order->end - order->first, 0);
-    cpu_release(order->words, words_size(order));
+    host_release(order->words, words_size(order));
     return;
   }
   partitions_seal(&order->partitions);

@@ -53,7 +53,7 @@ static void grow(WordSort *job, size_t room) {
   Worker *worker = &job->executor->coordinator;
   job->words = job->words
                    ? worker_enlarge(worker, job->words, job->room, job->loader->stream.bytes, room)
-                   : worker->backend->memory.reserve(room);
+                   : worker->backend->memory->reserve(room);
   job->room = room;
 }
 
@@ -86,7 +86,7 @@ static void leave_to_sorter(WordSort *job) {
     sorter_make_room(sorter);
   }
   sorter->share /= 2;
-  job->executor->backend->memory.release(job->words, job->room);
+  job->executor->backend->memory->release(job->words, job->room);
   job->loader->stream.work = load_batch, job->loader->stream.job = job->loader;
 }
 

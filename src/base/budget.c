@@ -1,0 +1,84 @@
+/* Dividing memory, and watching whether other processes have taken some of the host's. */
+#include "base/budget.h"
+
+#include "base/limits.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+enum {
+  LEAST_BUDGET = 64 << 10,
+  NANOSECONDS_BETWEEN_LOOKS = 10000000,
+  LEAST_PART_OF_AVAILABLE = 16,
+  WHOLE = 1 << 16
+};
+
+static struct {
+  size_t size, available; /* at the start */
+  _Atomic int64_t next_look;
+  _Atomic size_t scale; /* how much of each budget stands now, out of WHOLE */
+} host;
+
+static size_t safe_part(size_t available) { return available / 8 * 5; }
+
+Budget budget_of_host(size_t limit) {
+  host.available = available_memory(), host.scale = WHOLE;
+  host.size = LESSER(LESSER(limit, addressable_memory()), safe_part(host.available));
+  host.size = GREATER(host.size, LEAST_BUDGET);
+  return (Budget){.size = host.size, .is_of_host = true};
+}
+
+/* All that others have taken since the start comes off our safe part. If they are jobs like ours,
+ * each has yet to fill the rest of its own, and this way all together stay within one safe part. */
+static size_t host_scale(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  int64_t now = time.tv_sec * 1000000000 + time.tv_nsec, due = host.next_look;
+  if (now >= due &&
+      atomic_compare_exchange_strong(&host.next_look, &due, now + NANOSECONDS_BETWEEN_LOOKS) &&
+      due) {
+    size_t available = available_memory(), safe = safe_part(host.available);
+    size_t taken = host.available - LESSER(available, host.available);
+    size_t size = GREATER(safe - LESSER(taken, safe), available / LEAST_PART_OF_AVAILABLE);
+    host.scale = LESSER(GREATER(size, LEAST_BUDGET), host.size) * WHOLE / host.size;
+  }
+  return host.scale;
+}
+
+size_t budget_left(const Budget *budget) {
+  size_t left = budget->size - budget->reserved;
+  return budget->is_of_host ? (size_t)((uint128)left * host_scale() / WHOLE) : left;
+}
+
+Budget budget_take(Budget *parent, unsigned parts) {
+  size_t reserved = parent->reserved, size;
+  do
+    size = (parent->size - reserved) / parts;
+  while (!atomic_compare_exchange_weak(&parent->reserved, &reserved, reserved + size));
+  return (Budget){parent, size, 0, parent->is_of_host};
+}
+
+void budget_trim(Budget *budget, size_t size) {
+  size = LESSER(GREATER(size, budget->reserved), budget->size);
+  budget_release(budget->parent, budget->size - size);
+  budget->size = size;
+}
+
+void budget_close(Budget *budget) {
+  if (budget->parent)
+    budget_release(budget->parent, budget->size);
+  *budget = (Budget){0};
+}
+
+bool budget_reserve(Budget *budget, size_t size) {
+  size_t standing = budget->size, reserved = budget->reserved;
+  if (budget->is_of_host)
+    standing = (size_t)((uint128)standing * host_scale() / WHOLE);
+  do
+    if (reserved + size > standing)
+      return false;
+  while (!atomic_compare_exchange_weak(&budget->reserved, &reserved, reserved + size));
+  return true;
+}
+
+void budget_release(Budget *budget, size_t size) { budget->reserved -= size; }

@@ -1,0 +1,32 @@
+/* How much of a device's memory may be filled. Whatever grows takes a part of the device's budget
+ * for its own, or reserves bytes from a part, and spills or shrinks when that is spent. Parts come
+ * out of what is left, so together they never exceed the whole. */
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct Budget {
+  struct Budget *parent;   /* NULL for a whole device's */
+  size_t size;             /* as it was taken */
+  _Atomic size_t reserved; /* by parts and by budget_reserve */
+  bool is_of_host;         /* it shrinks when other processes take the machine's memory */
+} Budget;
+
+/* The host's whole budget: a safe part of what is available, and at most `limit`. */
+Budget budget_of_host(size_t limit);
+
+/* Takes one of `parts` equal parts of what is left, until budget_close. */
+Budget budget_take(Budget *parent, unsigned parts);
+
+/* Gives back all but `size` bytes of a part. */
+void budget_trim(Budget *budget, size_t size);
+
+/* All zeros is a closed budget, and may be closed again. */
+void budget_close(Budget *budget);
+
+/* The bytes that are not reserved. Any thread may call these three. */
+size_t budget_left(const Budget *budget);
+
+/* Reserves nothing, and gives false, unless so much is left. */
+bool budget_reserve(Budget *budget, size_t size);
+void budget_release(Budget *budget, size_t size);

@@ -1,0 +1,14 @@
+/* The host's memory for data. Large pieces are mapped in huge pages, and small ones use malloc. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Not cleared. Ends the process if there is none. */
+void *host_reserve(size_t size);
+void host_release(void *memory, size_t size);
+
+/* The same for arenas. */
+extern Memory host_memory;
+
+/* Keeps arenas' chunks, and what malloc holds back, small beside a limit on memory. */
+void host_fit_chunks(size_t greatest_chunk);
