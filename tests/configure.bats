@@ -28,7 +28,7 @@ machine() {
 
 # Runs a copy, as configure refuses a source folder that holds a build.
 configure() {
-    mkdir -p src/record
+    mkdir -p src/record/fields
     touch src/record/fields/csv.h
     cp -R "$SOURCE_DIR"/{configure,Makefile.in,.build-aux} .
     env -u NVCC ./configure --quiet --disable-dependency-tracking "$@" \
