@@ -64,6 +64,7 @@ record = \
   src/record/fields/csv.h \
   src/record/fields/locate.h \
   src/record/fields/rows.h \
+  src/record/fields/selection.h \
   src/record/fields/types.h \
   src/record/host/collation.c \
   src/record/host/collation.h \
@@ -160,15 +161,26 @@ io = \
   src/io/writer.h
 
 plan = \
+  src/plan/aggregation.c \
+  src/plan/aggregation.h \
+  src/plan/functions.c \
+  src/plan/functions.h \
   src/plan/operations.c \
   src/plan/operations.h \
-  src/plan/plan.h
+  src/plan/operators.h \
+  src/plan/plan.h \
+  src/plan/projection.c \
+  src/plan/projection.h
 
 exec = \
+  src/exec/batch.c \
+  src/exec/batch.h \
   src/exec/device.c \
   src/exec/device.h \
   src/exec/diagnostic.c \
   src/exec/diagnostic.h \
+  src/exec/evaluate.c \
+  src/exec/evaluate.h \
   src/exec/executor.c \
   src/exec/executor.h \
   src/exec/output.c \
@@ -201,6 +213,8 @@ sort = \
   src/sort/loader.h \
   src/sort/merge.c \
   src/sort/merge.h \
+  src/sort/row_items.c \
+  src/sort/row_items.h \
   src/sort/runs.c \
   src/sort/runs.h \
   src/sort/sorter.c \
@@ -209,8 +223,10 @@ sort = \
   src/sort/top_k.h
 
 aggregate = \
-  src/aggregate/accumulators.c \
-  src/aggregate/accumulators.h \
+  src/aggregate/admit.c \
+  src/aggregate/collected.c \
+  src/aggregate/lift.c \
+  src/aggregate/lift.h \
   src/aggregate/results.c \
   src/aggregate/results.h \
   src/aggregate/serialized.c \
@@ -232,10 +248,16 @@ ops = \
   src/ops/rank/rounds.h \
   src/ops/rank/shards.c \
   src/ops/rank/shards.h \
+  src/ops/reduce/adjacent.c \
+  src/ops/reduce/adjacent.h \
   src/ops/reduce/external_aggregate.c \
   src/ops/reduce/external_aggregate.h \
   src/ops/reduce/external_output.c \
   src/ops/reduce/external_output.h \
+  src/ops/reduce/group_batch.c \
+  src/ops/reduce/group_batch.h \
+  src/ops/reduce/group_rows.c \
+  src/ops/reduce/group_rows.h \
   src/ops/reduce/hash_aggregate.c \
   src/ops/reduce/hash_aggregate.h \
   src/ops/reduce/long_group.c \
@@ -246,16 +268,20 @@ ops = \
   src/ops/reduce/state_partitions.c \
   src/ops/reduce/state_partitions.h \
   src/ops/scan/backward.c \
-  src/ops/scan/hash_partitions.c \
-  src/ops/scan/hash_partitions.h \
-  src/ops/scan/initial.c \
-  src/ops/scan/initial.h \
-  src/ops/scan/resume.c \
-  src/ops/scan/resume.h \
+  src/ops/scan/backward.h \
   src/ops/scan/scan.c \
-  src/ops/scan/scan.h \
+  src/ops/scan/scanner.c \
+  src/ops/scan/scanner.h \
+  src/ops/scan/sorted.c \
+  src/ops/scan/sorted.h \
+  src/ops/scan/start.c \
+  src/ops/scan/start.h \
+  src/ops/scan/stored_input.c \
+  src/ops/scan/stored_input.h \
   src/ops/sort/check.c \
   src/ops/sort/check.h \
+  src/ops/sort/merge_inputs.c \
+  src/ops/sort/merge_inputs.h \
   src/ops/sort/output.c \
   src/ops/sort/output.h \
   src/ops/sort/sort.c \
@@ -277,15 +303,20 @@ cli = \
   src/cli/job.h \
   src/cli/job_aggregates.c \
   src/cli/job_aggregates.h \
+  src/cli/job_input.c \
+  src/cli/job_input.h \
   src/cli/job_keys.c \
   src/cli/job_keys.h \
   src/cli/job_output.c \
+  src/cli/job_output.h \
   src/cli/job_shards.c \
   src/cli/job_shards.h \
   src/cli/keys.c \
   src/cli/keys.h \
   src/cli/modifiers.c \
   src/cli/modifiers.h \
+  src/cli/operands.c \
+  src/cli/operands.h \
   src/cli/options.c \
   src/cli/options.h \
   src/cli/ordering.c \

@@ -81,6 +81,7 @@ const char *start(Backend *backend) {
   if (status != cudaSuccess)
     return cudaGetErrorString(status);
   backend->name = card.name;
+  backend->is_integrated = card.integrated;
   block_slots = card.multiProcessorCount * (card.maxThreadsPerMultiProcessor / BLOCK);
   return backend->free_memory < LEAST_FREE_MEMORY ? "its memory is full" : nullptr;
 }
@@ -115,7 +116,8 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
   *reason = request.interface == BACKEND_INTERFACE ? start(&backend)
                                                    : "the back-end library is of another version";
   backend.is_gpu = true;
-  static const Memory memory = {gpu_reserve, gpu_release, 1 << 20, 256 << 20, nullptr};
+  backend.sort_overhead = 56;
+  static const Memory memory = {gpu_reserve, gpu_release, 1 << 20, 256 << 20, nullptr, false};
   backend.memory = &memory;
   backend.open_worker = open_worker;
   backend.pin = pin;

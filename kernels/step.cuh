@@ -37,4 +37,6 @@ __device__ inline void add_to_tally(const Grid &grid, const Tally &own) {
     atomicMax(&total->below, own.below);
   if (own.above && own.above > __ldcg(&total->above))
     atomicMax(&total->above, own.above);
+  if (own.longest && own.longest > __ldcg(&total->longest))
+    atomicMax(&total->longest, own.longest);
 }

@@ -212,7 +212,7 @@ until_exists() {
     for job in "${SORTS[@]}"; do
         GFILTERS_GPU_MEMORY=2000000 agrees from_file $job --device gpu
         ran_on gpu
-        grep -q '^spilled bytes: [1-9]' stats
+        grep -q '^seconds:.* spill .* merge ' stats
     done
 }
 

@@ -1,16 +1,15 @@
+/* Describing each operation's result as strings, counts or an exact value, ready to print. */
 #include "aggregate/results.h"
-
-#include "exec/printing.h"
 
 /* One result in the making. */
 typedef struct {
-  const Finishing *all;
+  const FinalStates *all;
   Worker *worker;
   size_t count;
+  const InputPlan *input;
   const Aggregate *aggregate;
-  struct AggregateAccumulators own;
   const Accumulator *accumulator;
-  Type vector_type, type;
+  Type operand_type, type;
   int precision;
   uint32_t subject;
 } Making;
@@ -26,9 +25,7 @@ static Words accumulator_word(const Making *making, uint32_t accumulator, uint32
   return (Words){states.words + word, states.stride, 0};
 }
 
-static bool is_exclusive(const Making *making) {
-  return making->all->accumulators->plan->exclusive;
-}
+static bool is_exclusive(const Making *making) { return making->all->aggregation->exclusive; }
 
 static Result exact_result(const Making *making, ExactForm form, ExactColumn column) {
   return (Result){.kind = RESULT_EXACT,
@@ -39,22 +36,18 @@ static Result exact_result(const Making *making, ExactForm form, ExactColumn col
                   .max_digits = EXACT_DIGITS};
 }
 
-static Span zero_value(const Making *making) {
-  const Executor *executor = making->worker->executor;
-  Type type = making->vector_type;
-  return span_of(executor->zeros, type_is_integer(type) ? type.size : 0);
-}
-
 static Vector vector_of_spans(const Making *making, const Span *spans) {
-  return vector_of_values(making->worker, making->count, strings_of(spans), making->vector_type,
-                          vector_style(making->worker->executor, making->accumulator->vector));
+  return vector_of_strings(
+      making->worker, making->count, making->input, strings_of(spans), making->operand_type,
+      column_is_computed(&making->input->columns, making->accumulator->column));
 }
 
 /* Values that are absent are empty strings, or if `filled` an integer 0. */
 static Vector picked_values(const Making *making, States picks, bool filled) {
-  Span *spans = TAKE(making->worker, Span, making->count);
-  EACH(making->worker, TextSpans, making->count, picks, offsetof(Pick, text) / sizeof(uint64_t),
-       filled ? zero_value(making) : (Span){0}, spans);
+  Worker *worker = making->worker;
+  Span *spans = TAKE(worker, Span, making->count);
+  EACH(worker, TextSpans, making->count, picks, offsetof(Pick, text) / sizeof(uint64_t),
+       span_of(worker_zeros(worker), filled ? making->operand_type.size : 0), spans);
   return vector_of_spans(making, spans);
 }
 
@@ -76,32 +69,36 @@ static void set_filler(const Making *making, Result *result) {
 
 static Result pick_result(const Making *making, States picks) {
   Vector values = picked_values(making, picks, false);
+  uint32_t longest =
+      making->all->snapshot.has_long_texts ? worker_tally(making->worker).longest : 0;
   bool rounds =
       making->aggregate->operation->takes == TAKES_NUMBER_OR_TEXT && !making->aggregate->as_text;
-  Result result = result_of_vector(&values, making->type, rounds ? making->precision : -1);
+  Result result = vector_result(&values, making->type, rounds ? making->precision : -1);
+  result.longest = longest;
   set_filler(making, &result);
   return result;
 }
 
 static Result delta_result(const Making *making) {
   Worker *worker = making->worker;
-  bool zero_first = type_is_integer(making->type) && type_is_integer(making->vector_type);
-  Vector previous = picked_values(making, accumulator_states(making, making->own.main), zero_first);
-  ExactColumn current = vector_column(&making->all->vectors[making->accumulator->vector]);
-  ExactColumn before = vector_column(&previous);
+  bool zero_first = type_is_integer(making->type) && type_is_integer(making->operand_type);
+  Vector previous =
+      picked_values(making, accumulator_states(making, making->aggregate->main), zero_first);
+  ExactColumn current = vector_exact(&making->all->columns[making->accumulator->column]);
+  ExactColumn before = vector_exact(&previous);
   Result result =
       exact_result(making, EXACT_VALUE,
-                   operate_exactly(worker, making->count, NODE_SUBTRACT, current, before, NONE));
+                   operate_exactly(worker, making->count, OP_SUBTRACT, current, before, NONE));
   result.has_filler = type_is_integer(making->type);
   return result;
 }
 
 static Result bits_result(const Making *making) {
   Worker *worker = making->worker;
-  Type type = making->vector_type;
+  Type type = making->operand_type;
   bool is_unsigned = type_is_integer(type) && !type_is_signed(type);
   ExactColumn column = {TAKE(worker, uint64_t, 3 * making->count), 3, 1, {0, 2, false}};
-  EACH(worker, BitsToLimbs, making->count, accumulator_states(making, making->own.main),
+  EACH(worker, BitsToLimbs, making->count, accumulator_states(making, making->aggregate->main),
        making->accumulator->kind == ACCUMULATOR_AND,
        is_unsigned ? UINT64_MAX >> (64 - 8 * type.size) : 0, column);
   Result result = exact_result(making, EXACT_VALUE, column);
@@ -115,19 +112,19 @@ static Result product_result(const Making *making) {
   worker->scratch_words = exact_scratch_words((LimbRange){DOUBLE_LOWEST_LIMB, DOUBLE_LIMBS, true},
                                               (LimbRange){0}, making->precision);
   PRODUCE(worker, SpellProducts, making->count, &worker->scratch,
-          accumulator_states(making, making->own.main), is_exclusive(making), making->precision,
-          worker->executor->plan->style.decimal, making->subject, spans);
-  Vector spelt = vector_of_values(worker, making->count, strings_of(spans), (Type){TYPE_TEXT, 0},
-                                  worker->executor->plain_style);
-  return result_of_vector(&spelt, making->type, making->precision);
+          accumulator_states(making, making->aggregate->main), is_exclusive(making),
+          making->precision, making->input->style.decimal, making->subject, spans);
+  Vector spelt =
+      vector_of_strings(worker, making->count, making->input, strings_of(spans), TEXT_TYPE, true);
+  return vector_result(&spelt, making->type, making->precision);
 }
 
 static ExactColumn weighted(const Making *making, const Span *spans, const Number *weights) {
   Vector values = vector_of_spans(making, spans);
-  ExactColumn column = vector_column(&values);
+  ExactColumn column = vector_exact(&values);
   ExactColumn factors = spread_numbers(making->worker, making->count, weights, (Strings){0},
                                        (LimbRange){0, 3, column.range.binary});
-  return operate_exactly(making->worker, making->count, NODE_MULTIPLY, column, factors, NONE);
+  return operate_exactly(making->worker, making->count, OP_MULTIPLY, column, factors, NONE);
 }
 
 static Result quantile_result(const Making *making, const Collected *collected) {
@@ -137,6 +134,7 @@ static Result quantile_result(const Making *making, const Collected *collected) 
                                .groups = making->all->groups,
                                .numerator = 2 * making->aggregate->parameter,
                                .denominator = 2 * POWERS_OF_TEN[making->aggregate->parameter_scale],
+                               .whole_count = collected->whole_count,
                                .lows = TAKE(worker, Span, count),
                                .highs = TAKE(worker, Span, count),
                                .low_weights = TAKE(worker, Number, count),
@@ -145,7 +143,7 @@ static Result quantile_result(const Making *making, const Collected *collected) 
   ExactColumn low = weighted(making, brackets.lows, brackets.low_weights);
   ExactColumn high = weighted(making, brackets.highs, brackets.high_weights);
   Result result =
-      exact_result(making, EXACT_MEAN, operate_exactly(worker, count, NODE_ADD, low, high, NONE));
+      exact_result(making, EXACT_MEAN, operate_exactly(worker, count, OP_ADD, low, high, NONE));
   result.counts.constant = brackets.denominator;
   return result;
 }
@@ -155,39 +153,42 @@ static Result collected_result(const Making *making) {
   size_t count = making->count;
   const uint32_t *groups = making->all->groups;
   const Collected *collected =
-      &making->all->collected[making->own.main - making->all->accumulators->folded];
+      &making->all->collected[making->aggregate - making->all->aggregation->aggregates];
   Finish finish = making->aggregate->operation->finish;
   if (finish == FINISH_QUANTILE)
     return quantile_result(making, collected);
   if (finish == FINISH_MODE)
     return pick_result(
-        making, (States){worker_select(worker, collected->modes.words, PICK_WORDS, groups, count),
-                         PICK_WORDS});
-  if (finish == FINISH_DISTINCT) {
-    uint64_t *counts = TAKE(worker, uint64_t, count);
-    EACH(worker, CountDistinct, count, collected->values, collected->ties, groups, counts);
-    return result_of_counts((Words){counts, 1, 0}, making->type);
-  }
+        making,
+        (States){worker_select(worker, collected->modes, PICK_WORDS, groups, count), PICK_WORDS});
+  if (finish == FINISH_DISTINCT)
+    return result_of_counts(
+        (Words){worker_select(worker, collected->distinct_counts, 1, groups, count), 1, 0},
+        making->type);
+  if (collected->list.bytes)
+    return (Result){.kind = RESULT_STRINGS,
+                    .type = making->type,
+                    .strings = {NULL, collected->list.bytes, 0, collected->list.size}};
   Span *spans = TAKE(worker, Span, count);
   PRODUCE(worker, JoinLists, count, &worker->scratch, collected->values, groups,
-          making->vector_type, worker->executor->plan->style.decimal, making->subject, spans);
+          making->operand_type, making->input->style.decimal, making->subject, spans);
   return (Result){.kind = RESULT_STRINGS, .type = making->type, .strings = strings_of(spans)};
 }
 
 static Result sum_result(const Making *making, ExactForm form) {
   const Snapshot *snapshot = &making->all->snapshot;
-  Result result = exact_result(making, form, snapshot_column(snapshot, making->own.main));
+  Result result = exact_result(making, form, snapshot_column(snapshot, making->aggregate->main));
   result.zero_if_empty = form == EXACT_VALUE && is_exclusive(making);
-  if (making->own.terms != NONE)
-    result.counts = accumulator_word(making, making->own.terms, 0);
-  if (making->own.squares != NONE)
-    result.squares = snapshot_column(snapshot, making->own.squares);
+  if (making->aggregate->terms != NONE)
+    result.counts = accumulator_word(making, making->aggregate->terms, 0);
+  if (making->aggregate->squares != NONE)
+    result.squares = snapshot_column(snapshot, making->aggregate->squares);
   return result;
 }
 
 static Result count_result(const Making *making, Finish finish) {
   Result result = result_of_counts(
-      accumulator_word(making, making->own.main, finish == FINISH_PICK_INDEX), making->type);
+      accumulator_word(making, making->aggregate->main, finish == FINISH_PICK_INDEX), making->type);
   result.optional = finish != FINISH_COUNT;
   if (finish == FINISH_OFFSET)
     result.flip = UINT64_MAX;
@@ -214,7 +215,7 @@ static Result make_result(const Making *making) {
   case FINISH_BITS:
     return bits_result(making);
   case FINISH_PICK:
-    return pick_result(making, accumulator_states(making, making->own.main));
+    return pick_result(making, accumulator_states(making, making->aggregate->main));
   case FINISH_DELTA:
     return delta_result(making);
   case FINISH_PRODUCT:
@@ -224,20 +225,20 @@ static Result make_result(const Making *making) {
   }
 }
 
-Result aggregate_result(const Finishing *finishing, uint32_t aggregate,
-                        const OutputColumn *column) {
-  const Accumulators *accumulators = finishing->accumulators;
-  const OutputPlan *output = &accumulators->plan->output;
-  Making making = {.all = finishing,
-                   .worker = finishing->worker,
-                   .count = finishing->snapshot.count,
-                   .aggregate = &accumulators->plan->aggregates[aggregate],
-                   .own = accumulators->of_aggregate[aggregate],
-                   .accumulator =
-                       &accumulators->accumulators[accumulators->of_aggregate[aggregate].main],
+/* `column` is the output's, or NULL for plain text. */
+static Result aggregate_result(const FinalStates *states, uint32_t index,
+                               const OutputColumn *column) {
+  const Aggregation *aggregation = states->aggregation;
+  const Aggregate *aggregate = &aggregation->aggregates[index];
+  const OutputPlan *output = &aggregation->plan->output;
+  Making making = {.all = states,
+                   .worker = states->worker,
+                   .count = states->snapshot.count,
+                   .input = &aggregation->plan->input,
+                   .aggregate = aggregate,
+                   .accumulator = &aggregation->accumulators[aggregate->main],
+                   .operand_type = accumulator_type(aggregation, aggregate->main),
                    .precision = column && !output->binary ? output->precision : -1};
-  if (making.accumulator->vector != NONE)
-    making.vector_type = accumulators->types[making.accumulator->vector];
   if (column)
     making.type = column->type, making.subject = (uint32_t)(column - output->columns);
   Result result = make_result(&making);
@@ -245,16 +246,20 @@ Result aggregate_result(const Finishing *finishing, uint32_t aggregate,
   return result;
 }
 
-void aggregate_results(const Finishing *finishing, uint32_t first, Result *results) {
-  const OutputPlan *output = &finishing->accumulators->plan->output;
-  for (uint32_t i = first; i < output->column_count; i++)
-    results[i] = aggregate_result(finishing, output->columns[i].index, &output->columns[i]);
+Result aggregate_as_text(const FinalStates *states, uint32_t aggregate) {
+  return aggregate_result(states, aggregate, NULL);
 }
 
-Span *group_spellings(const Finishing *finishing, uint32_t column, Span *spans) {
-  const Snapshot *snapshot = &finishing->snapshot;
-  const uint32_t *accumulators = finishing->accumulators->spellings;
-  EACH(finishing->worker, TextSpans, snapshot->count, snapshot->states,
-       accumulators ? pick_text_offset(snapshot->placings[accumulators[column]]) : 0, {0}, spans);
+void aggregate_results(const FinalStates *states, Result *results) {
+  const OutputPlan *output = &states->aggregation->plan->output;
+  for (uint32_t i = output->leading_count; i < output->column_count; i++)
+    results[i] = aggregate_result(states, output->columns[i].source, &output->columns[i]);
+}
+
+Span *group_spellings(const FinalStates *states, uint32_t key, Span *spans) {
+  const Snapshot *snapshot = &states->snapshot;
+  const uint32_t *spellings = states->aggregation->spellings;
+  EACH(states->worker, TextSpans, snapshot->count, snapshot->states,
+       spellings ? pick_text_offset(snapshot->placings[spellings[key]]) : 0, {0}, spans);
   return spans;
 }

@@ -1,9 +1,10 @@
-/* Making serialized items (record/accumulators/serialized.h) on either device, and reading them on
- * the CPU.
- */
+/* Turning states and collected values into items and back. record/accumulators/serialized.h has the
+ * form. They are made on either device, and read on the CPU. */
 #pragma once
 
 #include "aggregate/table.h"
+
+enum { MAX_PLACE = 1 << 11 /* of a limb: beyond the square of any number within the limits */ };
 
 /* Reads what put_serialized_count wrote, and moves `*at` past it. */
 static inline uint32_t take_count(const uint8_t **at) {
@@ -31,22 +32,23 @@ static inline SerializedKey serialized_key(Item item) {
 
 GroupNames table_names(const Table *table);
 
-/* Writes the serialized items of some states in an arena of the worker's device, and gives their
+/* Writes `count` states from group `first` in an arena of the worker's device, and gives their
  * size. */
 size_t serialize_states(const Table *table, Worker *worker, size_t first, size_t count,
-                        Arena *arena, Item *serialized);
+                        Arena *arena, Item *items);
 
 /* The reverse of SerializeValues, for a group of that number. */
 Item deserialize_value(Item item, uint32_t group, Arena *arena);
 
-/* The group's key in a serialized item of a state. */
-Span serialized_group_key(const Plan *plan, Item item);
+/* The group's key in a serialized state. */
+Span serialized_group_key(const Aggregation *aggregation, Item item);
 
-/* Checks a serialized item from a file, whose shard had `rows` rows, and adds `shift` to the
- * indexes of records in it. Says whether it is fit to be read. */
-bool serialized_admit(const Accumulators *accumulators, Item item, uint64_t rows, uint64_t shift);
+/* Checks an item from a file, whose shard had `rows` rows, and adds `shift` to the indexes of
+ * records in it. Says whether it is fit to be read. */
+bool serialized_admit(const Aggregation *aggregation, Item item, uint64_t rows, uint64_t shift);
 
-/* Folds serialized items of states into a table, and gives their groups. If `sorted`, the
- * serialized items of a group are neighbours, and only the table's last group can be met again. */
-const uint32_t *table_import(Table *table, Worker *worker, const Item *serialized, size_t count,
+/* Folds serialized states into a table, and gives their groups. If `sorted`, the states of a group
+ * are neighbours, and only the table's last group can be met again. The worker is charged for their
+ * width, and nothing is done if it refuses. */
+const uint32_t *table_import(Table *table, Worker *worker, const Item *items, size_t count,
                              bool sorted);

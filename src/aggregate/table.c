@@ -15,12 +15,16 @@ static size_t states_size(size_t capacity, uint32_t stride) {
   return capacity * stride * sizeof(uint64_t) + PADDING;
 }
 
-static uint32_t place_accumulators(const Accumulators *accumulators, Placing *placings) {
+static bool has_limbs(const Aggregation *aggregation, uint32_t accumulator) {
+  return accumulator_shape(aggregation->accumulators[accumulator].kind).has_limbs;
+}
+
+static uint32_t place_accumulators(const Aggregation *aggregation, Placing *placings) {
   uint32_t offset = KEY_WORDS;
-  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++) {
-    placings[accumulator].offset = offset;
-    offset += accumulator_shape(accumulators->accumulators[accumulator].kind).words +
-              (uint32_t)placings[accumulator].range.count;
+  for (uint32_t i = 0; i < aggregation->folded; i++) {
+    placings[i].offset = offset;
+    offset += accumulator_shape(aggregation->accumulators[i].kind).words +
+              (uint32_t)placings[i].range.count;
   }
   return offset;
 }
@@ -49,37 +53,44 @@ void table_make_room(Table *table, Worker *worker, size_t rows) {
   }
 }
 
-void table_open(Table *table, const Accumulators *accumulators, Worker *worker,
-                bool has_one_group) {
+Table *table_open(const Aggregation *aggregation, Worker *worker, bool has_one_group) {
   const Backend *backend = worker->backend;
-  *table = (Table){.accumulators = accumulators,
+  Table *table = allocate(1, sizeof *table);
+  *table = (Table){.aggregation = aggregation,
+                   .has_one_group = has_one_group,
                    .backend = backend,
-                   .placings = allocate(accumulators->folded, sizeof(Placing)),
+                   .placings = allocate(aggregation->folded, sizeof(Placing)),
                    .rows = FIRST_GROUP + has_one_group,
                    .capacity = FIRST_CAPACITY,
                    .texts.memory = backend->memory,
                    .old_texts.memory = backend->memory};
-  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++)
-    if (accumulator_shape(accumulators->accumulators[accumulator].kind).has_limbs)
-      table->placings[accumulator].range.binary =
-          type_is_float(accumulators->types[accumulators->accumulators[accumulator].vector]);
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    table->placings[i].range.binary =
+        has_limbs(aggregation, i) && type_is_float(accumulator_type(aggregation, i));
   table->states = table_reserve_states(backend, table->capacity,
-                                       place_accumulators(accumulators, table->placings));
-  backend->clear(worker, table->states.words, states_size(table->capacity, table->states.stride));
+                                       place_accumulators(aggregation, table->placings));
+  backend->clear(worker, table->states.words, states_size(table->rows, table->states.stride));
+  return table;
 }
 
 void table_close(Table *table) {
+  if (!table)
+    return;
   table->backend->memory->release(table->states.words,
                                   states_size(table->capacity, table->states.stride));
   table_drop_slots(table);
   arena_free(&table->texts), arena_free(&table->old_texts);
-  free(table->placings);
-  *table = (Table){0};
+  free(table->placings), free(table);
+}
+
+size_t table_groups(const Table *table) { return table->rows - FIRST_GROUP; }
+size_t table_text_size(const Table *table) {
+  return arena_used(&table->texts) + arena_used(&table->old_texts);
 }
 
 size_t table_size(const Table *table) {
-  return 2 * states_size(table->rows, table->states.stride) + arena_used(&table->texts) +
-         arena_used(&table->old_texts) + (size_t)table->slots.mask * sizeof(uint32_t);
+  return 2 * states_size(table->rows, table->states.stride) + table_text_size(table) +
+         (size_t)table->slots.mask * sizeof(uint32_t);
 }
 
 static LimbRange range_union(LimbRange a, LimbRange b) {
@@ -87,6 +98,16 @@ static LimbRange range_union(LimbRange a, LimbRange b) {
     return a.count ? a : (LimbRange){b.low, b.count, a.binary};
   int low = LESSER(a.low, b.low);
   return (LimbRange){low, GREATER(a.low + a.count, b.low + b.count) - low, a.binary};
+}
+
+size_t table_state_size(const Table *table, const Feed *feeds) {
+  size_t words = table->states.stride;
+  for (uint32_t i = 0; feeds && i < table->aggregation->folded; i++) {
+    LimbRange range = table->placings[i].range;
+    if (has_limbs(table->aggregation, i))
+      words += (size_t)(range_union(range, feeds[i].column.range).count - range.count);
+  }
+  return words * sizeof(uint64_t);
 }
 
 static void copy_part(const Table *table, Worker *worker, States to, uint32_t from_word,
@@ -98,15 +119,15 @@ static void copy_part(const Table *table, Worker *worker, States to, uint32_t fr
 
 /* Lays the states out anew if a range of `wanted` is wider than it was. */
 static void widen(Table *table, Worker *worker, Placing *wanted) {
-  const Accumulators *accumulators = table->accumulators;
-  uint32_t stride = place_accumulators(accumulators, wanted);
+  const Aggregation *aggregation = table->aggregation;
+  uint32_t stride = place_accumulators(aggregation, wanted);
   if (stride != table->states.stride) {
     States wider = table_reserve_states(table->backend, table->capacity, stride);
     table->backend->clear(worker, wider.words, table->rows * stride * sizeof(uint64_t));
     copy_part(table, worker, wider, 0, 0, KEY_WORDS);
-    for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++) {
-      Placing from = table->placings[accumulator], to = wanted[accumulator];
-      uint32_t words = accumulator_shape(accumulators->accumulators[accumulator].kind).words;
+    for (uint32_t i = 0; i < aggregation->folded; i++) {
+      Placing from = table->placings[i], to = wanted[i];
+      uint32_t words = accumulator_shape(aggregation->accumulators[i].kind).words;
       copy_part(table, worker, wider, from.offset, to.offset, words);
       if (from.range.count)
         copy_part(table, worker, wider, from.offset + words,
@@ -115,16 +136,20 @@ static void widen(Table *table, Worker *worker, Placing *wanted) {
     }
     table_replace_states(table, worker, wider, table->capacity);
   }
-  memcpy(table->placings, wanted, accumulators->folded * sizeof *wanted);
+  memcpy(table->placings, wanted, aggregation->folded * sizeof *wanted);
 }
 
 static Placing *copy_placings(const Table *table, Worker *worker) {
-  size_t count = table->accumulators->folded;
+  size_t count = table->aggregation->folded;
   return memcpy(TAKE_ON_HOST(worker, Placing, count), table->placings, count * sizeof(Placing));
 }
 
-Snapshot table_snapshot(const Table *table, Worker *worker, uint64_t *words, size_t count) {
-  return (Snapshot){copy_placings(table, worker), {words, table->states.stride}, count};
+Snapshot table_snapshot(const Table *table, Worker *worker, size_t first, size_t count) {
+  uint32_t stride = table->states.stride;
+  return (Snapshot){copy_placings(table, worker),
+                    {table->states.words + first * stride, stride},
+                    count,
+                    table->texts.reserved};
 }
 
 ExactColumn snapshot_column(const Snapshot *snapshot, uint32_t accumulator) {
@@ -136,14 +161,13 @@ ExactColumn snapshot_column(const Snapshot *snapshot, uint32_t accumulator) {
 /* Brings every limb below the base. */
 static void table_carry(Table *table, Worker *worker) {
   Placing *wanted = copy_placings(table, worker);
-  for (Placing *placing = wanted; placing < wanted + table->accumulators->folded; placing++)
+  for (Placing *placing = wanted; placing < wanted + table->aggregation->folded; placing++)
     if (placing->range.count)
       placing->range = range_union(placing->range, (LimbRange){placing->top, CARRY_LIMBS_KEPT, 0});
   widen(table, worker, wanted);
-  Snapshot all = table_snapshot(table, worker, table->states.words, table->rows);
-  for (uint32_t accumulator = 0; accumulator < table->accumulators->folded; accumulator++)
-    EACH(worker, Normalise, wanted[accumulator].range.count ? all.count : 0,
-         snapshot_column(&all, accumulator));
+  Snapshot all = table_snapshot(table, worker, FRESH_ROW, table->rows);
+  for (uint32_t i = 0; i < table->aggregation->folded; i++)
+    EACH(worker, Normalise, wanted[i].range.count ? all.count : 0, snapshot_column(&all, i));
   table->terms = 1;
 }
 
@@ -152,37 +176,38 @@ static void make_room_for_feeds(Table *table, Worker *worker, const Feed *feeds,
     table_carry(table, worker);
   table->terms += terms;
   Placing *wanted = copy_placings(table, worker);
-  for (uint32_t accumulator = 0; accumulator < table->accumulators->folded; accumulator++) {
-    LimbRange given = feeds[accumulator].column.range;
-    if (!accumulator_shape(table->accumulators->accumulators[accumulator].kind).has_limbs ||
-        !given.count)
+  for (uint32_t i = 0; i < table->aggregation->folded; i++) {
+    LimbRange given = feeds[i].column.range;
+    if (!has_limbs(table->aggregation, i) || !given.count)
       continue;
     int32_t top = given.low + given.count;
-    wanted[accumulator].top =
-        wanted[accumulator].range.count ? GREATER(wanted[accumulator].top, top) : top;
-    wanted[accumulator].range = range_union(wanted[accumulator].range, given);
+    wanted[i].top = wanted[i].range.count ? GREATER(wanted[i].top, top) : top;
+    wanted[i].range = range_union(wanted[i].range, given);
   }
   widen(table, worker, wanted);
 }
 
 /* Gives the end of the one or two parts that an accumulator has. */
-static FoldPart *add_parts(const Executor *executor, const Accumulator *accumulator,
-                           Placing placing, const Feed *feed, FoldPart *part) {
+static FoldPart *add_parts(const Aggregation *aggregation, Worker *worker,
+                           const Accumulator *accumulator, Placing placing, const Feed *feed,
+                           FoldPart *part) {
   AccumulatorShape shape = accumulator_shape(accumulator->kind);
   /* The word that says whether xor has had a value is the one not to be xored. */
   uint32_t words = shape.words - (shape.op == FOLD_XOR);
-  *part = (FoldPart){
-      .op = shape.op,
-      .exclusive = executor->plan->exclusive || accumulator->kind == ACCUMULATOR_PREVIOUS,
-      .offset = placing.offset,
-      .words = words,
-      .given = words,
-      .stride = feed->column.stride,
-      .values = feed->column.words,
-      .mask = feed->mask,
-      .first = feed->first,
-      .step = feed->step,
-      .style = accumulator->numeric ? vector_style(executor, accumulator->vector) : NULL};
+  *part =
+      (FoldPart){.op = shape.op,
+                 .exclusive = aggregation->exclusive || accumulator->kind == ACCUMULATOR_PREVIOUS,
+                 .offset = placing.offset,
+                 .words = words,
+                 .given = words,
+                 .stride = feed->column.stride,
+                 .values = feed->column.words,
+                 .mask = feed->mask,
+                 .first = feed->first,
+                 .step = feed->step,
+                 .style = accumulator->numeric
+                              ? column_style(worker, &aggregation->plan->input, accumulator->column)
+                              : NULL};
   if (shape.op != FOLD_XOR && !placing.range.count)
     return part + 1;
   FoldPart *rest = part + 1;
@@ -199,12 +224,12 @@ static FoldPart *add_parts(const Executor *executor, const Accumulator *accumula
   return rest + 1;
 }
 
-static Fold describe_fold(const Accumulators *accumulators, Worker *worker, const Snapshot *all,
+static Fold describe_fold(const Aggregation *aggregation, Worker *worker, const Snapshot *all,
                           const Feed *feeds, size_t count) {
-  FoldPart *parts = TAKE_ON_HOST(worker, FoldPart, 2 * (size_t)accumulators->folded), *end = parts;
-  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++)
-    end = add_parts(worker->executor, &accumulators->accumulators[accumulator],
-                    all->placings[accumulator], &feeds[accumulator], end);
+  FoldPart *parts = TAKE_ON_HOST(worker, FoldPart, 2 * (size_t)aggregation->folded), *end = parts;
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    end = add_parts(aggregation, worker, &aggregation->accumulators[i], all->placings[i], &feeds[i],
+                    end);
   return (Fold){.count = count,
                 .state_rows = all->count,
                 .states = all->states.words,
@@ -216,35 +241,36 @@ static Fold describe_fold(const Accumulators *accumulators, Worker *worker, cons
 static Fold plan_fold(Table *table, Worker *worker, const Feed *feeds, size_t count,
                       uint64_t terms) {
   make_room_for_feeds(table, worker, feeds, terms);
-  return describe_fold(table->accumulators, worker,
-                       &(Snapshot){table->placings, table->states, table->rows}, feeds, count);
+  return describe_fold(table->aggregation, worker,
+                       &(Snapshot){table->placings, table->states, table->rows, false}, feeds,
+                       count);
 }
 
-static Feed *feeds_of_states(const Accumulators *accumulators, Worker *worker,
+static Feed *feeds_of_states(const Aggregation *aggregation, Worker *worker,
                              const Snapshot *states) {
-  Feed *feeds = TAKE_ON_HOST(worker, Feed, accumulators->folded);
-  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++)
-    feeds[accumulator] = (Feed){.column = snapshot_column(states, accumulator), .mask = UINT64_MAX};
+  Feed *feeds = TAKE_ON_HOST(worker, Feed, aggregation->folded);
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    feeds[i] = (Feed){.column = snapshot_column(states, i), .mask = UINT64_MAX};
   return feeds;
 }
 
-Feed *feeds_total(const Accumulators *accumulators, Worker *worker, const Feed *feeds,
-                  size_t count) {
-  Placing *placings = TAKE_ON_HOST(worker, Placing, accumulators->folded);
-  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++)
-    placings[accumulator] =
-        (Placing){.range = accumulator_shape(accumulators->accumulators[accumulator].kind).has_limbs
-                               ? feeds[accumulator].column.range
-                               : (LimbRange){0}};
-  uint32_t stride = place_accumulators(accumulators, placings);
-  Snapshot all = {placings, {TAKE(worker, uint64_t, 2 * (size_t)stride), stride}, 2};
+Feed *feeds_total(const Lifted *lifted) {
+  const Aggregation *aggregation = lifted->aggregation;
+  Worker *worker = lifted->worker;
+  const Feed *feeds = lifted->feeds;
+  Placing *placings = TAKE_ON_HOST(worker, Placing, aggregation->folded);
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    placings[i] =
+        (Placing){.range = has_limbs(aggregation, i) ? feeds[i].column.range : (LimbRange){0}};
+  uint32_t stride = place_accumulators(aggregation, placings);
+  Snapshot all = {placings, {TAKE(worker, uint64_t, 2 * (size_t)stride), stride}, 2, false};
   worker->backend->clear(worker, all.states.words, 2 * sizeof(uint64_t) * stride);
-  Fold fold = describe_fold(accumulators, worker, &all, feeds, count);
+  Fold fold = describe_fold(aggregation, worker, &all, feeds, lifted->count);
   worker->backend->fold(worker, &fold);
   all.states.words += (size_t)FIRST_GROUP * stride;
-  Feed *totals = feeds_of_states(accumulators, worker, &all);
-  for (uint32_t accumulator = 0; accumulator < accumulators->folded; accumulator++)
-    totals[accumulator].has_long_texts = feeds[accumulator].has_long_texts;
+  Feed *totals = feeds_of_states(aggregation, worker, &all);
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    totals[i].has_long_texts = feeds[i].has_long_texts;
   return totals;
 }
 
@@ -256,14 +282,14 @@ void table_fold(Table *table, Worker *worker, const Feed *feeds, const Fold *fol
   if (!fold->count || !fold->part_count)
     return;
   worker->backend->fold(worker, fold);
-  for (uint32_t accumulator = 0; accumulator < table->accumulators->folded; accumulator++) {
-    if (!feeds[accumulator].has_long_texts)
+  for (uint32_t i = 0; i < table->aggregation->folded; i++) {
+    if (!feeds[i].has_long_texts)
       continue;
-    const void *picks = feeds[accumulator].column.words;
+    const void *picks = feeds[i].column.words;
     if (fold->rows)
       picks = worker_select(worker, picks, PICK_WORDS, fold->rows, fold->count);
     PRODUCE(worker, KeepTexts, fold->count, &table->texts, table->states,
-            pick_text_offset(table->placings[accumulator]), picks, fold->groups);
+            pick_text_offset(table->placings[i]), picks, fold->groups);
   }
 }
 
@@ -272,17 +298,28 @@ void table_fold_total(Table *table, Worker *worker, const Feed *total) {
   table_fold(table, worker, total, &fold);
 }
 
+const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match) {
+  Worker *worker = lifted->worker;
+  size_t rows = table->rows;
+  const uint32_t *groups = table_find(table, worker, lifted->keys, lifted->count, match);
+  uint32_t skipped = table->rows > rows ? 0 : table->aggregation->first_only;
+  if (!skipped)
+    lift_spellings(lifted);
+  Fold fold = table_plan_fold(table, worker, lifted->feeds, lifted->count);
+  fold.groups = groups, fold.parts += skipped, fold.part_count -= skipped;
+  table_fold(table, worker, lifted->feeds, &fold);
+  table_tidy(table, worker);
+  return groups;
+}
+
 uint32_t *table_absorb(Table *table, Worker *worker, Table *other) {
   if (other->terms > MAX_TERMS / 2)
     table_carry(other, worker);
   size_t count = table_groups(other);
-  Snapshot given = table_snapshot(other, worker, other->states.words + other->states.stride, count);
-  const Plan *plan = table->accumulators->plan;
-  uint32_t *groups = NULL;
-  if (plan->group_count)
-    groups = (plan->runs ? table_find_runs : table_find)(
-        table, worker, keys_of_states(worker, given.states, count), count);
-  Fold fold = plan_fold(table, worker, feeds_of_states(table->accumulators, worker, &given), count,
+  Snapshot given = table_snapshot(other, worker, FIRST_GROUP, count);
+  uint32_t *groups = table_find(table, worker, hash_keys(worker, (Strings){0}, given.states, count),
+                                count, table->aggregation->adjacent ? MATCH_ADJACENT : MATCH_EQUAL);
+  Fold fold = plan_fold(table, worker, feeds_of_states(table->aggregation, worker, &given), count,
                         other->terms);
   EACH(worker, MergeStates, count, groups, fold.states, fold.stride,
        worker_upload(worker, fold.parts, fold.part_count * sizeof *fold.parts), fold.part_count,
@@ -301,5 +338,7 @@ Snapshot table_take_finished(Table *table, Worker *worker) {
     worker->backend->copy(worker, first, copy + (groups - 1) * stride, stride * sizeof *copy);
     table->rows = FIRST_GROUP + 1;
   }
-  return table_snapshot(table, worker, copy, GREATER(groups, 1) - 1);
+  Snapshot finished = table_snapshot(table, worker, FIRST_GROUP, GREATER(groups, 1) - 1);
+  finished.states.words = copy;
+  return finished;
 }

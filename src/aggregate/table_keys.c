@@ -1,40 +1,8 @@
 /* Finding the groups of a table by their keys. */
 #include "aggregate/table_private.h"
-#include "exec/stream.h"
-
-#include <sys/auxv.h>
 
 /* States that are fewer than this stay in a CPU's cache without help. */
 enum { CACHED_GROUPS = 8192 };
-
-static HashSeed hash_seed(void) {
-  HashSeed seed;
-  memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed);
-  return seed;
-}
-
-static Keys hash_keys(Worker *worker, Strings values, States given, size_t count) {
-  Keys keys = {TAKE(worker, Text, count), TAKE(worker, uint32_t, count), false};
-  EACH(worker, HashKeys, count, values, given, hash_seed(), keys.texts, keys.hashes);
-  return keys;
-}
-
-Keys keys_of_states(Worker *worker, States states, size_t count) {
-  return hash_keys(worker, (Strings){0}, states, count);
-}
-
-Keys keys_of_rows(Worker *worker, const Rows *rows) {
-  const Executor *executor = worker->executor;
-  Strings values = field_values(executor->plan, rows, executor->plan->group_fields[0]);
-  if (!key_is_spelling(executor->plan)) {
-    Span *encoded = TAKE(worker, Span, rows->count);
-    PRODUCE(worker, MakeKeys, rows->count, &worker->scratch, executor->grouping, *rows, encoded);
-    values = strings_of(encoded);
-  }
-  Keys keys = hash_keys(worker, values, (States){0}, rows->count);
-  keys.has_long_texts = worker_tally(worker).flags & FOUND_LONG_TEXT;
-  return keys;
-}
 
 static size_t slots_size(const Slots *slots) {
   return ((size_t)slots->mask + 1) * sizeof(uint32_t);
@@ -86,7 +54,7 @@ static void add_groups(Table *table, Worker *worker, Keys keys, size_t count, ui
     keep_keys(table, worker, old, new_counts);
 }
 
-uint32_t *table_find(Table *table, Worker *worker, Keys keys, size_t count) {
+static uint32_t *find_equal(Table *table, Worker *worker, Keys keys, size_t count) {
   uint32_t *groups = TAKE(worker, uint32_t, count), *is_new = TAKE(worker, uint32_t, count);
   make_slots(table, worker, count);
   size_t lookahead_end = table->rows < CACHED_GROUPS ? 0 : count - LESSER(count, 2 * LOOKAHEAD);
@@ -97,13 +65,29 @@ uint32_t *table_find(Table *table, Worker *worker, Keys keys, size_t count) {
   return groups;
 }
 
-uint32_t *table_find_runs(Table *table, Worker *worker, Keys keys, size_t count) {
+static uint32_t *find_adjacent(Table *table, Worker *worker, Keys keys, size_t count) {
   uint32_t *groups = TAKE(worker, uint32_t, count), *heads = TAKE(worker, uint32_t, count);
   const Text *last = table_groups(table) ? state_text(table->states, table->rows - 1, 0) : NULL;
   EACH(worker, FindKeyChanges, count, keys.texts, NULL, last, false, count, heads,
        TAKE(worker, Text, 1));
   add_groups(table, worker, keys, count, heads, (Slots){0}, groups);
   return groups;
+}
+
+static uint32_t *find_none(Table *table, Worker *worker, Keys keys, size_t count) {
+  uint32_t *groups = TAKE(worker, uint32_t, count), *is_new = TAKE(worker, uint32_t, count);
+  for (size_t i = 0; i < count; i++)
+    is_new[i] = 1;
+  add_groups(table, worker, keys, count, is_new, (Slots){0}, groups);
+  return groups;
+}
+
+uint32_t *table_find(Table *table, Worker *worker, Keys keys, size_t count, KeyMatch match) {
+  if (table->has_one_group)
+    return NULL;
+  return (match == MATCH_EQUAL      ? find_equal
+          : match == MATCH_ADJACENT ? find_adjacent
+                                    : find_none)(table, worker, keys, count);
 }
 
 uint32_t *table_find_changes(Table *table, Worker *worker, Keys keys, const uint8_t *bare,

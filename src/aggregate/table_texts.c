@@ -6,10 +6,10 @@ enum { LEAST_GARBAGE = 4 << 20 };
 /* The offset of each Text in a state, the key's first; gives how many there are. */
 static uint32_t find_texts(const Table *table, Worker *worker, uint32_t **offsets) {
   uint32_t count = 1;
-  *offsets = TAKE_ON_HOST(worker, uint32_t, 1 + table->accumulators->folded);
+  *offsets = TAKE_ON_HOST(worker, uint32_t, 1 + table->aggregation->folded);
   **offsets = 0;
-  for (uint32_t accumulator = 0; accumulator < table->accumulators->folded; accumulator++)
-    if (accumulator_is_pick(table->accumulators->accumulators[accumulator].kind))
+  for (uint32_t accumulator = 0; accumulator < table->aggregation->folded; accumulator++)
+    if (accumulator_is_pick(table->aggregation->accumulators[accumulator].kind))
       (*offsets)[count++] = pick_text_offset(table->placings[accumulator]);
   return count;
 }
@@ -31,15 +31,18 @@ static uint8_t *copy_texts(Table *table, Worker *worker, size_t room) {
 
 void table_tidy(Table *table, Worker *worker) {
   size_t threshold = 2 * table->texts_in_use + table->rows * sizeof(Text) + LEAST_GARBAGE;
-  if (++table->batches_since_copying > worker->executor->worker_count &&
-      arena_used(&table->texts) > threshold)
+  if (++table->batches_since_copying > worker->peers && arena_used(&table->texts) > threshold)
     copy_texts(table, worker, 0);
 }
+
+static size_t long_size(Text text) { return text_is_long(text) ? long_text_span(text).size : 0; }
 
 void table_move(Table *table, Worker *from, Worker *to) {
   uint32_t *offsets, count = find_texts(table, from, &offsets);
   /* Groups may share the texts of the fresh row, and each gets its own copy. */
-  size_t shared = table->rows * count * (size_t)from->executor->initial.size;
+  size_t shared = 0;
+  for (uint32_t i = 0; i < count && !from->backend->is_gpu; i++)
+    shared += table->rows * long_size(*state_text(table->states, FRESH_ROW, offsets[i]));
   unsigned threads = from->threads;
   from->threads = 1;
   uint8_t *texts =

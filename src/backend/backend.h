@@ -1,5 +1,5 @@
-/* What the engine needs of a device. src/cpu/ and kernels/ each fill in one Backend. Meaning lives
- * in src/record/; a back end only decides how records are visited. */
+/* What the engine needs of a device. src/backend/cpu/ and kernels/ each fill in one Backend.
+ * Meaning lives in src/record/; a back end only decides how records are visited. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,11 +13,14 @@ typedef struct Worker {
   Arena scratch;        /* for the engine and the back end, until the engine clears it */
   size_t scratch_words; /* that a thread of the next step needs */
   void *device;         /* the back end's own */
-  /* The engine's own. */
-  struct Executor *executor;
-  Arena notes; /* in host memory, cleared with the scratch */
-  unsigned index;
-  uint64_t fault; /* the least code reported since the worker was last cleared */
+  /* The rest is for the callers; see backend/worker.h. */
+  Arena host_scratch;    /* cleared with the scratch */
+  unsigned index, peers; /* among its executor's workers, and how many they are */
+  uint64_t fault;        /* the least code reported since it was last cleared */
+  uint8_t *buffer;       /* host memory for input and output; pinned for a GPU */
+  size_t buffer_size;
+  size_t scratch_limit, scratch_charged; /* see worker_charge */
+  bool may_refuse, has_refused;
 } Worker;
 
 typedef struct {
@@ -29,7 +32,9 @@ typedef struct Backend {
   const char *name;
   bool is_gpu;
   const Memory *memory;
-  size_t free_memory; /* of a GPU, when it was opened */
+  size_t free_memory;   /* of a GPU, when it was opened */
+  bool is_integrated;   /* a GPU whose memory is taken from the host's */
+  size_t sort_overhead; /* the bytes that `sort` takes for each item while it runs */
   void (*open_worker)(Worker *worker);
   /* Makes host memory quick to copy from and to. */
   void (*pin)(void *host, size_t size);
@@ -60,9 +65,6 @@ typedef struct Backend {
   void *(*sort_words)(Worker *worker, void *words, void *spare, size_t count, unsigned size);
 } Backend;
 
-/* The bytes that `sort` takes for each item while it runs. */
-enum { CPU_SORT_OVERHEAD = 20, GPU_SORT_OVERHEAD = 56 };
-
 /* What the back-end library exports, under this name. `fail` reports an error of the device and
  * does not return. Gives NULL and a reason if the device cannot be used. Should the device's memory
  * run out after that, as when others share the card, the library goes on in the host's. */
@@ -76,4 +78,5 @@ typedef const Backend *OpenBackend(const BackendRequest *request, const char **r
 
 #define ADD_SIZE(Arguments, function)                                                              \
   sizeof(Arguments) * (STEP_##Arguments + 1) + /* NOLINT(bugprone-macro-parentheses) */
-#define BACKEND_INTERFACE (ALL_STEPS(ADD_SIZE) ALL_PRODUCERS(ADD_SIZE) sizeof(Backend))
+#define BACKEND_INTERFACE                                                                          \
+  (ALL_STEPS(ADD_SIZE) ALL_PRODUCERS(ADD_SIZE) sizeof(Backend) + sizeof(Worker))

@@ -1,10 +1,12 @@
+/* Running steps, and moving bytes between the host and a worker's device. */
 #include "backend/worker.h"
 
 #include "base/fatal.h"
-#include "exec/executor.h"
+
+#include <pthread.h>
 
 void worker_each(Worker *worker, Step step, const void *arguments, size_t count) {
-  if (count)
+  if (count && !worker->has_refused)
     worker->backend->each(worker, step, arguments, count);
   worker->scratch_words = 0;
 }
@@ -12,7 +14,7 @@ void worker_each(Worker *worker, Step step, const void *arguments, size_t count)
 Bytes worker_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
                      Arena *arena, bool joined) {
   Bytes bytes = {0};
-  if (count)
+  if (count && !worker->has_refused)
     bytes = worker->backend->produce(worker, producer, arguments, count, arena, joined);
   worker->scratch_words = 0;
   return bytes;
@@ -27,8 +29,75 @@ Tally worker_tally(Worker *worker) {
 void worker_clear(Worker *worker) {
   worker_tally(worker);
   arena_clear(&worker->scratch);
-  arena_clear(&worker->notes);
+  arena_clear(&worker->host_scratch);
   worker->fault = NO_FAULT;
+  worker->scratch_charged = 0, worker->may_refuse = worker->has_refused = false;
+}
+
+Scratch worker_set_scratch_aside(Worker *worker) {
+  Scratch outer = {worker->scratch, worker->host_scratch};
+  worker->scratch = (Arena){.memory = outer.device.memory};
+  worker->host_scratch = (Arena){.memory = outer.host.memory};
+  return outer;
+}
+
+void worker_restore_scratch(Worker *worker, Scratch outer) {
+  worker->backend->wait(worker);
+  arena_free(&worker->scratch), arena_free(&worker->host_scratch);
+  worker->scratch = outer.device, worker->host_scratch = outer.host;
+}
+
+bool worker_charge(Worker *worker, size_t size) {
+  worker->scratch_charged += size;
+  worker->has_refused |= worker->may_refuse && worker->scratch_charged > worker->scratch_limit;
+  return !worker->has_refused;
+}
+
+typedef struct Constant {
+  const struct Constant *next;
+  const void *host, *copy;
+} Constant;
+
+/* A process uses one GPU, so one list serves. It is short, and read without the lock. */
+const void *worker_constant(Worker *worker, const void *host, size_t size) {
+  static const Constant *_Atomic constants;
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static Arena copies;
+  if (!host || !worker->backend->is_gpu)
+    return host;
+  const Constant *known = constants;
+  for (const Constant *constant = known; constant; constant = constant->next)
+    if (constant->host == host)
+      return constant->copy;
+  pthread_mutex_lock(&lock);
+  if (constants == known) {
+    Constant *added = allocate(1, sizeof *added);
+    copies.memory = worker->backend->memory;
+    *added = (Constant){known, host, worker_upload_to(worker, &copies, host, size)};
+    worker->backend->wait(worker);
+    constants = added;
+  }
+  pthread_mutex_unlock(&lock);
+  return worker_constant(worker, host, size);
+}
+
+const uint8_t *worker_zeros(Worker *worker) {
+  static const uint64_t ZEROS[1 + PADDING / sizeof(uint64_t)];
+  return worker_constant(worker, ZEROS, sizeof *ZEROS);
+}
+
+const uint8_t *worker_view(Worker *worker, const uint8_t *host, size_t size) {
+  return worker->backend->is_gpu ? worker_upload(worker, host, size) : host;
+}
+
+Bytes worker_take_part(Worker *worker, Bytes *rest) {
+  Bytes part = *rest;
+  if (worker->backend->is_gpu) {
+    part = (Bytes){worker->buffer, LESSER(rest->size, worker->buffer_size)};
+    worker_download(worker, worker->buffer, rest->bytes, part.size);
+  }
+  *rest = (Bytes){rest->bytes + part.size, rest->size - part.size};
+  return part;
 }
 
 void *worker_upload_to(Worker *worker, Arena *arena, const void *host, size_t size) {
@@ -89,12 +158,11 @@ static void number_segments(Worker *worker, uint32_t *heads, size_t count, Segme
   segments->starts = worker_list_flagged(worker, heads, count, &segments->count);
 }
 
-void worker_find_segments(Worker *worker, const Item *items, size_t count, Segments *ties,
-                          Segments *groups) {
+void worker_find_segments(Worker *worker, const Item *items, size_t count, bool grouped,
+                          Segments *ties, Segments *groups) {
   uint32_t *new_keys = ties ? TAKE(worker, uint32_t, count) : NULL;
   uint32_t *new_groups = groups ? TAKE(worker, uint32_t, count) : NULL;
-  EACH(worker, FindHeads, count, items, count,
-       groups && worker->executor->plan->ordering->group_count, new_keys, new_groups);
+  EACH(worker, FindHeads, count, items, count, grouped, new_keys, new_groups);
   number_segments(worker, new_keys, count, ties);
   number_segments(worker, new_groups, count, groups);
 }

@@ -1,4 +1,4 @@
-/* Calls on a worker, as the engine makes them. */
+/* The calls by which the engine has a worker run steps and move bytes, on whichever device. */
 #pragma once
 
 #include "backend/backend.h"
@@ -8,7 +8,7 @@
 
 /* The same in host memory, whatever the worker's device. */
 #define TAKE_ON_HOST(worker, Type, count)                                                          \
-  ((Type *)arena_take(&(worker)->notes, (count) * sizeof(Type)))
+  ((Type *)arena_take(&(worker)->host_scratch, (count) * sizeof(Type)))
 
 /* Runs a step; what follows `count` initialises its arguments. */
 #define EACH(worker, Arguments, count, ...)                                                        \
@@ -27,6 +27,39 @@ Tally worker_tally(Worker *worker);
 
 /* Waits, and forgets the scratch and the fault. */
 void worker_clear(Worker *worker);
+
+/* Lets work that repeats within a batch clear its own scratch. The first gives the worker an empty
+ * one, and the second frees that and brings back what the first gave. */
+typedef struct {
+  Arena device, host;
+} Scratch;
+Scratch worker_set_scratch_aside(Worker *worker);
+void worker_restore_scratch(Worker *worker, Scratch outer);
+
+/* Counts scratch whose size depends on the values, before it is taken, and says whether to take it.
+ * Past its limit a worker that `may_refuse` does so, and then runs no step until it is cleared. Its
+ * caller is to try again with fewer rows. */
+bool worker_charge(Worker *worker, size_t size);
+
+/* The device's copy of host memory that lasts and never changes, made on first use. NULL for NULL.
+ */
+const void *worker_constant(Worker *worker, const void *host, size_t size);
+
+/* Eight bytes of zeros there. */
+const uint8_t *worker_zeros(Worker *worker);
+
+/* Host memory as steps can read it: itself, or a copy in the scratch. */
+const uint8_t *worker_view(Worker *worker, const uint8_t *host, size_t size);
+
+/* The reverse: takes bytes off the front of `rest`, as many as can be had in host memory at once.
+ * They last until the worker's buffer is used again. */
+Bytes worker_take_part(Worker *worker, Bytes *rest);
+
+/* Whether so many CPU workers share a job that extra work is worth it, to keep their turns short.
+ */
+static inline bool worker_has_many_peers(const Worker *worker) {
+  return !worker->backend->is_gpu && worker->peers > 2;
+}
 
 /* A copy of host memory in the worker's scratch, or in an arena of its device. */
 void *worker_upload(Worker *worker, const void *host, size_t size);
@@ -51,8 +84,18 @@ void *worker_select(Worker *worker, const void *rows, uint32_t stride, const uin
 /* Items whole, or their payloads, side by side in the worker's scratch. */
 Bytes worker_gather(Worker *worker, const Item *items, size_t count, bool whole);
 
-/* Finds the segments of equal keys, of equal groups, or both, in sorted items. */
-void worker_find_segments(Worker *worker, const Item *items, size_t count, Segments *ties,
-                          Segments *groups);
+/* Finds the segments of equal keys, of equal groups, or both, in sorted items. Without `grouped`,
+ * their keys have no group's part. */
+void worker_find_segments(Worker *worker, const Item *items, size_t count, bool grouped,
+                          Segments *ties, Segments *groups);
 
 static inline Strings strings_of(const Span *spans) { return (Strings){.spans = spans}; }
+
+/* The same strings, without those before `first`. */
+static inline Strings strings_from(Strings strings, size_t first) {
+  if (strings.spans)
+    strings.spans += first;
+  else
+    strings.first += first * strings.stride;
+  return strings;
+}

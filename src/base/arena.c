@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+enum { SMALL_ALIGNMENT = 16 };
+
 struct Chunk {
   Chunk *next;
   uint8_t *bytes;
@@ -68,7 +70,8 @@ void arena_make_room(Arena *arena, size_t size) {
 
 void *arena_take(Arena *arena, size_t size) {
   arena_make_room(arena, size + ARENA_SLACK);
-  uint8_t *piece = arena->at + (-(uintptr_t)arena->at & (ARENA_ALIGNMENT - 1));
+  size_t alignment = size < ARENA_ALIGNMENT ? SMALL_ALIGNMENT : ARENA_ALIGNMENT;
+  uint8_t *piece = arena->at + (-(uintptr_t)arena->at & (alignment - 1));
   arena->at = piece + size + PADDING;
   return piece;
 }

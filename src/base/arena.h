@@ -10,6 +10,7 @@ typedef struct {
   size_t least_chunk, greatest_chunk; /* between which an arena's chunks grow */
   /* Where a device can do so without copying; else NULL. */
   void *(*enlarge)(void *memory, size_t size, size_t new_size);
+  bool is_slow_to_touch; /* new memory costs page faults, so keeping it pays */
 } Memory;
 
 /* Both devices give large pieces of memory in pages of this size. */

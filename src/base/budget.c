@@ -58,10 +58,11 @@ Budget budget_take(Budget *parent, unsigned parts) {
   return (Budget){parent, size, 0, parent->is_of_host};
 }
 
-void budget_trim(Budget *budget, size_t size) {
-  size = LESSER(GREATER(size, budget->reserved), budget->size);
-  budget_release(budget->parent, budget->size - size);
-  budget->size = size;
+void budget_give_back(Budget *budget, unsigned parts) {
+  size_t size = (budget->size - budget->reserved) / parts;
+  budget->size -= size;
+  if (size)
+    budget_release(budget->parent, size);
 }
 
 void budget_close(Budget *budget) {

@@ -18,8 +18,8 @@ Budget budget_of_host(size_t limit);
 /* Takes one of `parts` equal parts of what is left, until budget_close. */
 Budget budget_take(Budget *parent, unsigned parts);
 
-/* Gives back all but `size` bytes of a part. */
-void budget_trim(Budget *budget, size_t size);
+/* Returns to its parent one of `parts` equal parts of what is left. */
+void budget_give_back(Budget *budget, unsigned parts);
 
 /* All zeros is a closed budget, and may be closed again. */
 void budget_close(Budget *budget);

@@ -42,7 +42,7 @@ static void *enlarge(void *memory, size_t size, size_t new_size) {
   return memory;
 }
 
-Memory host_memory = {host_reserve, host_release, 128 << 10, 32 << 20, enlarge};
+Memory host_memory = {host_reserve, host_release, 128 << 10, 32 << 20, enlarge, true};
 
 void host_fit_chunks(size_t greatest_chunk) {
   /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */

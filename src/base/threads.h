@@ -16,3 +16,6 @@ size_t parallel_for(unsigned threads, size_t count,
 static inline size_t share_start(size_t count, unsigned parts, unsigned part) {
   return count / parts * part + count % parts * part / parts;
 }
+
+/* How many parts of `size` it takes to cover `count`. */
+static inline size_t part_count(size_t count, size_t size) { return (count + size - 1) / size; }

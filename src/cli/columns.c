@@ -63,17 +63,3 @@ ColumnRef column_ref_parse(const char *text, size_t size, const char *letters, c
     column.name = unquoted(body, strlen(body));
   return column;
 }
-
-void column_list_add(ColumnList *list, ColumnRef column) {
-  list->items = reallocate(list->items, list->count + 1, sizeof column);
-  list->items[list->count++] = column;
-}
-
-void column_list_parse(ColumnList *list, const char *text, const char *letters,
-                       const char *option) {
-  do {
-    const char *end = column_item_end(text, ",", option);
-    column_list_add(list, column_ref_parse(text, (size_t)(end - text), letters, option));
-    text = end;
-  } while (*text++);
-}

@@ -13,11 +13,6 @@ typedef struct {
   const char *spelling;  /* all of the item, which a header may hold as a name; may be NULL */
 } ColumnRef;
 
-typedef struct {
-  ColumnRef *items;
-  uint32_t count;
-} ColumnList;
-
 /* In each of these, `option` is for messages. */
 
 /* Where the item at `text` ends: at the first of `stops` outside its quotes, or at the NUL. */
@@ -26,11 +21,6 @@ const char *column_item_end(const char *text, const char *stops, const char *opt
 /* What follows the item's last colon is taken as its modifiers if it is made of the `letters`;
  * else it is part of the name. An item in quotes is always a name. */
 ColumnRef column_ref_parse(const char *text, size_t size, const char *letters, const char *option);
-
-/* Appends the items of `text`, which commas separate. */
-void column_list_parse(ColumnList *list, const char *text, const char *letters, const char *option);
-
-void column_list_add(ColumnList *list, ColumnRef column);
 
 /* Where the quotes that open at `text` end: just after the closing one. */
 const char *quotes_end(const char *text, const char *option);

@@ -1,3 +1,4 @@
+/* A parser by recursive descent. After trouble it acts as if the text had ended. */
 #include "cli/expression.h"
 
 #include "base/quote.h"
@@ -6,37 +7,21 @@
 
 #define ENDS_A_WORD " \t\n()+-*/<>=!,\""
 
-typedef enum { LEVEL_COMPARISON, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_OPERAND } Level;
-
-/* A longer symbol comes before its own beginning. */
-static const struct {
-  const char *symbol;
-  NodeKind kind;
-  Level level;
-} INFIXES[] = {{"<=", NODE_LESS_EQUAL, LEVEL_COMPARISON},
-               {">=", NODE_GREATER_EQUAL, LEVEL_COMPARISON},
-               {"==", NODE_EQUAL, LEVEL_COMPARISON},
-               {"!=", NODE_NOT_EQUAL, LEVEL_COMPARISON},
-               {"<>", NODE_NOT_EQUAL, LEVEL_COMPARISON},
-               {"<", NODE_LESS, LEVEL_COMPARISON},
-               {">", NODE_GREATER, LEVEL_COMPARISON},
-               {"=", NODE_EQUAL, LEVEL_COMPARISON},
-               {"+", NODE_ADD, LEVEL_SUM},
-               {"-", NODE_SUBTRACT, LEVEL_SUM},
-               {"*", NODE_MULTIPLY, LEVEL_PRODUCT},
-               {"/", NODE_DIVIDE, LEVEL_PRODUCT}};
-
 typedef struct {
   const char *whole, *at;
   int depth;
   Expression expression;
 } Parser;
 
-static _Noreturn void reject(const Parser *parser, const char *trouble) {
-  fatal("-a: %s: %s", printable(parser->whole, strlen(parser->whole)), trouble);
+static void reject(Parser *parser, const char *trouble) {
+  Expression *expression = &parser->expression;
+  if (!expression->trouble)
+    expression->trouble = formatted("%s: %s: %s", expression->option,
+                                    printable(parser->whole, strlen(parser->whole)), trouble);
+  parser->at += strlen(parser->at);
 }
 
-static _Noreturn void reject_here(const Parser *parser, const char *expected) {
+static void reject_here(Parser *parser, const char *expected) {
   reject(parser,
          formatted("expected %s %s", expected,
                    *parser->at ? formatted("before %s", quoted_string(parser->at)) : "at the end"));
@@ -52,28 +37,33 @@ static bool take(Parser *parser, const char *symbol) {
 }
 
 /* Adds the term that was read from `start` up to here. */
-static uint32_t add_term(Parser *parser, const char *start, NodeKind kind, uint32_t left,
-                         uint32_t right) {
+static uint32_t add_term(Parser *parser, const char *start, Term term) {
   Expression *expression = &parser->expression;
   Span text = trim_spaces(span_of((const uint8_t *)start, (size_t)(parser->at - start)));
-  expression->terms = reallocate(expression->terms, expression->count + 1, sizeof(Term));
-  expression->terms[expression->count] =
-      (Term){.node = {.kind = kind,
-                      .field = NONE,
-                      .left = left,
-                      .right = right,
-                      .spelling = printable(text.bytes, text.size)}};
+  term.spelling = printable(text.bytes, text.size);
+  expression->terms = reallocate(expression->terms, expression->count + 1, sizeof term);
+  expression->terms[expression->count] = term;
   return expression->count++;
 }
 
-static uint32_t add_column(Parser *parser, const char *start, ColumnRef column) {
-  uint32_t term = add_term(parser, start, NODE_FIELD, NONE, NONE);
-  parser->expression.terms[term].column = column;
-  return term;
+static uint32_t add_name(Parser *parser, const char *start, const char *name) {
+  return add_term(parser, start, (Term){.column = {.name = name, .modifiers = ""}});
 }
 
-static uint32_t add_name(Parser *parser, const char *start, const char *name) {
-  return add_column(parser, start, (ColumnRef){.name = name, .modifiers = ""});
+/* Takes the symbol of an operator that stands so, if one is next. */
+static const Function *take_operator(Parser *parser, Notation notation) {
+  for (const Function *function = FUNCTIONS; function->name; function++)
+    if (function->notation == notation && take(parser, function->name))
+      return function;
+  return NULL;
+}
+
+static const Function *function_named(const char *name, size_t size) {
+  for (const Function *function = FUNCTIONS; function->name; function++)
+    if (function->notation == AS_CALL && strlen(function->name) == size &&
+        !strncmp(function->name, name, size))
+      return function;
+  return NULL;
 }
 
 bool number_is_within_limits(Number number) {
@@ -86,12 +76,12 @@ static void go_deeper(Parser *parser) {
     reject(parser, formatted("nested more than %d deep", MAX_NESTING));
 }
 
-static uint32_t parse_level(Parser *parser, Level level);
+static uint32_t parse_level(Parser *parser, Notation level);
 
 /* What follows an opening parenthesis, and the closing one. */
 static uint32_t parse_enclosed(Parser *parser) {
   go_deeper(parser);
-  uint32_t term = parse_level(parser, LEVEL_COMPARISON);
+  uint32_t term = parse_level(parser, AS_COMPARISON);
   if (!take(parser, ")"))
     reject_here(parser, "an operator or \")\"");
   parser->depth--;
@@ -119,19 +109,18 @@ static uint32_t parse_word(Parser *parser) {
     if (!number_is_within_limits(number))
       reject(parser, formatted("%s is past the limits of %d digits and an exponent of %d",
                                quoted_string(word), NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT));
-    uint32_t term = add_term(parser, start, NODE_CONSTANT, NONE, NONE);
-    parser->expression.terms[term].node.constant = word;
-    return term;
+    return add_term(parser, start, (Term){.constant = word});
   }
   if (take(parser, "(")) {
-    bool is_abs = strcmp(word, "abs") == 0;
-    if (!is_abs && strcmp(word, "sqrt") != 0)
+    const Function *function = function_named(word, strlen(word));
+    if (!function)
       reject(parser, formatted("unknown function %s; there are abs and sqrt", quoted_string(word)));
-    uint32_t argument = parse_enclosed(parser);
-    return add_term(parser, start, is_abs ? NODE_ABS : NODE_SQRT, argument, NONE);
+    return add_term(parser, start, (Term){function, .arguments = {parse_enclosed(parser)}});
   }
   if (word[0] == '$' && word[1])
-    return add_column(parser, start, column_ref_parse(word + 1, strlen(word + 1), "", "-a"));
+    return add_term(parser, start,
+                    (Term){.column = column_ref_parse(word + 1, strlen(word + 1), "",
+                                                      parser->expression.option)});
   return add_name(parser, start, word);
 }
 
@@ -139,45 +128,52 @@ static uint32_t parse_operand(Parser *parser) {
   const char *start = next_token(parser);
   if (take(parser, "("))
     return parse_enclosed(parser);
-  if (take(parser, "-") || take(parser, "+")) {
+  const Function *prefix = take_operator(parser, AS_PREFIX);
+  if (prefix || take(parser, "+")) {
     go_deeper(parser);
     uint32_t operand = parse_operand(parser);
     parser->depth--;
-    return *start == '-' ? add_term(parser, start, NODE_NEGATE, operand, NONE) : operand;
+    return prefix ? add_term(parser, start, (Term){prefix, .arguments = {operand}}) : operand;
   }
   if (*start != '"')
     return parse_word(parser);
-  parser->at = quotes_end(start, "-a");
+  parser->at = quotes_end(start, parser->expression.option);
   return add_name(parser, start, unquoted(start, (size_t)(parser->at - start)));
 }
 
-static bool take_infix(Parser *parser, Level level, NodeKind *kind) {
-  for (size_t k = 0; k < sizeof INFIXES / sizeof *INFIXES; k++)
-    if (INFIXES[k].level == level && take(parser, INFIXES[k].symbol)) {
-      *kind = INFIXES[k].kind;
-      return true;
-    }
-  return false;
-}
-
-static uint32_t parse_level(Parser *parser, Level level) {
-  if (level == LEVEL_OPERAND)
+static uint32_t parse_level(Parser *parser, Notation level) {
+  if (level == AS_PREFIX)
     return parse_operand(parser);
   const char *start = next_token(parser);
   uint32_t left = parse_level(parser, level + 1);
-  NodeKind kind;
-  for (bool is_first = true; take_infix(parser, level, &kind); is_first = false) {
-    if (level == LEVEL_COMPARISON && !is_first)
+  const Function *function;
+  for (bool is_first = true; (function = take_operator(parser, level)); is_first = false) {
+    if (level == AS_COMPARISON && !is_first)
       reject(parser, "comparisons do not chain; write (a<b)*(b<c)");
     uint32_t right = parse_level(parser, level + 1);
-    left = add_term(parser, start, kind, left, right);
+    left = add_term(parser, start, (Term){function, .arguments = {left, right}});
   }
   return left;
 }
 
-Expression expression_parse(const char **text) {
-  Parser parser = {.whole = *text, .at = *text + 1};
-  parse_enclosed(&parser);
+Expression expression_parse(const char *text, const char *option) {
+  Parser parser = {.whole = text, .at = text, .expression.option = option};
+  parse_level(&parser, AS_COMPARISON);
+  if (*next_token(&parser))
+    reject_here(&parser, "an operator");
+  if (parser.expression.trouble)
+    fatal("%s", parser.expression.trouble);
+  return parser.expression;
+}
+
+bool starts_expression(const char *text) {
+  size_t size = strcspn(text, ENDS_A_WORD);
+  return text[size] == '(' && (!size || function_named(text, size));
+}
+
+Expression expression_parse_enclosed(const char **text, const char *option) {
+  Parser parser = {.whole = *text, .at = *text, .expression.option = option};
+  parse_operand(&parser);
   *text = parser.at;
   return parser.expression;
 }

@@ -1,9 +1,9 @@
+/* Finding the columns that the command line names, and adding them to the plan. */
 #include "cli/job.h"
 
 #include "base/quote.h"
-#include "cli/job_shards.h"
-#include "cli/options.h"
 #include "io/names.h"
+#include "io/type_names.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -23,13 +23,10 @@ static void hold_standard_descriptors(void) {
 
 void job_start(Job *job, Command command, const char *help) {
   hold_standard_descriptors();
-  *job = (Job){.plan = {.command = command,
-                        .resources.progress = PROGRESS_AUTO,
-                        .limit = NO_LIMIT,
-                        .reset_field = NONE,
-                        .output.precision = -1},
-               .help = help,
-               .input = {.separator = NO_SEPARATOR, .terminator = '\n'}};
+  *job = (Job){
+      .plan = {.command = command, .resources.progress = PROGRESS_AUTO, .output.precision = -1},
+      .help = help,
+      .input = {.separator = NO_SEPARATOR, .terminator = '\n'}};
 }
 
 /* Whether the item's spelling might be a name other than the one it was read as. */
@@ -37,88 +34,58 @@ static bool has_other_reading(const ColumnRef *column) {
   return column->spelling && (*column->modifiers || column->first != column->last);
 }
 
-void job_mention(Job *job, const ColumnRef *column) {
-  InputOptions *input = &job->input;
-  job->mentions_column = true;
+/* A header that lacks the column's name will do if it has `or_else`. */
+static void want(InputOptions *input, const ColumnRef *column, const char *or_else) {
   if (!column->name) {
     uint32_t highest = column->last == LAST_COLUMN ? column->first : column->last;
     input->columns_by_number = GREATER(input->columns_by_number, highest + 1);
     return;
   }
   input->names = reallocate(input->names, input->name_count + 1, sizeof *input->names);
-  input->names[input->name_count++] =
-      (WantedName){column->name, has_other_reading(column) ? column->spelling : NULL};
+  input->names[input->name_count++] = (WantedName){column->name, or_else};
 }
 
-bool job_reads_gnu_lines(const Job *job) {
-  InputOptions input = job->input;
-  input.separator = NO_SEPARATOR;
-  return job->plan.command == COMMAND_SORT && !input_is_table(&input) && !input.types &&
-         !input.npy && !job->group_list.count && job->to == TO_SAME && !job->out_types;
+/* Says whether there are any. */
+static bool want_terms(InputOptions *input, const Expression *expression, const char *or_else) {
+  bool has_columns = false;
+  for (const Term *term = expression->terms; term < expression->terms + expression->count; term++)
+    if (term_is_column(term))
+      want(input, &term->column, or_else), has_columns = true;
+  return has_columns;
 }
 
-static void find_groups(Job *job) {
-  GroupColumn *groups = NULL;
-  uint32_t *fields = NULL, count = 0;
-  for (uint32_t k = 0; k < job->group_list.count; k++) {
-    ColumnRef found = job_find(job, &job->group_list.items[k]);
-    size_t room = (size_t)count + found.last - found.first + 1;
-    if (room > MAX_COLUMNS)
-      fatal("-G: there are more keys than the limit of %d columns", MAX_COLUMNS);
-    groups = reallocate(groups, room, sizeof *groups);
-    fields = reallocate(fields, room, sizeof *fields);
-    for (uint32_t column = found.first; column <= found.last; column++, count++) {
-      fields[count] = job_field_at(job, column);
-      groups[count] = (GroupColumn){fields[count], found.modifiers, found.spelling};
-    }
+void job_mention(Job *job, const Operand *operand) {
+  const ColumnRef *column = &operand->column;
+  if (operand->expression.count && !operand->expression.trouble) {
+    job->mentions_column |= want_terms(&job->input, &operand->expression, column->name);
+    return;
   }
-  job->groups = groups;
-  job->plan.group_fields = fields;
-  job->group_count = job->plan.group_count = count;
+  want(&job->input, column, has_other_reading(column) ? column->spelling : NULL);
+  job->mentions_column = true;
 }
 
-void job_open(Job *job, char *const *files, size_t file_count) {
-  Plan *plan = &job->plan;
-  InputOptions *input = &job->input;
-  input->gnu_lines = job_reads_gnu_lines(job);
-  input->only_checks = plan->check != CHECK_NONE;
-  input->one_value = !job->mentions_column && plan->command != COMMAND_SORT;
-  input->streams = plan->command == COMMAND_SCAN || plan->runs;
-  options_finish(job);
-  if (job->joins) {
-    plan->inputs = inputs_start(&(InputOptions){.gnu_lines = true}, files, file_count);
-    run_join(plan);
-  }
-
-  plan->inputs = job_start_inputs(job, files, file_count);
-  const Layout *layout = job->layout = inputs_layout(plan->inputs);
-  plan->style = input->style;
-  plan->style.decimal = layout->decimal;
-  if (layout->names.count > 1)
-    plan->header = layout->header;
-  find_groups(job);
+void job_add_condition(Job *job, const char *text) {
+  Expression condition = expression_parse(text, "--where");
+  want_terms(&job->input, &condition, NULL);
+  buffer_append(&job->conditions, &condition, sizeof condition);
 }
 
-uint32_t job_column_count(const Job *job) { return GREATER(job->layout->column_count, 1); }
+uint32_t job_field_count(const Job *job) { return GREATER(job->layout->column_count, 1); }
 
-uint32_t job_field_at(Job *job, uint32_t column) {
-  Plan *plan = &job->plan;
+static uint32_t add_field(const Job *job, Projection *projection, uint32_t field) {
   const Layout *layout = job->layout;
-  if (!job->field_numbers)
-    job->field_numbers = allocate(MAX_COLUMNS + 1, sizeof *job->field_numbers);
-  uint32_t *number = &job->field_numbers[LESSER(column, MAX_COLUMNS)];
-  if (*number)
-    return *number - 1;
+  return projection_add_field(
+      projection, layout->binary_fields ? layout->binary_fields[field] : (Field){.column = field},
+      layout_column_name(layout, field == WHOLE_RECORD ? 0 : field));
+}
 
-  Field *fields = reallocate((Field *)plan->fields, plan->field_count + 1, sizeof *fields);
-  const char **names = reallocate((void *)plan->field_names, plan->field_count + 1, sizeof *names);
-  fields[plan->field_count] =
-      layout->binary_fields ? layout->binary_fields[column] : (Field){.column = column};
-  names[plan->field_count] = layout_column_name(layout, column == WHOLE_RECORD ? 0 : column);
-  plan->fields = fields;
-  plan->field_names = names;
-  *number = ++plan->field_count;
-  return *number - 1;
+uint32_t job_column_at(Job *job, uint32_t field) {
+  return add_field(job, &job->plan.input.columns, field);
+}
+
+Type job_use(Job *job, uint32_t column, unsigned use) {
+  job->plan.input.columns.columns[column].uses |= use;
+  return column_storage(&job->plan.input.columns, column);
 }
 
 static const char *listed_names(const Values *names) {
@@ -136,7 +103,7 @@ static const char *advice_on_name(const Job *job, const char *name) {
   if (name_match(&layout->names, formatted("\"%s\"", name)).count && !layout->dialect.quoting)
     return layout->dialect.form == FORM_SPLIT ? "the names are in quotes: use --csv"
                                               : "the names are in quotes: use -t ' '";
-  if (job->plan.command & (COMMAND_SCAN | COMMAND_REDUCE) && job->request_count &&
+  if (job->plan.command & (COMMAND_SCAN | COMMAND_REDUCE) && job->requests.size &&
       strpbrk(name, "*+<>"))
     return "an expression goes in parentheses";
   const Span *nearest = name_nearest(&layout->names, name);
@@ -165,9 +132,10 @@ static bool find_by_name(const Layout *layout, const char *name, ColumnRef *colu
   return match.count;
 }
 
-ColumnRef job_find(const Job *job, const ColumnRef *column) {
+/* The range of fields that an item stands for, and the modifiers that are no part of a name. */
+static ColumnRef find_fields(const Job *job, const ColumnRef *column) {
   const Layout *layout = job->layout;
-  uint32_t count = job_column_count(job);
+  uint32_t count = job_field_count(job);
   ColumnRef found = *column;
   found.name = NULL;
   if (has_other_reading(column) && find_by_name(layout, column->spelling, &found))
@@ -187,23 +155,83 @@ ColumnRef job_find(const Job *job, const ColumnRef *column) {
   return found;
 }
 
-uint32_t job_field(Job *job, const ColumnRef *column) {
-  ColumnRef found = job_find(job, column);
-  if (found.first != found.last)
-    fatal("%s is a range, where one column is needed", quoted_string(column->spelling));
-  return job_field_at(job, found.first);
+static _Noreturn void reject_range(const char *spelling) {
+  fatal("%s is a range, where one column is needed", quoted_string(spelling));
 }
 
-uint32_t job_lone_field(Job *job, const char *option) {
+static uint32_t add_column_term(const Job *job, Projection *projection, const Term *term,
+                                const char *option) {
+  ColumnRef found = find_fields(job, &term->column);
+  if (found.first != found.last)
+    reject_range(term->column.spelling);
+  uint32_t id = add_field(job, projection, found.first);
+  Type type = column_storage(projection, id);
+  if (type.kind == TYPE_BYTES)
+    fatal("%s: an expression needs numbers, but column %s is %s", option,
+          projection->columns[id].name, type_name(type));
+  return id;
+}
+
+uint32_t job_add_expression(const Job *job, Projection *projection, const Expression *expression) {
+  if (expression->trouble)
+    fatal("%s", expression->trouble);
+  projection->input_is_binary = job->layout->binary_fields,
+  projection->decimal_mark = job->layout->decimal;
+  uint32_t *ids = allocate(expression->count, sizeof *ids), arguments[MAX_ARITY];
+  for (uint32_t k = 0; k < expression->count; k++) {
+    const Term *term = &expression->terms[k];
+    for (uint32_t i = 0; term->function && i < term->function->arity; i++)
+      arguments[i] = ids[term->arguments[i]];
+    ids[k] = term->function
+                 ? projection_add_call(projection, term->function, arguments, term->spelling)
+             : term->constant ? projection_add_number(projection, term->constant)
+                              : add_column_term(job, projection, term, expression->option);
+  }
+  return ids[expression->count - 1];
+}
+
+static bool is_expression(const Job *job, const Operand *operand) {
+  const Values *names = &job->layout->names;
+  return operand->expression.count && !name_match(names, operand->column.name).count &&
+         !name_match(names, operand->column.spelling).count;
+}
+
+void job_find_all(Job *job, const Operand *operand, Buffer *found) {
+  const Values *names = &job->layout->names;
+  const char *spelling = operand->column.spelling;
+  if (is_expression(job, operand)) {
+    FoundColumn column = {job_add_expression(job, &job->plan.input.columns, &operand->expression),
+                          operand->modifiers, spelling,
+                          span_of_string(operand->alias ? operand->alias : operand->text), true};
+    buffer_append(found, &column, sizeof column);
+    return;
+  }
+  ColumnRef fields = find_fields(job, &operand->column);
+  for (uint32_t field = fields.first; field <= fields.last; field++) {
+    FoundColumn column = {job_column_at(job, field), fields.modifiers, spelling,
+                          field < names->count ? names->at[field] : span_of_string(""), false};
+    buffer_append(found, &column, sizeof column);
+  }
+}
+
+FoundColumn job_column(Job *job, const Operand *operand) {
+  Buffer found = {0};
+  job_find_all(job, operand, &found);
+  if (found.size != sizeof(FoundColumn))
+    reject_range(operand->column.spelling);
+  return *(FoundColumn *)found.bytes;
+}
+
+uint32_t job_lone_column(Job *job, const char *option) {
   const Layout *layout = job->layout;
   bool has_columns = layout->dialect.width > 0;
   bool has_trailing_separator = layout->names.count == 2 && layout->names.at[1].size == 0;
   if (has_columns && (layout->column_count == 1 || has_trailing_separator))
-    return job_field_at(job, 0);
+    return job_column_at(job, 0);
   if (has_columns)
     fatal("%s: there are %" PRIu32 " columns; choose one with %s",
           printable_name(layout->source_name), layout->column_count, option);
   if (job->mentions_column)
     fatal("choose a column with %s", option);
-  return job_field_at(job, WHOLE_RECORD);
+  return job_column_at(job, WHOLE_RECORD);
 }

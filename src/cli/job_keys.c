@@ -1,51 +1,71 @@
+/* From the operands of -G and -k to orderings. */
 #include "cli/job_keys.h"
 
 #include "base/quote.h"
 
 void job_add_key(Job *job, const char *spelling) {
-  KeySpec spec = key_spec_parse(spelling);
-  ColumnRef column = column_ref_parse(spec.column, strlen(spec.column), "", "-k");
-  column.modifiers = spec.modifiers;
-  column.spelling = spelling;
-  job_mention(job, &column);
-  column_list_add(&job->keys, column);
+  Operand key = {0};
+  if (starts_expression(spelling)) {
+    key = operand_parse(&spelling, "", KEY_MODIFIER_LETTERS, "-k");
+  } else {
+    KeySpec spec = key_spec_parse(spelling);
+    key.column = column_ref_parse(spec.column, strlen(spec.column), "", "-k");
+    key.column.modifiers = spec.modifiers, key.column.spelling = spelling;
+  }
+  job_mention(job, &key);
+  buffer_append(&job->keys, &key, sizeof key);
 }
 
-static ColumnKey key_of(const Job *job, uint32_t field, const char *modifiers,
-                        const char *spelling) {
-  return (ColumnKey){field, job->plan.fields[field].type, modifiers, spelling};
+static ColumnKey key_of(Job *job, FoundColumn found) {
+  Projection *columns = &job->plan.input.columns;
+  columns->columns[found.id].is_key = true;
+  return (ColumnKey){found.id, column_storage(columns, found.id), found.modifiers, found.spelling,
+                     column_is_computed(columns, found.id)};
 }
 
 /* The keys of -G, with room for `more`. */
-static ColumnKey *group_keys(const Job *job, uint32_t more) {
+static ColumnKey *group_keys(Job *job, size_t more) {
   ColumnKey *keys = allocate(job->group_count + more, sizeof *keys);
   for (uint32_t k = 0; k < job->group_count; k++)
-    keys[k] = key_of(job, job->groups[k].field, job->groups[k].modifiers, job->groups[k].spelling);
+    keys[k] = key_of(job, job->groups[k]);
   return keys;
 }
 
 /* With neither -k nor -G, gsort orders by each column in turn, or by all of a line. */
 static uint32_t implied_key_count(const Job *job) {
-  if (job->plan.command != COMMAND_SORT || job->mentions_column)
-    return job->plan.command == COMMAND_RANK && job->keys.count == 0;
-  return job->layout->dialect.width ? job_column_count(job) : 1;
+  if (job->plan.command != COMMAND_SORT || job->keys.size || job->group_count)
+    return job->plan.command == COMMAND_RANK && !job->keys.size;
+  return job->layout->dialect.width ? job_field_count(job) : 1;
+}
+
+static const Ordering *note_uses(Job *job, const Ordering *ordering, const KeyOptions *options) {
+  job->plan.input.time_format = options->time_format;
+  for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++)
+    if (key->kind == KEY_NUMBER)
+      job_use(job, key->field, options->numeric ? USED_IN_COMPARING : USED_OTHERWISE);
+  return ordering;
 }
 
 const Ordering *job_ordering(Job *job, const KeyOptions *options) {
   uint32_t implied = implied_key_count(job), count = job->group_count;
-  ColumnKey *keys = group_keys(job, job->keys.count + implied);
-  for (uint32_t k = 0; k < job->keys.count; k++) {
-    const ColumnRef *key = &job->keys.items[k];
-    keys[count++] = key_of(job, job_field(job, key), job_find(job, key).modifiers, key->spelling);
-  }
+  size_t given = BUFFER_COUNT(job->keys, Operand);
+  ColumnKey *keys = group_keys(job, given + implied);
+  for (size_t k = 0; k < given; k++)
+    keys[count++] = key_of(job, job_column(job, (Operand *)job->keys.bytes + k));
   for (uint32_t k = 0; k < implied; k++) {
-    uint32_t field = implied > 1 ? job_field_at(job, k) : job_lone_field(job, "-k COL");
-    keys[count++] = key_of(job, field, "", formatted("%u", k + 1));
+    uint32_t id = implied > 1 ? job_column_at(job, k) : job_lone_column(job, "-k COL");
+    keys[count++] = key_of(job, (FoundColumn){id, "", .spelling = formatted("%u", k + 1)});
   }
-  return ordering_of_keys(keys, count, job->group_count, options);
+  return note_uses(job, ordering_of_keys(keys, count, job->group_count, options), options);
 }
 
-void job_set_grouping(Job *job, const KeyOptions *options) {
+Aggregation job_grouping(Job *job, const KeyOptions *options) {
+  uint32_t *keys = allocate(job->group_count, sizeof *keys);
+  for (uint32_t k = 0; k < job->group_count; k++)
+    keys[k] = job->groups[k].id;
+  Aggregation aggregation = {&job->plan, .keys = keys, .key_count = job->group_count};
   if (job->group_count)
-    job->plan.grouping = ordering_of_groups(group_keys(job, 0), job->group_count, options);
+    aggregation.grouping =
+        note_uses(job, ordering_of_groups(group_keys(job, 0), job->group_count, options), options);
+  return aggregation;
 }

@@ -10,5 +10,5 @@ void job_add_key(Job *job, const char *spelling);
 /* The order of -G's columns and then the keys. */
 const Ordering *job_ordering(Job *job, const KeyOptions *options);
 
-/* Sets the plan's grouping from -G, if it was given. `folds` is -f. */
-void job_set_grouping(Job *job, const KeyOptions *options);
+/* An aggregation with the groups of -G, if it was given, and as yet no aggregates. */
+Aggregation job_grouping(Job *job, const KeyOptions *options);

@@ -1,13 +1,10 @@
-/* What a job writes: its form, its columns and their types, and what comes before the first row. */
-#include "cli/job.h"
+/* Filling in the output's plan, and spelling its header. */
+#include "cli/job_output.h"
 
 #include "base/quote.h"
 #include "io/type_names.h"
 
 #include <csv.h>
-
-static const Type TEXT = {TYPE_TEXT, 0}, I64 = {TYPE_I64, 8}, U64 = {TYPE_U64, 8},
-                  F64 = {TYPE_F64, 8};
 
 /* Says whether rows are written as they were read, types apart. */
 static bool choose_form(Job *job) {
@@ -29,63 +26,28 @@ static bool choose_form(Job *job) {
   return output->separator == dialect->separator && output->quoting == dialect->quoting;
 }
 
-static Type widened(Type type) {
-  return type_is_signed(type) ? I64 : type_is_integer(type) ? U64 : F64;
-}
-
-static Type constant_type(const char *constant) {
-  return constant[strspn(constant, "0123456789")] ? F64 : U64;
-}
-
-/* For each node, which of u64, i64 and f64 holds its values. */
-static const Type *node_types(const Job *job) {
-  const Plan *plan = &job->plan;
-  Type *types = allocate(plan->node_count, sizeof *types);
-  for (uint32_t k = 0; k < plan->node_count; k++) {
-    const Node *node = &plan->nodes[k];
-    Type left = node->left == NONE ? U64 : types[node->left];
-    Type right = node->right == NONE ? U64 : types[node->right];
-    bool has_float = type_is_float(left) || type_is_float(right);
-    if (node->kind == NODE_FIELD)
-      types[k] = widened(plan->fields[node->field].type);
-    else if (job->layout->dialect.form != FORM_BINARY)
-      types[k] = F64;
-    else if (node->kind == NODE_CONSTANT)
-      types[k] = constant_type(node->constant);
-    else if (node->kind >= NODE_LESS)
-      types[k] = U64;
-    else if (has_float || node->kind == NODE_DIVIDE || node->kind == NODE_SQRT)
-      types[k] = F64;
-    else if (node->kind == NODE_NEGATE || node->kind == NODE_SUBTRACT)
-      types[k] = I64;
-    else
-      types[k] = type_is_signed(right) ? I64 : left;
-  }
-  return types;
-}
-
 /* The type of a field's values, before they are written. */
 static Type field_type(const Job *job, uint32_t column) {
-  return job->layout->binary_fields ? job->layout->binary_fields[column].type : TEXT;
+  return job->layout->binary_fields ? job->layout->binary_fields[column].type : TEXT_TYPE;
 }
 
 /* Likewise for a result; text stands for a value that may or may not be a number. */
-static Type result_type(const Plan *plan, const Aggregate *aggregate, const Type *of_nodes) {
-  const Node *node = aggregate->node == NONE ? NULL : &plan->nodes[aggregate->node];
-  Type operand = node && node->kind == NODE_FIELD ? plan->fields[node->field].type : F64;
+static Type result_type(const Projection *columns, const Aggregate *aggregate) {
+  uint32_t id = aggregate->column;
+  Type operand =
+      id == NONE || column_is_computed(columns, id) ? F64_TYPE : column_storage(columns, id);
+  Type widest = id == NONE ? F64_TYPE : columns->columns[id].widest;
   switch (aggregate->operation->gives) {
   case GIVES_COUNT:
-    return U64;
+    return U64_TYPE;
   case GIVES_DOUBLE:
-    return F64;
+    return F64_TYPE;
   case GIVES_TOTAL:
-    return of_nodes[aggregate->node];
+    return widest;
   case GIVES_CHANGE:
-    return type_is_float(of_nodes[aggregate->node]) ? F64 : I64;
+    return type_is_float(widest) ? F64_TYPE : I64_TYPE;
   case GIVES_BITS:
-    return type_is_integer(operand)                     ? operand
-           : type_equal(of_nodes[aggregate->node], U64) ? U64
-                                                        : I64;
+    return type_is_integer(operand) ? operand : type_equal(widest, U64_TYPE) ? U64_TYPE : I64_TYPE;
   case GIVES_OPERAND:
     return operand;
   case GIVES_TEXT:
@@ -98,8 +60,8 @@ static Type result_type(const Plan *plan, const Aggregate *aggregate, const Type
  * `count` columns of a row, of which the results come last. */
 static Type written_type(const Job *job, Type own, uint32_t place, uint32_t count,
                          const char *name) {
-  uint32_t given = job->out_type_count, results = job->plan.aggregate_count;
-  Type type = own.kind == TYPE_TEXT ? F64 : own;
+  uint32_t given = job->out_type_count, results = job->aggregate_count;
+  Type type = own.kind == TYPE_TEXT ? F64_TYPE : own;
   if (given == 1)
     type = job->out_types[0];
   else if (given && given != count && given != results && !job->layout->is_empty)
@@ -112,26 +74,28 @@ static Type written_type(const Job *job, Type own, uint32_t place, uint32_t coun
   return type;
 }
 
-/* Every column of a row. Those that are fields have their column for an index. */
+/* Every column of a row. Those that are the record's have their fields for sources. */
 static OutputColumn *list_columns(const Job *job, Written written, uint32_t leading) {
-  const Plan *plan = &job->plan;
-  uint32_t count = leading + plan->aggregate_count;
+  const Projection *projection = &job->plan.input.columns;
+  uint32_t count = leading + job->aggregate_count;
   OutputColumn *columns = allocate(count, sizeof *columns);
-  const Type *of_nodes = plan->output.binary ? node_types(job) : NULL;
   for (uint32_t k = 0; k < count; k++) {
-    OutputColumn *column = &columns[k];
-    if (k < leading) {
-      uint32_t index = written == WRITE_GROUPS ? plan->fields[job->groups[k].field].column : k;
-      *column = (OutputColumn){COLUMN_FIELD, index, TEXT, layout_column_name(job->layout, index)};
+    Type own = TEXT_TYPE;
+    if (k >= leading) {
+      columns[k] =
+          (OutputColumn){k - leading, TEXT_TYPE, quoted_string(job->result_names[k - leading])};
+      own = job->plan.output.binary ? result_type(projection, &job->aggregates[k - leading]) : own;
+    } else if (written == WRITE_GROUPS) {
+      uint32_t id = job->groups[k].id;
+      columns[k] = (OutputColumn){id, TEXT_TYPE, projection->columns[id].name};
+      own = column_is_computed(projection, id) ? projection->columns[id].widest
+                                               : column_storage(projection, id);
     } else {
-      *column = (OutputColumn){COLUMN_AGGREGATE, k - leading, TEXT,
-                               quoted_string(job->aggregate_names[k - leading])};
+      columns[k] = (OutputColumn){k, TEXT_TYPE, layout_column_name(job->layout, k)};
+      own = field_type(job, k);
     }
-    if (plan->output.binary) {
-      Type own = k < leading ? field_type(job, column->index)
-                             : result_type(plan, &plan->aggregates[column->index], of_nodes);
-      column->type = written_type(job, own, k, count, column->name);
-    }
+    if (job->plan.output.binary)
+      columns[k].type = written_type(job, own, k, count, columns[k].name);
   }
   return columns;
 }
@@ -154,24 +118,25 @@ static void choose_columns(Job *job, Written written, bool keeps_form) {
   bool keeps_record = written == WRITE_RECORDS && keeps_form;
   uint32_t leading = written == WRITE_GROUPS ? job->group_count : 0;
   if (written == WRITE_RECORDS && (output->binary || !keeps_form))
-    leading = job_column_count(job);
+    leading = job_field_count(job);
   if (leading > MAX_COLUMNS)
     fatal("%s: %u columns are more than the limit of %d", printable_name(job->layout->source_name),
           leading, MAX_COLUMNS);
   OutputColumn *columns = list_columns(job, written, leading);
-  uint32_t count = leading + job->plan.aggregate_count;
+  uint32_t count = leading + job->aggregate_count;
   if (output->npy)
     describe_array(output, columns, count);
 
-  for (uint32_t k = 0; k < leading; k++)
-    keeps_record &= type_equal(columns[k].type, field_type(job, columns[k].index));
-  for (uint32_t k = 0; k < leading && !keeps_record; k++)
-    columns[k].index = job_field_at(job, columns[k].index);
+  for (uint32_t k = 0; k < leading && keeps_record; k++)
+    keeps_record = type_equal(columns[k].type, field_type(job, k));
+  for (uint32_t k = 0; k < leading && !keeps_record && written == WRITE_RECORDS; k++)
+    columns[k].source = job_column_at(job, k);
   if (written == WRITE_RECORDS && !keeps_record)
-    inputs_demand_width(job->plan.inputs);
+    inputs_demand_width(job->plan.input.inputs);
   output->keeps_record = keeps_record;
   output->columns = keeps_record ? columns + leading : columns;
   output->column_count = keeps_record ? count - leading : count;
+  output->leading_count = keeps_record ? 0 : leading;
 }
 
 static uint8_t *extend(Span *text, size_t size) {
@@ -214,22 +179,20 @@ static void append_own_header(OutputPlan *output, const Layout *layout) {
     *extend(&output->preamble, 1) = output->separator;
 }
 
-static void append_header(Job *job, Span line_end) {
+static void append_header(Job *job, Written written, Span line_end) {
   OutputPlan *output = &job->plan.output;
   const Layout *layout = job->layout;
   if (output->keeps_record)
     append_own_header(output, layout);
   for (uint32_t k = 0; k < output->column_count; k++) {
-    const OutputColumn *column = &output->columns[k];
     if (k || output->keeps_record)
       *extend(&output->preamble, 1) = output->separator;
-    if (column->kind == COLUMN_AGGREGATE) {
-      append_name(output, span_of_string(job->aggregate_names[column->index]));
-      continue;
-    }
-    uint32_t index = job->plan.fields[column->index].column;
-    if (index < layout->names.count)
-      append_name(output, layout->names.at[index]);
+    if (k >= output->leading_count)
+      append_name(output, span_of_string(job->result_names[k - output->leading_count]));
+    else if (written == WRITE_GROUPS)
+      append_name(output, job->groups[k].name);
+    else if (k < layout->names.count)
+      append_name(output, layout->names.at[k]);
   }
   append(&output->preamble,
          output->keeps_record && layout->header_end.size ? layout->header_end : line_end);
@@ -249,14 +212,11 @@ static void write_preamble(Job *job, Written written) {
       !csv_ends_record(&layout->dialect, preamble->bytes[preamble->size - 1], 0))
     append(preamble, line_end);
   if (layout->has_header)
-    append_header(job, line_end);
+    append_header(job, written, line_end);
 }
 
-const Plan *job_finish(Job *job, Written written) {
-  if (job->layout->dialect.form == FORM_BINARY)
-    job->plan.record_size = job->layout->dialect.width;
+void job_finish(Job *job, Written written) {
   choose_columns(job, written, choose_form(job));
   if (!job->plan.output.binary)
     write_preamble(job, written);
-  return &job->plan;
 }

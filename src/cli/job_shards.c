@@ -1,6 +1,6 @@
+/* Opening the states of other shards, and writing the recipe that they must agree in. */
 #include "cli/job_shards.h"
 
-#include "aggregate/accumulators.h"
 #include "base/quote.h"
 #include "cli/options.h"
 #include "io/state.h"
@@ -38,24 +38,24 @@ static const char *misfit_for_reading(const InputOptions *input, const Layout *l
 
 Inputs *job_start_inputs(Job *job, char *const *files, size_t file_count) {
   static char *const STDIN_ALONE[] = {"-"};
-  Plan *plan = &job->plan;
+  Shards *shards = &job->shards;
   const InputOptions *input = &job->input;
-  bool merges = plan->merges && plan->command == COMMAND_REDUCE;
+  bool merges = job->merges;
   if (merges)
-    plan->earlier = states_open(file_count ? files : STDIN_ALONE, GREATER(file_count, 1));
+    shards->earlier = states_open(file_count ? files : STDIN_ALONE, GREATER(file_count, 1));
   else if (job->earlier.count)
-    plan->earlier = states_open(job->earlier.names, job->earlier.count);
+    shards->earlier = states_open(job->earlier.names, job->earlier.count);
   if (job->later.count)
-    plan->later = states_open(job->later.names, job->later.count);
+    shards->later = states_open(job->later.names, job->later.count);
 
-  const Layout *layout = plan->earlier ? states_layout(plan->earlier) : NULL;
+  const Layout *layout = shards->earlier ? states_layout(shards->earlier) : NULL;
   const char *option = !layout ? NULL : (merges ? misfit : misfit_for_reading)(input, layout);
   if (option)
     fatal("%s: the state was made with other options: %s differs",
           printable_name(layout->source_name), option);
   job->follows_a_shard = layout && !merges;
   if (merges && !layout)
-    layout = &plan->earlier->head.layout;
+    layout = &shards->earlier->head.layout;
   else if (!layout && job->like)
     layout = inputs_layout(inputs_start(input, &job->like, 1));
   if (!layout || (layout->is_empty && !merges))
@@ -63,9 +63,12 @@ Inputs *job_start_inputs(Job *job, char *const *files, size_t file_count) {
   return inputs_start_like(input, files, file_count, layout);
 }
 
-static void put_field(FILE *text, const char *before, const Plan *plan, uint32_t field) {
-  uint32_t column = plan->fields[field].column;
-  fprintf(text, "%s%" PRIu32, before, column == WHOLE_RECORD ? 0 : column + 1);
+static void put_column(FILE *text, const char *before, const Projection *columns, uint32_t id) {
+  uint32_t field = columns->fields[id].column;
+  if (field == COMPUTED)
+    fprintf(text, "%s(%s)", before, columns->columns[id].name);
+  else
+    fprintf(text, "%s%" PRIu32, before, field == WHOLE_RECORD ? 0 : field + 1);
 }
 
 static void put_option(FILE *text, const char *option, const char *argument) {
@@ -73,28 +76,25 @@ static void put_option(FILE *text, const char *option, const char *argument) {
     fprintf(text, "%s%s", option, argument);
 }
 
-static void put_aggregates(FILE *text, const Plan *plan) {
-  const Accumulators *accumulators = accumulators_plan(plan, false);
-  for (uint32_t i = 0; i < plan->aggregate_count; i++) {
-    const Aggregate *aggregate = &plan->aggregates[i];
-    const Node *node = aggregate->node == NONE ? NULL : &plan->nodes[aggregate->node];
+static void put_aggregates(FILE *text, const Aggregation *aggregation) {
+  const Aggregate *end = aggregation->aggregates + aggregation->aggregate_count;
+  for (const Aggregate *aggregate = aggregation->aggregates; aggregate < end; aggregate++) {
     fprintf(text, " -a %s", aggregate->operation->name);
     if (strcmp(aggregate->operation->name, "p") == 0)
       fprintf(text, "(%" PRIu64 "e-%d)", aggregate->parameter, aggregate->parameter_scale);
-    if (node && node->kind == NODE_FIELD)
-      put_field(text, ":", plan, node->field);
-    else if (node)
-      fprintf(text, ":(%s)", node->spelling);
+    if (aggregate->column != NONE)
+      put_column(text, ":", &aggregation->plan->input.columns, aggregate->column);
     if (aggregate->operation->takes != TAKES_NUMBER &&
-        accumulators->accumulators[accumulators->of_aggregate[i].main].numeric)
+        aggregation->accumulators[aggregate->main].numeric)
       fputs(":n", text);
   }
 }
 
 static void put_keys(FILE *text, Job *job, const KeyOptions *keys) {
-  for (const ColumnRef *key = job->keys.items; key < job->keys.items + job->keys.count; key++) {
-    put_field(text, " -k ", &job->plan, job_field(job, key));
-    put_option(text, ":", job_find(job, key).modifiers);
+  for (size_t k = 0; k < BUFFER_COUNT(job->keys, Operand); k++) {
+    FoundColumn key = job_column(job, (Operand *)job->keys.bytes + k);
+    put_column(text, " -k ", &job->plan.input.columns, key.id);
+    put_option(text, ":", key.modifiers);
   }
   put_option(text, " -", keys->modifiers);
   put_option(text, " -", keys->reverse ? "r" : NULL);
@@ -104,24 +104,27 @@ static void put_keys(FILE *text, Job *job, const KeyOptions *keys) {
 }
 
 /* All that the meaning of a state depends on besides its layout, with columns by number. */
-static const char *recipe(Job *job, const KeyOptions *keys) {
-  const Plan *plan = &job->plan;
+static const char *recipe(Job *job, const KeyOptions *keys, const Aggregation *aggregation,
+                          bool backward) {
+  const InputPlan *plan = &job->plan.input;
   char *result;
   size_t size;
   FILE *text = open_memstream(&result, &size);
   if (!text)
     fatal("memory exhausted");
-  fputs(command_name(plan->command), text);
+  fputs(command_name(job->plan.command), text);
+  for (const Filter *filter = plan->filters; filter < plan->filters + plan->filter_count; filter++)
+    put_column(text, " --where ", &filter->columns, filter->condition);
   for (uint32_t i = 0; i < job->group_count; i++) {
-    put_field(text, i ? "," : " -G ", plan, job->groups[i].field);
+    put_column(text, i ? "," : " -G ", &plan->columns, job->groups[i].id);
     put_option(text, ":", job->groups[i].modifiers);
   }
   if (keys)
     put_keys(text, job, keys);
-  put_option(text, " --", plan->runs ? "runs" : NULL);
-  put_option(text, " -", plan->backward ? "r" : NULL);
-  if (plan->command != COMMAND_RANK)
-    put_aggregates(text, plan);
+  put_option(text, " --", aggregation && aggregation->adjacent ? "runs" : NULL);
+  put_option(text, " -", backward ? "r" : NULL);
+  if (aggregation)
+    put_aggregates(text, aggregation);
   for (const uint8_t *token = plan->style.missing; *token; token += 1 + *token)
     fprintf(text, " --na %.*s", *token, token + 1);
   if (plan->style.thousands_size)
@@ -131,40 +134,35 @@ static const char *recipe(Job *job, const KeyOptions *keys) {
   return result;
 }
 
-static void check_shardable(const Job *job, const char *option) {
-  const Plan *plan = &job->plan;
-  for (uint32_t i = 0; i < plan->aggregate_count; i++)
-    if (plan->aggregates[i].operation->accumulator == ACCUMULATOR_PRODUCT)
-      fatal("%s does not go with prod, whose rounding depends on every record before", option);
-  if (plan->command == COMMAND_REDUCE)
-    return;
-  options_exclude(plan->partial && job->earlier.count, option, "--resume");
-  options_exclude(plan->partial && job->later.count, option, "--ahead");
-  options_exclude(plan->runs, option, "--runs");
-  options_exclude(plan->reset_field != NONE, option, "--reset");
-  options_exclude(plan->output.npy, option,
-                  "NumPy output, whose pieces cannot be joined; use --to raw");
-  for (uint32_t i = 0; plan->ordering && i < plan->ordering->key_count; i++)
-    options_exclude(plan->ordering->keys[i].kind == KEY_RANDOM, option, "a random order");
+const char *job_shard_option(const Job *job) {
+  const Shards *shards = &job->shards;
+  if (!shards->partial && !shards->earlier && !shards->later)
+    return NULL;
+  return shards->partial   ? "--partial"
+         : job->merges     ? "--merge"
+         : shards->earlier ? "--resume"
+                           : "--ahead";
 }
 
-const Plan *job_finish_shards(Job *job, const KeyOptions *keys) {
-  Plan *plan = &job->plan;
-  if (!plan->partial && !plan->earlier && !plan->later)
-    return plan;
-  check_shardable(job, plan->partial   ? "--partial"
-                       : plan->merges  ? "--merge"
-                       : plan->earlier ? "--resume"
-                                       : "--ahead");
-  plan->recipe = recipe(job, keys);
-  if (plan->partial || job->follows_a_shard)
-    plan->output.preamble.size = 0;
-  plan->output.npy &= !plan->partial;
-  plan->writes_total &= !plan->later;
+Shards job_finish_shards(Job *job, const KeyOptions *keys, const Aggregation *aggregation,
+                         bool backward) {
+  Shards shards = job->shards;
+  OutputPlan *output = &job->plan.output;
+  const char *option = job_shard_option(job);
+  if (!option)
+    return shards;
+  if (aggregation && aggregation->ordered)
+    fatal("%s does not go with prod, whose rounding depends on every record before", option);
+  options_exclude(shards.partial && job->earlier.count, option, "--resume");
+  options_exclude(shards.partial && job->later.count, option, "--ahead");
+  options_exclude(output->npy && job->plan.command != COMMAND_REDUCE, option,
+                  "NumPy output, whose pieces cannot be joined; use --to raw");
+  shards.recipe = recipe(job, keys, aggregation, backward);
+  if (shards.partial || job->follows_a_shard)
+    output->preamble.size = 0;
+  output->npy &= !shards.partial;
   /* An empty file has no columns to hold against those of other shards, and no row to write. */
   if (job->layout->is_empty)
-    plan->later = NULL;
-  if (plan->command == COMMAND_SCAN && (plan->backward ? plan->later : plan->earlier))
-    plan->resume_count = plan->backward ? job->later.count : job->earlier.count;
-  return plan;
+    shards.later = NULL;
+  return shards;
 }

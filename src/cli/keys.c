@@ -45,8 +45,11 @@ static Key column_key(const ColumnKey *column, Modifiers set, KeyKind otherwise)
   if (modifiers_conflict(set))
     fatal("key %s: the modifiers \"%s\" are incompatible", quoted_string(column->spelling),
           modifiers_text(set & ~modifiers_of("bfr")));
-  Key key = key_of_modifiers(set, column->type.kind == TYPE_BYTES ? KEY_TEXT : otherwise);
-  key.field = column->field;
+  otherwise = column->is_computed               ? KEY_NUMBER
+              : column->type.kind == TYPE_BYTES ? KEY_TEXT
+                                                : otherwise;
+  Key key = key_of_modifiers(set, otherwise);
+  key.field = column->field, key.is_computed = column->is_computed;
   if (type_is_numeric(column->type)) {
     if (has_any(set, "dhiMRstV"))
       fatal("key %s: a binary number takes no modifier \"%s\"", quoted_string(column->spelling),

@@ -17,10 +17,11 @@ KeySpec key_spec_parse(const char *spelling);
 
 /* A key whose column has been found. */
 typedef struct {
-  uint32_t field; /* in Plan.fields */
+  uint32_t field; /* the batch's column */
   Type type;
   const char *modifiers;
   const char *spelling; /* for messages */
+  bool is_computed;
 } ColumnKey;
 
 /* The options that bear on every key of -k, or without any on those of -G. Zeros are the defaults.
@@ -37,6 +38,6 @@ typedef struct {
 const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t group_count,
                                  const KeyOptions *options);
 
-/* Plan.grouping: keys that are equal exactly within a group, in no useful order.  */
+/* Keys that are equal exactly within a group, in no useful order.  */
 const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
                                    const KeyOptions *options);

@@ -28,6 +28,7 @@ static const char SHARED_HELP[] =
     "                          " TYPE_NAME_LIST " bN\n"
     "      --npy               a NumPy array, 1-D or 2-D\n"
     "      --like=FILE         read a shard as if it followed FILE, the first shard\n"
+    "      --where=EXPR        use only the records for which EXPR is true\n"
     "\nOutput:\n"
     "  -o, --output=FILE       replace FILE on success; it may be an input\n"
     "  -p, --precision=N       round numeric results to N decimals\n"
@@ -211,10 +212,10 @@ static void take_header(InputOptions *input, HeaderChoice choice) {
 }
 
 static void take_groups(Job *job, const char *argument) {
-  uint32_t first = job->group_list.count;
-  column_list_parse(&job->group_list, argument, KEY_MODIFIER_LETTERS, "-G");
-  for (uint32_t k = first; k < job->group_list.count; k++)
-    job_mention(job, &job->group_list.items[k]);
+  size_t first = BUFFER_COUNT(job->group_list, Operand);
+  operand_list_parse(&job->group_list, argument, KEY_MODIFIER_LETTERS, "-G");
+  for (size_t k = first; k < BUFFER_COUNT(job->group_list, Operand); k++)
+    job_mention(job, (Operand *)job->group_list.bytes + k);
 }
 
 static void take_precision(OutputPlan *output, const char *argument) {
@@ -321,11 +322,14 @@ void options_take(Job *job, int option, const char *argument) {
     job->like = (char *)argument;
     break;
   case OPTION_PARTIAL:
-    job->plan.partial = true;
+    job->shards.partial = true;
     break;
   case OPTION_RESUME:
   case OPTION_AHEAD:
     file_list_add(option == OPTION_RESUME ? &job->earlier : &job->later, (char *)argument);
+    break;
+  case OPTION_WHERE:
+    job_add_condition(job, argument);
     break;
   case OPTION_JOIN:
     job->joins = true;

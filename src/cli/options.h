@@ -30,6 +30,7 @@ enum {
   OPTION_RESUME,
   OPTION_AHEAD,
   OPTION_JOIN,
+  OPTION_WHERE,
   OPTION_OWN /* a command numbers its own long options from here */
 };
 
@@ -66,7 +67,8 @@ enum {
   {"stats", no_argument, NULL, OPTION_STATS},                                                      \
   {"thousands", required_argument, NULL, OPTION_THOUSANDS},                                        \
   {"to", required_argument, NULL, OPTION_TO},                                                      \
-  {"tsv", no_argument, NULL, OPTION_TSV}
+  {"tsv", no_argument, NULL, OPTION_TSV},                                                          \
+  {"where", required_argument, NULL, OPTION_WHERE}
 
 /* For gscan and grank. */
 #define SHARD_LONG_OPTIONS                                                                         \

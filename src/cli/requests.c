@@ -64,7 +64,7 @@ static Method parse_method(Command command, const char *spelling) {
     operation++;
   if (!operation->name)
     reject_operation(command, spelling);
-  Aggregate aggregate = {.operation = operation, .node = NONE};
+  Aggregate aggregate = {.operation = operation, .column = NONE};
   if (is_named(operation, "median"))
     aggregate.parameter = 5, aggregate.parameter_scale = 1;
   else if (is_named(operation, "p"))
@@ -74,19 +74,11 @@ static Method parse_method(Command command, const char *spelling) {
   return (Method){aggregate, spelling};
 }
 
-static WrittenOperand parse_operand(const char **text) {
-  WrittenOperand operand = {0};
-  const char *start = *text += strspn(*text, " ");
-  if (*start != '(') {
-    *text = column_item_end(start, ",=", "-a");
-    operand.column = column_ref_parse(start, (size_t)(*text - start), "s", "-a");
-    return operand;
-  }
-  operand.expression = expression_parse(text);
-  *text += strspn(*text, " ");
-  if (**text && !strchr(",=", **text))
-    fatal("-a: %s: put the whole expression in parentheses, or a name in double quotes",
-          printable(start, strlen(start)));
+/* Here a parenthesis always starts an expression, so its trouble need not wait. */
+static Operand parse_operand(const char **text) {
+  Operand operand = operand_parse(text, ",=", "s", "-a");
+  if (operand.expression.trouble && *operand.text == '(')
+    fatal("%s", operand.expression.trouble);
   return operand;
 }
 
@@ -103,8 +95,7 @@ Request request_parse(Command command, const char *text) {
   }
   while (*at && *at != '=') {
     at++;
-    request.operands =
-        reallocate(request.operands, request.operand_count + 1, sizeof(WrittenOperand));
+    request.operands = reallocate(request.operands, request.operand_count + 1, sizeof(Operand));
     request.operands[request.operand_count++] = parse_operand(&at);
   }
   if (*at == '=' && !at[1])

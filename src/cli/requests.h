@@ -1,22 +1,18 @@
 /* The syntax of -a: OP[,OP...][:OPERAND[,OPERAND...]][=NAME]. */
 #pragma once
 
-#include "cli/expression.h"
+#include "cli/operands.h"
+#include "plan/aggregation.h"
 
 typedef struct {
   Aggregate aggregate;  /* with no operand yet */
   const char *spelling; /* such as "p99.9" */
 } Method;
 
-typedef struct {
-  Expression expression; /* with no terms if the operand is a column */
-  ColumnRef column;
-} WrittenOperand;
-
 /* One -a. Each method applies to each operand. */
 typedef struct {
   Method *methods;
-  WrittenOperand *operands;
+  Operand *operands;
   uint32_t method_count, operand_count;
   const char *names; /* what follows the `=`, or NULL */
 } Request;

@@ -64,7 +64,6 @@ static const struct option LONG_OPTIONS[] = {
     {NULL, 0, NULL, 0}};
 
 typedef struct {
-  Job *job;
   SortOptions options;
   char **argv;
   const char *files0_from;
@@ -138,7 +137,7 @@ static void modifier_add(SortOptions *options, int letter) {
 /* These give false for an option that is not theirs. */
 static bool gnu_option_take(Parser *parser, int option) {
   SortOptions *options = &parser->options;
-  Plan *plan = &parser->job->plan;
+  SortPlan *plan = &options->plan;
   switch (option) {
   case OPERAND:
     operand_take(parser, optarg);
@@ -169,10 +168,10 @@ static bool gnu_option_take(Parser *parser, int option) {
     optind -= optarg == parser->argv[optind - 1] && optarg[strspn(optarg, "0123456789")];
     break;
   case OPTION_BATCH_SIZE:
-    plan->resources.merge_width = batch_size_parse(optarg);
+    plan->runs.merge_width = batch_size_parse(optarg);
     break;
   case OPTION_COMPRESS_PROGRAM:
-    set_once(&plan->resources.compress_program, "compress programs");
+    set_once(&plan->runs.compress_program, "compress programs");
     break;
   case OPTION_RANDOM_SOURCE:
     set_once(&options->key_options.random_source, "random sources");
@@ -191,17 +190,18 @@ static bool gnu_option_take(Parser *parser, int option) {
   return true;
 }
 
-static bool table_option_take(SortOptions *options, Plan *plan, int option) {
+static bool table_option_take(SortOptions *options, int option) {
+  SortPlan *plan = &options->plan;
   static const char *const KEEP_CHOICES[] = {"first", "last", NULL};
   switch (option) {
   case OPTION_BITS:
     options->key_options.bits = optarg;
     break;
   case OPTION_COUNT:
-    options->counts = true;
+    plan->writes_count = true;
     break;
   case OPTION_INDEX:
-    options->indexes = true;
+    plan->writes_index = true;
     break;
   case OPTION_KEEP:
     options->says_keep = true;
@@ -223,7 +223,7 @@ static bool table_option_take(SortOptions *options, Plan *plan, int option) {
 }
 
 SortOptions sort_options_parse(Job *job, int argc, char **argv) {
-  Parser parser = {.job = job,
+  Parser parser = {.options.plan = {.plan = &job->plan, .limit = NO_LIMIT},
                    .argv = argv,
                    .is_strict = getenv("POSIXLY_CORRECT") != NULL,
                    .takes_plus = standard_allows_plus()};
@@ -236,7 +236,7 @@ SortOptions sort_options_parse(Job *job, int argc, char **argv) {
     int option = getopt_long(argc, argv, SHORT_OPTIONS, long_options_for(argv[optind]), NULL);
     only_files = option == -1;
     if (!only_files && !gnu_option_take(&parser, option) &&
-        !table_option_take(&parser.options, &job->plan, option))
+        !table_option_take(&parser.options, option))
       options_take(job, option, optarg);
   }
   if (parser.files0_from && files->count) {

@@ -12,15 +12,16 @@ typedef struct {
   LineKey obsolescent; /* if that has is_obsolescent set, the key was written +POS -POS */
 } WrittenKey;
 
-/* What the options say beyond that which goes straight into the plan. */
+/* What the options say. */
 typedef struct {
+  SortPlan plan;
   FileList files;
   WrittenKey *keys;
   uint32_t key_count;
   Modifiers modifiers; /* from -n, -r and the like */
   KeyOptions key_options;
   int check; /* 'c', 'C' or 0 */
-  bool stable, counts, indexes, says_keep;
+  bool stable, says_keep;
 } SortOptions;
 
 SortOptions sort_options_parse(Job *job, int argc, char **argv);

@@ -1,7 +1,9 @@
 /* grank: the rank of each record, with the records left in their order. */
 #include "base/fatal.h"
 #include "cli/job_aggregates.h"
+#include "cli/job_input.h"
 #include "cli/job_keys.h"
+#include "cli/job_output.h"
 #include "cli/job_shards.h"
 #include "cli/options.h"
 
@@ -51,6 +53,7 @@ int main(int argc, char **argv) {
   Job job;
   job_start(&job, COMMAND_RANK, HELP);
   KeyOptions keys = {.numeric = true};
+  RankPlan plan = {&job.plan, .limit = NO_LIMIT};
   bool only = false;
   for (int option;
        (option = getopt_long(argc, argv, "a:k:r" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
@@ -63,7 +66,7 @@ int main(int argc, char **argv) {
     else if (option == OPTION_BITS)
       keys.bits = optarg;
     else if (option == OPTION_LIMIT)
-      job.plan.limit = option_count("--limit", optarg);
+      plan.limit = option_count("--limit", optarg);
     else if (option == OPTION_LOCALE)
       keys.locale = optarg;
     else if (option == OPTION_ONLY)
@@ -75,11 +78,16 @@ int main(int argc, char **argv) {
   }
 
   job_open(&job, argv + optind, (size_t)(argc - optind));
-  job.plan.ordering = job_ordering(&job, &keys);
+  plan.ordering = job_ordering(&job, &keys);
   job_set_aggregates(&job, "min");
-  const char *first = job.plan.aggregates->operation->name;
-  if (job.plan.limit != NO_LIMIT && (!strcmp(first, "percent") || !strcmp(first, "cume")))
+  plan.methods = job.aggregates, plan.method_count = job.aggregate_count;
+  const char *first = plan.methods->operation->name;
+  if (plan.limit != NO_LIMIT && (!strcmp(first, "percent") || !strcmp(first, "cume")))
     fatal("--limit counts by the first method, and %s is never above 1; put min first", first);
   job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS);
-  run_rank(job_finish_shards(&job, &keys));
+  plan.shards = job_finish_shards(&job, &keys, NULL, false);
+  for (uint32_t i = 0; plan.shards.recipe && i < plan.ordering->key_count; i++)
+    options_exclude(plan.ordering->keys[i].kind == KEY_RANDOM, job_shard_option(&job),
+                    "a random order");
+  run_rank(&plan);
 }

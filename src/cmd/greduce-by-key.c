@@ -1,7 +1,9 @@
 /* greduce-by-key: one row of results for each group of records. */
 #include "base/fatal.h"
 #include "cli/job_aggregates.h"
+#include "cli/job_input.h"
 #include "cli/job_keys.h"
+#include "cli/job_output.h"
 #include "cli/job_shards.h"
 #include "cli/options.h"
 
@@ -41,13 +43,20 @@ static const struct option OPTIONS[] = {
     SHARED_LONG_OPTIONS,
     {0}};
 
+static void check_top(const Aggregate *first) {
+  if (first->operation->gives == GIVES_TEXT)
+    fatal("--top compares the first result, which cannot be a %s", first->operation->name);
+  if (first->as_text && first->operation->gives == GIVES_OPERAND)
+    fatal("--top compares the first result as a number, so its operand cannot be marked :s");
+}
+
 int main(int argc, char **argv) {
   static const char *const ORDERS[] = {"first", "key", NULL};
   Job job;
   job_start(&job, COMMAND_REDUCE, HELP);
-  Plan *plan = &job.plan;
+  ReducePlan plan = {&job.plan, .limit = NO_LIMIT};
   KeyOptions keys = {0};
-  bool by_key = false;
+  bool by_key = false, runs = false;
   for (int option;
        (option = getopt_long(argc, argv, "a:fm" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
     if (option == 'a')
@@ -55,36 +64,38 @@ int main(int argc, char **argv) {
     else if (option == 'f')
       keys.modifiers = "f";
     else if (option == 'm')
-      plan->merges = true;
+      plan.merges = job.merges = true;
     else if (option == OPTION_ORDER)
       by_key = option_choice("--order", optarg, ORDERS) == 1;
     else if (option == OPTION_RUNS)
-      plan->runs = true;
+      runs = true;
     else if (option == OPTION_TIME_FORMAT)
       keys.time_format = optarg;
     else if (option == OPTION_TOP)
-      plan->limit = option_count("--top", optarg);
+      plan.limit = option_count("--top", optarg);
     else
       options_take(&job, option, optarg);
   }
-  if (plan->runs && !job.group_list.count)
+  if (runs && !job.group_list.size)
     fatal("--runs needs -G");
-  options_exclude(plan->runs && by_key, "--runs", "--order key");
+  options_exclude(runs && by_key, "--runs", "--order key");
 
+  job.input.streams = runs, job.plan.input.skips_bare = true;
   job_open(&job, argv + optind, (size_t)(argc - optind));
-  job_set_grouping(&job, &keys);
+  Aggregation *aggregation = &plan.aggregation;
+  *aggregation = job_grouping(&job, &keys);
   if (by_key && job.group_count)
-    plan->ordering = job_ordering(&job, &keys);
+    plan.ordering = job_ordering(&job, &keys);
   job_set_aggregates(&job, "count");
-  if (plan->limit != NO_LIMIT && plan->aggregates[0].operation->gives == GIVES_TEXT)
-    fatal("--top compares the first result, which cannot be a %s",
-          plan->aggregates[0].operation->name);
-  if (plan->limit != NO_LIMIT && plan->aggregates[0].as_text &&
-      plan->aggregates[0].operation->gives == GIVES_OPERAND)
-    fatal("--top compares the first result as a number, so its operand cannot be marked :s");
+  if (plan.limit != NO_LIMIT)
+    check_top(job.aggregates);
   /* An empty file has no header for the one row to stand under. */
   if (job.layout->is_empty && input_expects_header(&job.input))
-    plan->limit = 0;
+    plan.limit = 0;
   job_finish(&job, WRITE_GROUPS);
-  run_reduce(job_finish_shards(&job, &keys));
+  aggregation->adjacent = runs, plan.shards = job.shards;
+  aggregation_finish(aggregation, job.aggregates, job.aggregate_count,
+                     (GroupNeeds){true, plan.limit != NO_LIMIT, reduce_streams(&plan)});
+  plan.shards = job_finish_shards(&job, &keys, aggregation, false);
+  run_reduce(&plan);
 }

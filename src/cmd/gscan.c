@@ -1,7 +1,9 @@
 /* gscan: running sums and other prefix scans. */
 #include "base/quote.h"
 #include "cli/job_aggregates.h"
+#include "cli/job_input.h"
 #include "cli/job_keys.h"
+#include "cli/job_output.h"
 #include "cli/job_shards.h"
 #include "cli/options.h"
 
@@ -46,74 +48,87 @@ static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
                                         SHARED_LONG_OPTIONS,
                                         {0}};
 
-static void check_options(const Job *job, bool resets) {
-  const Plan *plan = &job->plan;
-  if (plan->runs && !job->group_list.count)
+/* What the options say besides the plan's own fields. */
+typedef struct {
+  bool exclusive, runs, only;
+  const char *initial;
+  Operand reset; /* has no spelling without --reset */
+} ScanOptions;
+
+static void check_options(const Job *job, const ScanPlan *plan, const ScanOptions *options) {
+  if (options->runs && !job->group_list.size)
     fatal("--runs needs -G");
-  options_exclude(plan->writes_total && job->group_list.count, "--offsets", "-G");
-  options_exclude(plan->writes_total && resets, "--offsets", "--reset");
+  options_exclude(plan->writes_total && job->group_list.size, "--offsets", "-G");
+  options_exclude(plan->writes_total && options->reset.column.spelling, "--offsets", "--reset");
   options_exclude(plan->writes_total && plan->backward, "--offsets", "-r");
 }
 
-static void check_operations(const Plan *plan) {
-  for (const Aggregate *aggregate = plan->aggregates;
-       aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
-    const char *name = aggregate->operation->name;
+static void check_operations(const Job *job, const ScanPlan *plan) {
+  for (uint32_t i = 0; i < job->aggregate_count; i++) {
+    const char *name = job->aggregates[i].operation->name;
     bool adds = strcmp(name, "sum") == 0 || strcmp(name, "count") == 0;
     options_exclude(plan->writes_total && !adds, "--offsets", name);
-    options_exclude(plan->exclusive && strcmp(name, "delta") == 0, "-x", name);
+    options_exclude(plan->aggregation.exclusive && strcmp(name, "delta") == 0, "-x", name);
   }
 }
 
-static uint32_t reset_field(Job *job, const ColumnRef *column) {
-  uint32_t field = job_field(job, column);
-  if (job->plan.fields[field].type.kind == TYPE_BYTES)
-    fatal("--reset: column %s holds bytes, not numbers", job->plan.field_names[field]);
-  return field;
+static uint32_t reset_column(Job *job, const Operand *operand) {
+  uint32_t id = job_column(job, operand).id;
+  if (job_use(job, id, USED_IN_ARITHMETIC).kind == TYPE_BYTES)
+    fatal("--reset: column %s holds bytes, not numbers", job->plan.input.columns.columns[id].name);
+  return id;
+}
+
+static void plan_scan(Job *job, ScanPlan *plan, const ScanOptions *options) {
+  plan->aggregation = job_grouping(job, &(KeyOptions){0});
+  plan->aggregation.adjacent = options->runs, plan->aggregation.exclusive = options->exclusive;
+  job_set_aggregates(job, "sum");
+  check_operations(job, plan);
+  plan->initial = options->initial ? job_initial(job, options->initial) : NULL;
+  plan->reset = options->reset.column.spelling ? reset_column(job, &options->reset) : NONE;
+  job_finish(job, options->only || !job->mentions_column ? WRITE_RESULTS : WRITE_RECORDS);
+  aggregation_finish(&plan->aggregation, job->aggregates, job->aggregate_count, (GroupNeeds){0});
+  plan->shards = job_finish_shards(job, NULL, &plan->aggregation, plan->backward);
+  plan->writes_total &= !job->later.count;
+  options_exclude(plan->shards.recipe && options->runs, job_shard_option(job), "--runs");
+  options_exclude(plan->shards.recipe && plan->reset != NONE, job_shard_option(job), "--reset");
 }
 
 int main(int argc, char **argv) {
   Job job;
   job_start(&job, COMMAND_SCAN, HELP);
-  Plan *plan = &job.plan;
-  const char *initial = NULL;
-  ColumnRef reset = {0};
-  bool only = false;
+  ScanPlan plan = {.plan = &job.plan};
+  ScanOptions options = {0};
   for (int option;
        (option = getopt_long(argc, argv, "a:rx" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
     if (option == 'a')
       job_add_request(&job, optarg);
     else if (option == 'r')
-      plan->backward = true;
+      plan.backward = true;
     else if (option == 'x')
-      plan->exclusive = true;
+      options.exclusive = true;
     else if (option == OPTION_INIT)
-      initial = optarg;
+      options.initial = optarg;
     else if (option == OPTION_OFFSETS)
-      plan->writes_total = plan->exclusive = only = true;
+      plan.writes_total = options.exclusive = options.only = true;
     else if (option == OPTION_ONLY)
-      only = true;
+      options.only = true;
     else if (option == OPTION_RESET)
-      reset = column_ref_parse(optarg, strlen(optarg), "", "--reset");
+      options.reset = operand_parse(&(const char *){optarg}, "", "", "--reset");
     else if (option == OPTION_RUNS)
-      plan->runs = true;
+      options.runs = true;
     else
       options_take(&job, option, optarg);
   }
-  if (reset.spelling)
-    job_mention(&job, &reset);
-  check_options(&job, reset.spelling);
-
+  if (options.reset.column.spelling)
+    job_mention(&job, &options.reset);
+  check_options(&job, &plan, &options);
+  job.input.streams = true, job.plan.input.skips_bare = job.shards.partial;
   job_open(&job, argv + optind, (size_t)(argc - optind));
-  job_set_grouping(&job, &(KeyOptions){0});
-  job_set_aggregates(&job, "sum");
-  check_operations(plan);
-  if (initial)
-    job_set_initial(&job, initial);
-  if (reset.spelling)
-    plan->reset_field = reset_field(&job, &reset);
-  job_finish(&job, only || !job.mentions_column ? WRITE_RESULTS : WRITE_RECORDS);
-  if (job_finish_shards(&job, NULL)->partial)
-    run_reduce(plan);
-  run_scan(plan);
+  plan_scan(&job, &plan, &options);
+  /* A shard's totals are a reduction's state. */
+  if (plan.shards.partial)
+    run_reduce(&(ReducePlan){&job.plan, plan.aggregation, plan.shards, .backward = plan.backward,
+                             .limit = NO_LIMIT});
+  run_scan(&plan);
 }

@@ -1,7 +1,10 @@
 /* gsort: GNU sort on lines, and a stable sort by columns on tables and binary records. */
 #include "base/quote.h"
 #include "cli/gnu_warnings.h"
+#include "cli/job_aggregates.h"
+#include "cli/job_input.h"
 #include "cli/job_keys.h"
+#include "cli/job_output.h"
 #include "cli/options.h"
 #include "cli/ordering.h"
 #include "cli/sort_options.h"
@@ -58,24 +61,25 @@ static void refuse_pair(bool both_given, const char *second, int letter) {
     fatal("options '-%c%s' are incompatible", letter, second);
 }
 
-static void check_mode(Plan *plan, const SortOptions *options) {
-  if ((options->counts || options->says_keep) && !plan->unique)
-    fatal("%s needs -u", options->counts ? "--count" : "--keep");
+static void check_mode(Job *job, SortOptions *options) {
+  SortPlan *plan = &options->plan;
+  if ((plan->writes_count || options->says_keep) && !plan->unique)
+    fatal("%s needs -u", plan->writes_count ? "--count" : "--keep");
   int check = options->check;
   if (!check)
     return;
   if (options->files.count > 1)
     fatal("extra operand %s not allowed with -%c", shell_quoted_always(options->files.names[1]),
           check);
-  refuse_pair(plan->output.path, "o", check);
-  refuse_pair(options->counts, " --count", check);
-  refuse_pair(options->indexes, " --index", check);
+  refuse_pair(job->plan.output.path, "o", check);
+  refuse_pair(plan->writes_count, " --count", check);
+  refuse_pair(plan->writes_index, " --index", check);
   refuse_pair(plan->limit != NO_LIMIT, " --limit", check);
   plan->check = check == 'c' ? CHECK_AND_TELL : CHECK_QUIETLY;
-  plan->merges = false;
+  plan->merges = false, job->input.only_checks = true;
 }
 
-static void plan_lines(Job *job, const SortOptions *options, bool has_locale) {
+static void plan_lines(Job *job, SortOptions *options, bool has_locale) {
   const KeyOptions *key_options = &options->key_options;
   const char *misplaced = key_options->bits          ? "--bits"
                           : key_options->time_format ? "--time-format"
@@ -86,7 +90,7 @@ static void plan_lines(Job *job, const SortOptions *options, bool has_locale) {
     locale_enter(key_options->locale);
 
   LineKeys keys = {.global = options->modifiers,
-                   .breaks_ties = !options->stable && !job->plan.unique,
+                   .breaks_ties = !options->stable && !options->plan.unique,
                    .separator = job->input.separator};
   for (uint32_t i = 0; i < options->key_count; i++) {
     const WrittenKey *key = &options->keys[i];
@@ -94,18 +98,18 @@ static void plan_lines(Job *job, const SortOptions *options, bool has_locale) {
                                                          : line_key_parse(key->spelling));
   }
   line_keys_inherit(&keys);
-  if (job->plan.debug) {
+  if (options->plan.debug) {
     refuse_pair(options->check || job->plan.output.path, " --debug",
                 options->check ? options->check : 'o');
     gnu_warnings_print(&keys, has_locale || key_options->locale);
   }
-  job->plan.ordering = line_keys_ordering(&keys, key_options->random_source);
-  check_mode(&job->plan, options);
+  options->plan.ordering = line_keys_ordering(&keys, key_options->random_source);
+  check_mode(job, options);
   job_open(job, options->files.names, options->files.count);
 }
 
-static void plan_columns(Job *job, const SortOptions *options) {
-  if (job->plan.debug)
+static void plan_columns(Job *job, SortOptions *options) {
+  if (options->plan.debug)
     fatal("--debug applies only to lines, and not with -G, a table or binary input");
   setlocale(LC_ALL, "C");
   for (uint32_t i = 0; i < options->key_count; i++) {
@@ -114,27 +118,27 @@ static void plan_columns(Job *job, const SortOptions *options) {
       fatal("key %s applies only to lines; use -k", quoted_string(key->spelling));
     job_add_key(job, key->spelling);
   }
-  check_mode(&job->plan, options);
+  check_mode(job, options);
   job_open(job, options->files.names, options->files.count);
   KeyOptions key_options = options->key_options;
   key_options.modifiers = modifiers_text(options->modifiers & ~modifiers_of("r"));
   key_options.reverse = has_any(options->modifiers, "r");
-  key_options.unique = job->plan.unique;
-  job->plan.ordering = job_ordering(job, &key_options);
+  key_options.unique = options->plan.unique;
+  options->plan.ordering = job_ordering(job, &key_options);
 }
 
 /* A shard stays in the form of the input, and keeps every record that the merge may need. */
 static void plan_partial(Job *job, SortOptions *options) {
-  Plan *plan = &job->plan;
-  options_exclude(options->indexes, "--partial", "--index");
+  SortPlan *plan = &options->plan;
+  options_exclude(plan->writes_index, "--partial", "--index");
   options_exclude(options->check, "--partial", "-c");
   options_exclude(plan->debug, "--partial", "--debug");
   for (uint32_t i = 0; i < plan->ordering->key_count; i++)
     if (plan->ordering->keys[i].kind == KEY_RANDOM && !options->key_options.random_source)
       fatal("--partial: shards agree on a random order only with --random-source");
   job->to = TO_SAME, job->out_types = NULL, job->out_type_count = 0;
-  if (options->counts)
-    options->counts = plan->unique = false, plan->limit = NO_LIMIT;
+  if (plan->writes_count)
+    plan->writes_count = plan->unique = false, plan->limit = NO_LIMIT;
 }
 
 int main(int argc, char **argv) {
@@ -147,15 +151,17 @@ int main(int argc, char **argv) {
     plan_lines(&job, &options, has_locale);
   else
     plan_columns(&job, &options);
-  if (job.plan.partial)
+  SortPlan *plan = &options.plan;
+  if (job.shards.partial)
     plan_partial(&job, &options);
-  if (options.indexes)
-    job_add_aggregate(&job, "index", "index");
-  if (options.counts)
-    job_add_aggregate(&job, "count", "count");
-  job_finish(&job, options.indexes ? WRITE_RESULTS : WRITE_RECORDS);
+  if (plan->writes_index)
+    job_add_aggregate(&job, "index");
+  if (plan->writes_count)
+    job_add_aggregate(&job, "count");
+  plan->runs.may_be_disordered = plan->merges;
+  job_finish(&job, plan->writes_index ? WRITE_RESULTS : WRITE_RECORDS);
   if (reads_lines) /* these have no separator of their own to go before a count */
     job.plan.output.separator =
         job.input.separator == NO_SEPARATOR ? ' ' : (uint8_t)job.input.separator;
-  run_sort(&job.plan);
+  run_sort(plan);
 }

@@ -1,15 +1,17 @@
+/* Loading the GPU's back end, and estimating whether a job repays its start. */
 #include "exec/device.h"
 
 #include "backend/cpu/cpu.h"
-#include "base/budget.h"
 #include "base/fatal.h"
 #include "base/limits.h"
+#include "base/sequencer.h"
 #include "base/threads.h"
 #include "exec/stats.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
 #include <linux/limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,29 +34,28 @@ enum {
   OWN_MEMORY = 6 << 20           /* code, stacks and what malloc holds back */
 };
 
-static size_t memory_of_host(const Plan *plan) {
-  static size_t memory;
-  if (!memory) {
-    /* Asking would take longer than such a job does. */
-    bool small = inputs_size(plan->inputs) < SMALL_INPUT;
-    memory = small ? SMALL_INPUT_MEMORY : budget_of_host(SIZE_MAX).size;
-    if (plan->resources.memory)
-      memory =
-          LESSER(memory, plan->resources.memory - LESSER(plan->resources.memory / 4, OWN_MEMORY));
-    memory = GREATER(memory, LEAST_MEMORY);
-  }
-  return memory;
+static struct {
+  const Resources *resources;
+  uint64_t input_size;
+  unsigned threads;
+  Executor *cpu;
+} devices;
+
+void devices_open(const Resources *resources, uint64_t input_size, uint32_t record_size) {
+  size_t given = resources->memory;
+  size_t limit = given ? GREATER(given - LESSER(given / 4, OWN_MEMORY), LEAST_MEMORY) : SIZE_MAX;
+  /* Asking the machine would take longer than a small job does. */
+  Budget budget = input_size < SMALL_INPUT ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
+                                           : budget_of_host(limit);
+  devices.resources = resources, devices.input_size = input_size;
+  devices.threads = resources->threads ? resources->threads : usable_cores();
+  devices.cpu = executor_prepare(false, devices.threads, record_size, budget.size);
+  devices.cpu->budget = budget;
+  host_fit_chunks(GREATER(budget.size / 64 / devices.cpu->worker_count, 4096));
+  executor_start(devices.cpu, cpu_backend());
 }
 
-Executor *cpu_executor(const Plan *plan) {
-  static Executor *executor;
-  if (!executor) {
-    executor = executor_prepare(plan, false, memory_of_host(plan));
-    host_fit_chunks(GREATER(memory_of_host(plan) / 64 / executor->worker_count, 4096));
-    executor_start(executor, cpu_backend(), memory_of_host(plan));
-  }
-  return executor;
-}
+Executor *cpu_executor(void) { return devices.cpu; }
 
 static void fail_on_gpu(const char *what, const char *why) { fatal("GPU: %s: %s", what, why); }
 
@@ -83,7 +84,6 @@ static struct {
 } gpu;
 
 static void open_backend(void) {
-  const Resources *resources = &gpu.prepared->plan->resources;
   void *library = load_library(), *entry = library ? dlsym(library, BACKEND_ENTRY) : NULL;
   if (!entry) {
     gpu.reason = printable_name(dlerror());
@@ -91,7 +91,7 @@ static void open_backend(void) {
   }
   OpenBackend *open;
   memcpy(&open, &entry, sizeof open);
-  BackendRequest request = {BACKEND_INTERFACE, resources->gpu_index, fail_on_gpu};
+  BackendRequest request = {BACKEND_INTERFACE, devices.resources->gpu_index, fail_on_gpu};
   gpu.backend = open(&request, &gpu.reason);
 }
 
@@ -103,12 +103,23 @@ static void open_or_touch(void *context, unsigned index) {
     open_backend();
 }
 
+/* An integrated GPU fills the same memory as the host. */
+static Budget budget_of_gpu(const Backend *backend) {
+  if (backend->is_integrated)
+    return budget_take(host_budget(), 2);
+  return (Budget){.size = size_setting("GFILTERS_GPU_MEMORY", backend->free_memory / 8 * 7)};
+}
+
+static bool is_roomy(const Backend *backend) {
+  return (backend->is_integrated ? budget_left(host_budget()) / 2 : backend->free_memory) >=
+         LEAST_USEFUL_CARD;
+}
+
 static void *start_gpu(void *unused) {
   run_threads(2, open_or_touch, NULL);
-  bool demanded = gpu.prepared->plan->resources.device == DEVICE_GPU;
-  if (gpu.backend && (demanded || gpu.backend->free_memory >= LEAST_USEFUL_CARD)) {
-    size_t memory = size_setting("GFILTERS_GPU_MEMORY", gpu.backend->free_memory / 8 * 7);
-    executor_start(gpu.prepared, gpu.backend, memory);
+  if (gpu.backend && (devices.resources->device == DEVICE_GPU || is_roomy(gpu.backend))) {
+    gpu.prepared->budget = budget_of_gpu(gpu.backend);
+    executor_start(gpu.prepared, gpu.backend);
     stats_device(gpu.backend->name);
     gpu.ready = gpu.prepared;
   } else {
@@ -118,16 +129,15 @@ static void *start_gpu(void *unused) {
   return unused;
 }
 
-static void prepare_gpu(const Plan *plan) {
-  cpu_executor(plan);
+static void prepare_gpu(void) {
   /* Each connection adds to the start; workers overlap well enough on a few. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
-  gpu.prepared = executor_prepare(plan, true, memory_of_host(plan));
+  gpu.prepared = executor_prepare(true, devices.threads, 0, host_budget()->size);
   gpu.state = GPU_TRIED;
 }
 
-void gpu_start_ahead(const Plan *plan) {
-  prepare_gpu(plan);
+void gpu_start_ahead(void) {
+  prepare_gpu();
   pthread_t starter;
   if (pthread_create(&starter, NULL, start_gpu, NULL))
     return;
@@ -137,8 +147,8 @@ void gpu_start_ahead(const Plan *plan) {
 
 Executor *gpu_if_ready(void) { return gpu.ready; }
 
-static bool pays(const Plan *plan, double seconds, uint64_t bytes, double start_seconds) {
-  double cores = cpu_executor(plan)->coordinator.threads;
+static bool pays(double seconds, uint64_t bytes, double start_seconds) {
+  double cores = cpu_executor()->coordinator.threads;
   double rate = LESSER(BUS_BYTES_PER_SECOND, cores * CORE_READ_BYTES_PER_SECOND);
   /* To see the GPU join a small job, the tests make it pay from the Nth time of asking. */
   static size_t asked;
@@ -148,33 +158,37 @@ static bool pays(const Plan *plan, double seconds, uint64_t bytes, double start_
   return seconds / cores > start_seconds + (double)bytes / rate;
 }
 
-bool gpu_may_join(const Plan *plan) {
-  return plan->resources.device == DEVICE_AUTO && gpu.state == GPU_UNTRIED;
+bool may_prefer_cpu(const Executor *executor) {
+  return executor != devices.cpu && devices.resources->device == DEVICE_AUTO;
 }
 
-bool gpu_would_pay(const Plan *plan, double seconds, uint64_t bytes, bool start_is_hidden) {
-  return gpu_may_join(plan) &&
-         pays(plan, seconds, bytes, start_is_hidden ? GPU_EXIT_SECONDS : GPU_START_SECONDS);
+bool gpu_may_join(void) {
+  return devices.resources->device == DEVICE_AUTO && gpu.state == GPU_UNTRIED;
 }
 
-Executor *choose_executor(const Plan *plan, double seconds, uint64_t bytes) {
-  bool demanded = plan->resources.device == DEVICE_GPU;
-  if (gpu.state == GPU_UNTRIED && (demanded || gpu_would_pay(plan, seconds, bytes, false))) {
+bool gpu_would_pay(double seconds, uint64_t bytes, bool start_is_hidden) {
+  return gpu_may_join() &&
+         pays(seconds, bytes, start_is_hidden ? GPU_EXIT_SECONDS : GPU_START_SECONDS);
+}
+
+Executor *choose_executor(double seconds, uint64_t bytes) {
+  bool demanded = devices.resources->device == DEVICE_GPU;
+  if (gpu.state == GPU_UNTRIED && (demanded || gpu_would_pay(seconds, bytes, false))) {
     stats_phase("start", 0);
-    prepare_gpu(plan);
+    prepare_gpu();
     start_gpu(NULL);
     if (demanded && !gpu.ready)
       fatal("cannot use the GPU: %s; --device auto or cpu works without one", gpu.reason);
   }
-  if (gpu.state == GPU_STARTING && pays(plan, seconds, bytes, GPU_START_SECONDS / 2)) {
+  if (gpu.state == GPU_STARTING && pays(seconds, bytes, GPU_START_SECONDS / 2)) {
     sequencer_wait(&gpu.started, 1);
     gpu.state = GPU_TRIED;
   }
-  return gpu.ready && (demanded || pays(plan, seconds, bytes, 0)) ? gpu.ready : cpu_executor(plan);
+  return gpu.ready && (demanded || pays(seconds, bytes, 0)) ? gpu.ready : cpu_executor();
 }
 
-Executor *choose_stream_executor(const Plan *plan, double cost, unsigned crossings) {
-  uint64_t size = inputs_size(plan->inputs) == UNKNOWN_SIZE ? 0 : inputs_size(plan->inputs);
-  Executor *executor = choose_executor(plan, cost * (double)size, crossings * size);
-  return cost ? executor : cpu_executor(plan);
+Executor *choose_stream_executor(double cost, unsigned crossings) {
+  uint64_t size = devices.input_size == UNKNOWN_SIZE ? 0 : devices.input_size;
+  Executor *executor = choose_executor(cost * (double)size, crossings * size);
+  return cost ? executor : cpu_executor();
 }

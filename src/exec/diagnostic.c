@@ -1,12 +1,13 @@
+/* Finding the words for what is wrong, and the option that would cure it. */
 #include "exec/diagnostic.h"
 
 #include "base/quote.h"
 #include "io/first_row.h"
 #include "io/type_names.h"
 #include "record/keys/key_doubt.h"
-#include "record/keys/ordering.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 static const char *with_advice(const char *cause, const char *advice) {
   return advice ? formatted("%s; %s", cause, advice) : cause;
@@ -21,7 +22,7 @@ static bool holds_digit(Span text) {
 
 /* The record without its line end, which one that was cut short lacks. */
 static Span content_of(const Diagnostic *diagnostic) {
-  const Dialect *dialect = &diagnostic->source->dialect;
+  const Dialect *dialect = &diagnostic->source.dialect;
   Span record = diagnostic->record;
   bool has_end = record.size && csv_ends_record(dialect, record.bytes[record.size - 1], 0);
   return has_end ? record_content(dialect, record) : record;
@@ -76,32 +77,14 @@ static const char *advice_on_separator(const Layout *layout, Span text) {
 }
 
 static const char *advice_on_header(const Layout *layout, const Diagnostic *diagnostic) {
-  bool is_first = diagnostic->line == diagnostic->source->first_line;
+  bool is_first = diagnostic->line == diagnostic->source.first_line;
   return is_first && !layout->has_header && !holds_digit(diagnostic->value)
              ? "if this is a header, use -H"
              : NULL;
 }
 
-static const Key *key_on(const Ordering *ordering, uint32_t field, KeyKind kind) {
-  for (uint32_t k = 0; ordering && k < ordering->key_count; k++)
-    if (ordering->keys[k].field == field && ordering->keys[k].kind == kind)
-      return &ordering->keys[k];
-  return NULL;
-}
-
-/* Whether a field must be a number only because nothing marks it as text. */
-static bool could_be_text(const Plan *plan, uint32_t field) {
-  bool is_compared = plan->command == COMMAND_RANK;
-  for (const Aggregate *aggregate = plan->aggregates;
-       aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
-    if (aggregate->node == NONE || plan->nodes[aggregate->node].kind != NODE_FIELD ||
-        plan->nodes[aggregate->node].field != field)
-      continue;
-    if (aggregate->operation->takes == TAKES_NUMBER)
-      return false;
-    is_compared |= aggregate->operation->takes == TAKES_NUMBER_OR_TEXT && !aggregate->as_text;
-  }
-  return is_compared;
+static const Projection *projection_of(const Plan *plan, const Diagnostic *diagnostic) {
+  return diagnostic->projection ? diagnostic->projection : &plan->input.columns;
 }
 
 static bool seems_placeholder(Span value) {
@@ -120,32 +103,24 @@ static bool seems_negative(Span value) {
   return (value.bytes[0] == '(' && last == ')') || last == '-' || take_character(&value) == 0x2212;
 }
 
-/* Whether a field is read as a number only to be written as one. */
-static bool is_only_converted(const Plan *plan, uint32_t field) {
-  for (const Node *node = plan->nodes; node < plan->nodes + plan->node_count; node++)
-    if (node->kind == NODE_FIELD && node->field == field)
-      return false;
-  return plan->output.binary && field != plan->reset_field &&
-         !key_on(plan->ordering, field, KEY_NUMBER) && !key_on(plan->grouping, field, KEY_NUMBER);
-}
-
 static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnostic) {
-  const Layout *layout = inputs_layout(plan->inputs);
+  const Layout *layout = inputs_layout(plan->input.inputs);
   Span value = diagnostic->value;
-  uint32_t field = diagnostic->subject;
-  const char *advice = advice_on_marks(&plan->style, value);
+  const Projection *projection = projection_of(plan, diagnostic);
+  unsigned uses = projection->columns[diagnostic->subject].uses;
+  const char *advice = advice_on_marks(&plan->input.style, value);
   if (advice || (advice = advice_on_separator(layout, value)) ||
       (advice = advice_on_header(layout, diagnostic)))
     return advice;
-  if (plan->fields[field].column == WHOLE_RECORD &&
+  if (projection->fields[diagnostic->subject].column == WHOLE_RECORD &&
       (span_holds(value, ' ') || span_holds(value, '\t')))
     return plan->command == COMMAND_RANK ? "choose a column with -k"
                                          : "choose a column, as in -a sum:2";
   if (seems_negative(value))
     return "a negative number starts with an ASCII \"-\"";
-  if (is_only_converted(plan, field))
+  if (plan->output.binary && !uses)
     return "binary output holds text only as --out-type bN";
-  if (could_be_text(plan, field))
+  if (uses & USED_IN_COMPARING && !(uses & USED_IN_ARITHMETIC))
     return plan->command == COMMAND_RANK ? "mark the key :s for text, or :t for a time"
                                          : "mark the column :s to compare text";
   if (seems_placeholder(value))
@@ -155,20 +130,21 @@ static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnost
 }
 
 static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic) {
-  const Layout *layout = inputs_layout(plan->inputs);
-  const char *value = type_is_numeric(plan->fields[diagnostic->subject].type)
-                          ? "the value"
-                          : quoted_span(diagnostic->value);
+  const Layout *layout = inputs_layout(plan->input.inputs);
+  const char *value =
+      type_is_numeric(column_storage(projection_of(plan, diagnostic), diagnostic->subject))
+          ? "the value"
+          : quoted_span(diagnostic->value);
   switch (diagnostic->kind) {
   case FAULT_NO_SUCH_FIELD: {
     Span content = content_of(diagnostic);
-    uint32_t width = values_split(&diagnostic->source->dialect, content).width;
+    uint32_t width = values_split(&diagnostic->source.dialect, content).width;
     return with_advice(formatted("the line has only %" PRIu32 " field%s", width, plural(width)),
                        advice_on_separator(layout, content));
   }
   case FAULT_NOT_A_NUMBER:
     return with_advice(formatted("%s is not a number", value),
-                       diagnostic->source ? advice_on_number(plan, diagnostic) : NULL);
+                       diagnostic->source.name ? advice_on_number(plan, diagnostic) : NULL);
   case FAULT_NUMBER_TOO_WIDE:
     return formatted("%s is past the limits of %d digits and an exponent of %d", value,
                      NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT);
@@ -178,31 +154,32 @@ static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic)
     if (looks_like_date(diagnostic->value))
       return formatted(
           "%s looks like a date; mark the key :t and give --time-format, or :s for text", value);
-    const char *advice = advice_on_marks(&plan->style, diagnostic->value);
+    const char *advice = advice_on_marks(&plan->input.style, diagnostic->value);
     return formatted("%s looks like a number; mark the key :s for text, or %s", value,
                      advice ? advice : "use --decimal or --thousands");
   }
   default: {
-    const char *format = plan->ordering ? plan->ordering->time_format : "";
-    return *format ? formatted("%s is not a time in the format %s", value, quoted_string(format))
-                   : formatted("%s is not an ISO 8601 time; use --time-format", value);
+    const char *format = plan->input.time_format;
+    return format && *format
+               ? formatted("%s is not a time in the format %s", value, quoted_string(format))
+               : formatted("%s is not an ISO 8601 time; use --time-format", value);
   }
   }
 }
 
 static const char *advice_on_width(const Plan *plan, const Diagnostic *diagnostic,
                                    const Values *values) {
-  const Dialect *dialect = &diagnostic->source->dialect;
+  const Dialect *dialect = &diagnostic->source.dialect;
   Span content = trim_spaces(content_of(diagnostic));
   if (dialect->form == FORM_BLANKS)
     return NULL;
   if (!dialect->quoting && span_holds(content, '"'))
     return "if fields are quoted, use --csv";
   if (dialect->width == 1) {
-    const char *advice = advice_on_marks(&plan->style, content);
+    const char *advice = advice_on_marks(&plan->input.style, content);
     return advice ? advice : "use --skip if a title comes first, or -t for another separator";
   }
-  if (values->width == 1 && diagnostic->line == diagnostic->source->first_line)
+  if (values->width == 1 && diagnostic->line == diagnostic->source.first_line)
     for (const char *other = USUAL_SEPARATORS; *other; other++)
       if (span_holds(content, (uint8_t)*other) && (uint8_t)*other != dialect->separator)
         return "it has another separator";
@@ -210,8 +187,8 @@ static const char *advice_on_width(const Plan *plan, const Diagnostic *diagnosti
 }
 
 static const char *record_trouble(const Plan *plan, const Diagnostic *diagnostic) {
-  const Layout *layout = inputs_layout(plan->inputs);
-  const Dialect *dialect = &diagnostic->source->dialect;
+  const Layout *layout = inputs_layout(plan->input.inputs);
+  const Dialect *dialect = &diagnostic->source.dialect;
   switch (diagnostic->kind) {
   case FAULT_RECORD_TOO_LONG:
     return length_trouble(dialect, content_of(diagnostic));
@@ -270,16 +247,15 @@ static const char *describe(const Plan *plan, const Diagnostic *diagnostic) {
   FaultKind kind = diagnostic->kind;
   if (kind < FAULT_NO_SUCH_FIELD)
     return record_trouble(plan, diagnostic);
-  if (kind < FAULT_DIVISION_BY_ZERO) {
-    const char *trouble = field_trouble(plan, diagnostic);
-    if (plan->fields[diagnostic->subject].column == WHOLE_RECORD)
-      return trouble;
-    return formatted("column %s: %s", plan->field_names[diagnostic->subject], trouble);
-  }
   if (kind < FAULT_OVERFLOW) {
-    const Node *node = &plan->nodes[diagnostic->subject];
-    return formatted("%s%s: %s", node->kind == NODE_FIELD ? "column " : "", node->spelling,
-                     value_trouble(kind));
+    const Projection *projection = projection_of(plan, diagnostic);
+    uint32_t place = projection->fields[diagnostic->subject].column;
+    const char *trouble =
+        kind < FAULT_DIVISION_BY_ZERO ? field_trouble(plan, diagnostic) : value_trouble(kind);
+    return place == WHOLE_RECORD
+               ? trouble
+               : formatted("%s%s: %s", place == COMPUTED ? "" : "column ",
+                           projection->columns[diagnostic->subject].name, trouble);
   }
   const OutputColumn *column = &plan->output.columns[diagnostic->subject];
   return formatted("column %s: %s", column->name, output_trouble(column, kind));
@@ -287,11 +263,24 @@ static const char *describe(const Plan *plan, const Diagnostic *diagnostic) {
 
 void diagnose(const Plan *plan, const Diagnostic *diagnostic) {
   const char *trouble = describe(plan, diagnostic);
-  const Source *source = diagnostic->source;
-  if (source)
+  const Source *source = &diagnostic->source;
+  if (source->name)
     fatal(source->dialect.form == FORM_BINARY ? "%s: record %" PRIu64 ": %s" : "%s:%" PRIu64 ": %s",
           printable_name(source->name), diagnostic->line, trouble);
   if (diagnostic->value.size)
     fatal("group %s: %s", quoted_span(diagnostic->value), trouble);
   fatal("%s", trouble);
+}
+
+void diagnostic_offer(FirstDiagnostic *first, uint64_t order, const Diagnostic *diagnostic) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  if (!first->diagnostic.kind || order <= first->order)
+    *first = (FirstDiagnostic){*diagnostic, order};
+  pthread_mutex_unlock(&lock);
+}
+
+void diagnose_first(const Plan *plan, const FirstDiagnostic *first) {
+  if (first->diagnostic.kind)
+    diagnose(plan, &first->diagnostic);
 }

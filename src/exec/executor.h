@@ -1,64 +1,68 @@
-/* A device's workers, with its copy of what steps need from the plan. */
+/* The workers of one device, and the budget of its memory. */
 #pragma once
 
 #include "backend/worker.h"
-#include "io/reader.h"
-#include "plan/plan.h"
+#include "base/budget.h"
+#include "base/threads.h"
 
-typedef struct Executor {
-  const Plan *plan;
+enum { HEADROOM = 16 << 10 /* in a worker's buffer, before the piece that it reads */ };
+
+typedef struct {
   const Backend *backend;
   Worker *workers; /* each for one thread, which takes whole batches */
   unsigned worker_count;
-  Worker coordinator;  /* for work on all the data at once, while no other worker is busy */
-  ReadBuffer *buffers; /* a worker's host memory, for input and output */
+  Worker coordinator; /* uses every thread for work on all the data, while the workers rest */
   size_t batch_size;
   _Atomic size_t piece_size; /* read at a time; at most the batch size */
-  size_t memory;             /* that a job may fill on this device */
-
-  /* In the device's memory. */
-  Arena lasting;
-  const NumberStyle *style;
-  const NumberStyle *plain_style; /* of numbers that we spelt: no --na, no --thousands */
-  const Field *fields;
-  const Ordering *ordering, *grouping;
-  Span header, initial;
-  Span *constants;      /* in host memory, for each node that is one */
-  const uint8_t *zeros; /* eight bytes */
+  Budget budget;             /* from which the workers' scratch has been reserved */
+  uint8_t *buffers;          /* of all the workers */
 } Executor;
 
-/* Sizes the workers and their buffers. */
-Executor *executor_prepare(const Plan *plan, bool for_gpu, size_t host_memory);
+/* Items on an executor's device, such as all those of a sort, or one round of a merge. */
+typedef struct {
+  Executor *executor;
+  Item *items; /* `items[-1]` is free for a consumer's use */
+  size_t count, size;
+  bool last; /* no more follow */
+} ItemList;
 
-/* Makes a GPU executor's buffers resident, which is most of the cost of pinning them. */
+typedef void Consumer(ItemList *list, void *context);
+
+/* About how large its items are; never 0. */
+static inline size_t usual_item_size(const ItemList *list) {
+  return list->size / GREATER(list->count, 1) + 1;
+}
+
+/* Sizes the workers and their buffers. `record_size` is that of binary input, or 0. */
+Executor *executor_prepare(bool for_gpu, unsigned threads, size_t record_size, size_t host_size);
+
+/* Makes a GPU's buffers resident, which is most of the cost of pinning them. */
 void executor_touch(Executor *executor);
 
-/* Frees a GPU executor that was never started. */
+/* Frees a GPU's executor that was never started. */
 void executor_abandon(Executor *executor);
 
-/* Puts a prepared executor on its device. */
-void executor_start(Executor *executor, const Backend *backend, size_t memory);
+/* Puts a prepared executor on its device, once its budget has been set. */
+void executor_start(Executor *executor, const Backend *backend);
 
 /* Runs `work` on the first `workers` workers side by side. */
 void executor_run(Executor *executor, size_t workers, void (*work)(Worker *worker, void *context),
                   void *context);
 
-/* Runs `work` for each of `count` parts, on cleared workers; they start in order. */
-void executor_for(Executor *executor, size_t count,
-                  void (*work)(Worker *worker, size_t part, void *context), void *context);
+/* Runs `work` for each of `count` parts, on cleared workers. They start in order. */
+typedef void PartWork(Worker *worker, size_t part, void *context);
+void executor_for(Executor *executor, size_t count, PartWork *work, void *context);
 
-/* The worker's host memory. */
-ReadBuffer *worker_buffer(Worker *worker);
+/* The same from part `first` on, until `is_full` says so of `holder`. Gives the next part. */
+size_t executor_for_until(Executor *executor, size_t first, size_t count, PartWork *work,
+                          void *context, bool (*is_full)(const void *holder), const void *holder);
+
+/* The bytes that a worker should make at a time of rows that need few columns: about `wanted`. */
+size_t executor_piece_size(const Executor *executor, size_t wanted);
 
 /* Notes how much output a piece gave. A GPU's workers then read no more than their buffers can take
  * back, since what does not fit is fetched while all other workers wait to write. */
 void executor_note_output(Executor *executor, size_t piece_size, size_t output_size);
-
-/* Whether so many CPU workers share a job that extra work is worth it, to keep their turns short.
- */
-static inline bool worker_has_many_peers(const Worker *worker) {
-  return !worker->backend->is_gpu && worker->executor->worker_count > 2;
-}
 
 /* A size from the environment, or `otherwise`. */
 size_t size_setting(const char *variable, size_t otherwise);

@@ -1,6 +1,8 @@
+/* Writing rows in order from many workers, to standard output or to the draft of -o. */
 #include "exec/output.h"
 
 #include "base/fatal.h"
+#include "exec/device.h"
 #include "exec/diagnostic.h"
 #include "exec/progress.h"
 #include "exec/stats.h"
@@ -45,12 +47,15 @@ void output_open(const Plan *plan) {
     writer_open(&output.writer, output.file,
                 output.replacement.path ? &output.replacement.draft : NULL);
   stats_start(resources);
+  devices_open(resources, inputs_size(plan->input.inputs), plan->input.record_size);
 }
 
-bool output_is_an_input(void) { return inputs_overlap(output.plan->inputs, output.writer.file.fd); }
+bool output_is_an_input(void) {
+  return inputs_overlap(output.plan->input.inputs, output.writer.file.fd);
+}
 
 Writer *output_streaming_writer(void) {
-  const char *input = inputs_overlap(output.plan->inputs, output.writer.file.fd);
+  const char *input = inputs_overlap(output.plan->input.inputs, output.writer.file.fd);
   if (input)
     fatal("%s: input file is output file; to replace it, use -o", printable_name(input));
   return output_writer();
@@ -68,16 +73,9 @@ Writer *output_writer(void) {
 }
 
 void write_bytes(Writer *writer, Worker *worker, uint64_t number, Bytes bytes, bool last) {
-  if (!worker->backend->is_gpu) {
-    writer_put(writer, number, bytes.bytes, bytes.size, last);
-    return;
-  }
-  ReadBuffer *buffer = worker_buffer(worker);
   do {
-    size_t size = LESSER(bytes.size, buffer->capacity);
-    worker_download(worker, buffer->bytes, bytes.bytes, size);
-    bytes = (Bytes){size ? bytes.bytes + size : NULL, bytes.size - size};
-    writer_put(writer, number, buffer->bytes, size, last && !bytes.size);
+    Bytes part = worker_take_part(worker, &bytes);
+    writer_put(writer, number, part.bytes, part.size, last && !bytes.size);
   } while (bytes.size);
 }
 
@@ -100,32 +98,26 @@ static void write_range(Worker *worker, size_t part, void *context) {
   stats_advance(bytes.size);
 }
 
-/* Rows on their way out need few columns, so the CPU can take more at a time than it reads. */
-static size_t piece_size(const Executor *executor, size_t wanted) {
-  size_t most = LESSER(executor->batch_size * 16, executor->memory / 64 / executor->worker_count);
-  return GREATER(executor->batch_size, LESSER(most, wanted));
-}
-
 size_t rows_in_a_piece(const Executor *executor, size_t row_size) {
-  return piece_size(executor, WRITTEN_PIECE) / row_size + 1;
+  return executor_piece_size(executor, WRITTEN_PIECE) / row_size + 1;
 }
 
 void write_ranges(Writer *writer, Executor *executor, const Ranges *ranges) {
   size_t estimate = ranges->count * ranges->row_size;
   if (writer->draft && executor->coordinator.threads >= MAPPING_THREADS &&
-      estimate >= MAPPING_SIZE && piece_size(executor, LARGE_PIECE) >= LARGE_PIECE)
+      estimate >= MAPPING_SIZE && executor_piece_size(executor, LARGE_PIECE) >= LARGE_PIECE)
     draft_map(writer->draft);
-  size_t size =
-      piece_size(executor, writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE);
+  size_t size = executor_piece_size(executor, writer_likes_large_pieces(writer) ? LARGE_PIECE
+                                                                                : WRITTEN_PIECE);
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
-  executor_for(executor, (ranges->count + rows - 1) / rows, write_range, &writing);
+  executor_for(executor, part_count(ranges->count, rows), write_range, &writing);
 }
 
 void diagnose_result(Worker *worker, size_t start, void *context) {
   (void)start, (void)context;
-  diagnose(output.plan, &(Diagnostic){.kind = fault_kind(worker->fault),
-                                      .subject = fault_subject(worker->fault)});
+  Diagnostic diagnostic = diagnostic_of_fault(worker->fault);
+  diagnose(output.plan, &diagnostic);
 }
 
 static Bytes gather_range(Worker *worker, size_t start, size_t count, void *context) {

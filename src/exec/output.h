@@ -3,8 +3,9 @@
 
 #include "exec/executor.h"
 #include "io/writer.h"
+#include "plan/plan.h"
 
-/* Starts the meter and opens the output. */
+/* Begins every job: opens the output, and starts the statistics and the CPU's executor. */
 void output_open(const Plan *plan);
 
 /* The writer, with the preamble written. Call it when no worker is busy. */

@@ -1,3 +1,4 @@
+/* Counting what a job does, phase by phase. */
 #include "exec/stats.h"
 
 #include "exec/progress.h"

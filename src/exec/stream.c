@@ -1,177 +1,75 @@
+/* Reading pieces side by side, numbering their rows in order, and judging when a GPU should join.
+ */
 #include "exec/stream.h"
 
 #include "base/fatal.h"
 #include "exec/device.h"
 #include "exec/stats.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 enum {
   ALONE = 256 << 10,     /* bytes of a pipe that one thread takes before others are started */
   RECONSIDER = 64 << 20, /* bytes of a pipe between looks at whether a GPU would pay */
   TRIAL_BATCHES = 8,     /* for each worker, between the first looks at a file */
-  WHOLE_REST = 0xffffff  /* the subject of a fault in what follows a piece's records */
 };
 
 static const double WORST_ESTIMATE = 16; /* how many times its estimate a job may cost */
 
-void stream_open(Stream *stream, const Plan *plan, void (*work)(Batch *batch, void *job),
-                 void *job) {
-  *stream = (Stream){.plan = plan,
-                     .work = work,
-                     .job = job,
-                     .end_input = inputs_count(plan->inputs),
-                     .diagnosing = PTHREAD_MUTEX_INITIALIZER};
+void stream_open(Stream *stream, const Plan *plan, BatchWork *work, void *job) {
+  *stream = (Stream){
+      .plan = plan, .work = work, .job = job, .end_input = inputs_count(plan->input.inputs)};
 }
 
-static Locate locate_rows(Batch *batch, Boundaries marks, bool skips_bare) {
-  Worker *worker = batch->worker;
-  const Executor *executor = worker->executor;
-  size_t count = marks.records;
-  Locate locate = {.dialect = batch->source->dialect,
-                   .marks = marks,
-                   .bytes = batch->bytes,
-                   .fields = executor->fields,
-                   .field_count = executor->plan->field_count,
-                   .header = executor->header,
-                   .header_opening =
-                       executor->plan->header.size ? executor->plan->header.bytes[0] : -1,
-                   .skips_bare = skips_bare,
-                   .stride = count,
-                   .records = TAKE(worker, Span, count)};
-  if (locate.dialect.form != FORM_LINES) {
-    locate.unescaped = batch->piece.quoted ? TAKE(worker, uint8_t, batch->piece.size) : NULL;
-    locate.values = TAKE(worker, Span, count * locate.field_count);
-    locate.bare = TAKE(worker, uint8_t, count);
-    locate.kept = TAKE(worker, uint32_t, count);
-  }
-  worker_each(worker, STEP_Locate, &locate, count);
-  return locate;
-}
-
-static void locate_text(Batch *batch, bool skips_bare) {
-  Worker *worker = batch->worker;
-  Rows *rows = &batch->rows;
-  Boundaries marks = worker->backend->find_boundaries(worker, &rows->dialect, batch->bytes,
-                                                      batch->piece.size, batch->piece.quoted);
-  Locate locate = locate_rows(batch, marks, skips_bare);
-  rows->count = rows->stride = marks.records;
-  Tally tally = rows->dialect.form == FORM_LINES ? (Tally){0} : worker_tally(worker);
-  if (tally.flags & FOUND_SKIPPED) {
-    worker->fault = NO_FAULT;
-    locate.chosen = worker_list_flagged(worker, locate.kept, marks.records, &rows->count);
-    worker_each(worker, STEP_Locate, &locate, rows->count);
-    tally = worker_tally(worker);
-  }
-  rows->records = strings_of(locate.records);
-  rows->values = locate.values;
-  rows->bare = tally.flags & FOUND_BARE ? locate.bare : NULL;
-  batch->lines = marks.lines;
-}
-
-void batch_locate(Batch *batch, bool skips_bare) {
-  Worker *worker = batch->worker;
-  const Piece *piece = &batch->piece;
-  Dialect dialect = batch->source->dialect;
-  batch->bytes =
-      worker->backend->is_gpu ? worker_upload(worker, piece->bytes, piece->size + 1) : piece->bytes;
-  batch->rows = (Rows){
-      .dialect = dialect, .style = worker->executor->style, .fields = worker->executor->fields};
-  if (dialect.form == FORM_BINARY) {
-    batch->rows.records = (Strings){NULL, batch->bytes, dialect.width, dialect.width};
-    batch->lines = batch->rows.count = piece->size / dialect.width;
-  } else if (piece->size) {
-    locate_text(batch, skips_bare);
-  }
-  if (piece->fault)
-    worker->fault = LESSER(worker->fault, fault_code(batch->rows.count, piece->fault, WHOLE_REST));
-}
-
-/* One of the batch's strings, where it lies on the device. */
-static Span span_at(Worker *worker, const Strings *strings, size_t i) {
-  Span span;
-  if (!strings->spans)
-    return string_at(strings, i);
-  worker_download(worker, &span, &strings->spans[i], sizeof span);
-  return span;
-}
-
-Strings field_values(const Plan *plan, const Rows *rows, uint32_t field) {
-  if (rows->values)
-    return strings_of(rows->values + field * rows->stride);
-  return (Strings){NULL, rows->records.first + plan->fields[field].offset, rows->records.stride,
-                   plan->fields[field].type.size};
-}
-
-static uint64_t lines_before(const Batch *batch, size_t offset) {
-  const Dialect *dialect = &batch->source->dialect;
-  if (dialect->form == FORM_BINARY)
-    return offset / dialect->width;
-  uint64_t lines = 0;
-  for (const uint8_t *at = batch->piece.bytes; at < batch->piece.bytes + offset; at++)
-    lines += csv_ends_record(dialect, at[0], at[1]);
-  return lines;
-}
-
-bool batch_has_fault(Batch *batch, Diagnostic *diagnostic) {
-  Worker *worker = batch->worker;
-  worker_tally(worker);
-  if (worker->fault == NO_FAULT)
-    return false;
-  size_t row = fault_row(worker->fault), offset = batch->piece.size;
-  *diagnostic = (Diagnostic){.kind = fault_kind(worker->fault),
-                             .source = batch->source,
-                             .record = batch->piece.rest,
-                             .subject = fault_subject(worker->fault)};
-  if (diagnostic->subject != WHOLE_REST) {
-    Span record = span_at(worker, &batch->rows.records, row);
-    offset = (size_t)(record.bytes - batch->bytes);
-    diagnostic->record = worker_fetch(worker, record);
-  } else {
-    uint8_t *copy = reallocate(NULL, diagnostic->record.size, 1);
-    diagnostic->record.bytes = memcpy(copy, diagnostic->record.bytes, diagnostic->record.size);
-  }
-  diagnostic->line = batch->first_line + lines_before(batch, offset);
-  if (diagnostic->kind >= FAULT_NO_SUCH_FIELD && diagnostic->kind < FAULT_DIVISION_BY_ZERO) {
-    Strings values = field_values(worker->executor->plan, &batch->rows, diagnostic->subject);
-    diagnostic->value = worker_fetch(worker, span_at(worker, &values, row));
-  }
-  batch->rows.count = row;
-  worker->fault = NO_FAULT;
-  return true;
-}
-
-void stream_fail(Stream *stream, const Batch *batch, const Diagnostic *diagnostic) {
-  pthread_mutex_lock(&stream->diagnosing);
-  if (!stream->diagnostic.kind || batch->piece.sequence < stream->diagnostic_sequence)
-    stream->diagnostic = *diagnostic, stream->diagnostic_sequence = batch->piece.sequence;
-  pthread_mutex_unlock(&stream->diagnosing);
+void stream_check(Stream *stream, const Batch *batch) {
+  if (!batch->diagnostic.kind)
+    return;
+  diagnostic_offer(&stream->failure, batch->piece.sequence, &batch->diagnostic);
   stream_pause(stream);
 }
 
 void stream_pause(Stream *stream) { stream->pausing = true; }
 
-static bool take_batch(Stream *stream, Worker *worker) {
-  Batch batch = {.worker = worker, .source = stream->reader.source};
-  worker_clear(worker);
-  if (!reader_next(&stream->reader, worker_buffer(worker), &batch.piece))
-    return false;
-  batch_locate(&batch, stream->skips_bare);
-  sequencer_wait(&stream->counting, batch.piece.sequence);
-  batch.first_row = stream->rows, batch.first_line = stream->next_line;
-  stream->rows += batch.rows.count, stream->next_line += batch.lines;
-  stream->bytes += batch.piece.size;
+static void number_rows(Stream *stream, Batch *batch) {
+  sequencer_wait(&stream->counting, batch->piece.sequence);
+  batch->first_row = stream->rows, batch->first_kept = stream->kept_rows;
+  batch->diagnostic.line += batch->first_line = stream->next_line;
+  stream->rows += batch->row_count, stream->kept_rows += batch->rows.count;
+  stream->next_line += batch->lines, stream->bytes += batch->piece.size;
   if (stream->bytes >= stream->pause_at || (stream->awaits_gpu && gpu_if_ready()))
     stream->resting = true;
   sequencer_pass(&stream->counting);
-  stats_batch(worker->backend->is_gpu, batch.rows.count, batch.piece.size);
-  stream->work(&batch, stream->job);
-  return true;
 }
 
+static bool take_batch(Stream *stream, Executor *executor, Worker *worker) {
+  Batch batch = {.worker = worker, .plan = stream->plan, .source = stream->reader.source};
+  ReadBuffer buffer = {
+      .bytes = worker->buffer, .size = HEADROOM + executor->piece_size, .headroom = HEADROOM};
+  worker_clear(worker);
+  bool has_piece = reader_next(&stream->reader, &buffer, &batch.piece);
+  if (has_piece) {
+    batch_read(&batch);
+    number_rows(stream, &batch);
+    stats_batch(worker->backend->is_gpu, batch.row_count, batch.piece.size);
+    if (stream->is_raw)
+      stream->work(&batch, stream->job);
+    else
+      batch_run(&batch, false, stream->work, stream->job);
+  }
+  free(buffer.large);
+  return has_piece;
+}
+
+typedef struct {
+  Stream *stream;
+  Executor *executor;
+} Feeding;
+
 static void take_batches(Worker *worker, void *context) {
-  Stream *stream = context;
-  while (!stream->pausing && !stream->resting && take_batch(stream, worker))
+  const Feeding *feeding = context;
+  Stream *stream = feeding->stream;
+  while (!stream->pausing && !stream->resting && take_batch(stream, feeding->executor, worker))
     continue;
 }
 
@@ -185,12 +83,11 @@ static Span last_line_end(const Plan *plan, const Dialect *dialect) {
 
 const Source *stream_source(Stream *stream) {
   Reader *reader = &stream->reader;
-  if (stream->diagnostic.kind)
-    diagnose(stream->plan, &stream->diagnostic);
+  diagnose_first(stream->plan, &stream->failure);
   if (reader->source && reader->ended)
     reader_close(reader);
   if (!reader->source && stream->next_input < stream->end_input) {
-    Source *source = inputs_open(stream->plan->inputs, stream->next_input++);
+    Source *source = inputs_open(stream->plan->input.inputs, stream->next_input++);
     reader_open(reader, source, reader->sequence, last_line_end(stream->plan, &source->dialect),
                 stream->eager);
     stream->next_line = source->dialect.form == FORM_BINARY ? 0 : source->first_line;
@@ -198,10 +95,10 @@ const Source *stream_source(Stream *stream) {
   return reader->source;
 }
 
-bool stream_step(Stream *stream, Worker *worker) {
+bool stream_step(Stream *stream, Executor *executor, Worker *worker) {
   stream->pause_at = UINT64_MAX;
   while (stream_source(stream))
-    if (take_batch(stream, worker))
+    if (take_batch(stream, executor, worker))
       return true;
   return false;
 }
@@ -218,12 +115,20 @@ static double processor_seconds(void) {
 /* Each of these gives the bytes after which to think again. Data and processors differ too much for
  * a fixed estimate, so the workers are timed, from the second look on when they have warmed up. */
 static uint64_t consider_gpu_for_files(Stream *stream, const Executor *executor) {
-  const Plan *plan = stream->plan;
-  uint64_t size = inputs_size(plan->inputs), left = size - LESSER(stream->bytes, size);
+  uint64_t size = inputs_size(stream->plan->input.inputs),
+           left = size - LESSER(stream->bytes, size);
   uint64_t trial = (uint64_t)TRIAL_BATCHES * executor->worker_count * executor->batch_size;
   if (!stream->bytes)
+    return stream->worst_cost && gpu_would_pay(stream->worst_cost * (double)size, size, false)
+               ? 1
+               : trial;
+  if (stream->bytes < trial && stream->found_cost) {
+    stream->awaits_gpu = choose_executor(stream->found_cost * (double)size, size) != executor;
+    stats_phase("read", size);
+  }
+  if (stream->bytes < trial)
     return trial;
-  if (!gpu_would_pay(plan, WORST_ESTIMATE * stream->cost * (double)left, left, false))
+  if (!gpu_would_pay(WORST_ESTIMATE * stream->cost * (double)left, left, false))
     return UINT64_MAX;
   if (!stream->timed_from.bytes) {
     stream->timed_from.bytes = stream->bytes, stream->timed_from.seconds = processor_seconds();
@@ -232,7 +137,7 @@ static uint64_t consider_gpu_for_files(Stream *stream, const Executor *executor)
                   (double)(stream->bytes - stream->timed_from.bytes);
     double seconds = cost * ((double)left + stream->later_work * (double)size);
     uint64_t crossing = left + (stream->eager || works_mostly_later(stream) ? size : 0);
-    stream->awaits_gpu = choose_executor(plan, seconds, crossing) != executor;
+    stream->awaits_gpu = choose_executor(seconds, crossing) != executor;
     stats_phase("read", size);
   }
   return 2 * stream->bytes;
@@ -242,8 +147,8 @@ static uint64_t consider_gpu_for_files(Stream *stream, const Executor *executor)
 static uint64_t consider_gpu_for_pipe(Stream *stream, const Executor *executor) {
   bool waits = !stream->reader.source->seekable && !reader_lags(&stream->reader);
   if ((!waits || works_mostly_later(stream)) &&
-      gpu_would_pay(stream->plan, (double)stream->bytes * stream->cost, stream->bytes, waits)) {
-    gpu_start_ahead(stream->plan);
+      gpu_would_pay((double)stream->bytes * stream->cost, stream->bytes, waits)) {
+    gpu_start_ahead();
     stream->awaits_gpu = true;
   }
   return stream->bytes + LESSER(RECONSIDER, 256 * executor->batch_size);
@@ -251,7 +156,7 @@ static uint64_t consider_gpu_for_pipe(Stream *stream, const Executor *executor) 
 
 bool stream_run(Stream *stream, Executor *executor) {
   stream->pausing = false;
-  stats_phase("read", inputs_size(stream->plan->inputs));
+  stats_phase("read", inputs_size(stream->plan->input.inputs));
   while (stream_source(stream) && !stream->pausing) {
     uint64_t size = stream->reader.source->size;
     size_t workers = size / executor->batch_size + (size < UNKNOWN_SIZE);
@@ -259,8 +164,8 @@ bool stream_run(Stream *stream, Executor *executor) {
     if (size == UNKNOWN_SIZE && stream->bytes < LESSER(ALONE, 64 * executor->batch_size)) {
       workers = 1;
       stream->pause_at = LESSER(ALONE, 64 * executor->batch_size);
-    } else if (stream->cost && gpu_may_join(stream->plan)) {
-      stream->pause_at = inputs_size(stream->plan->inputs) == UNKNOWN_SIZE
+    } else if (stream->cost && gpu_may_join()) {
+      stream->pause_at = inputs_size(stream->plan->input.inputs) == UNKNOWN_SIZE
                              ? consider_gpu_for_pipe(stream, executor)
                              : consider_gpu_for_files(stream, executor);
     }
@@ -269,7 +174,8 @@ bool stream_run(Stream *stream, Executor *executor) {
       return true;
     }
     stream->resting = false;
-    executor_run(executor, workers, take_batches, stream);
+    workers = stream->pause_at == 1 ? 1 : workers;
+    executor_run(executor, workers, take_batches, &(Feeding){stream, executor});
   }
   return stream->reader.source != NULL;
 }

@@ -1,36 +1,28 @@
-/* Feeds the inputs to an executor's workers, a batch of rows at a time. */
+/* Feeds the inputs to an executor's workers, a batch at a time. */
 #pragma once
 
-#include "exec/diagnostic.h"
+#include "exec/batch.h"
 #include "exec/executor.h"
 
 typedef struct {
-  Worker *worker;
-  const Source *source;
-  Piece piece;          /* in host memory */
-  const uint8_t *bytes; /* the piece on the worker's device */
-  Rows rows;
-  size_t lines;
-  uint64_t first_row;  /* among the rows of all inputs */
-  uint64_t first_line; /* in its own input; for binary, the index there */
-} Batch;
-
-typedef struct Stream {
   const Plan *plan;
-  void (*work)(Batch *batch, void *job);
+  BatchWork *work;
   void *job;
-  bool eager;      /* results are wanted as soon as their input has come */
-  bool skips_bare; /* rows of bare separators */
+  bool eager;  /* results are wanted as soon as their input has come */
+  bool is_raw; /* `work` gets whole batches without their columns */
   /* An estimate of a core's seconds for a byte, for a job that can move to the GPU half-way; else
    * 0. The GPU is started once it looks like paying, and stream_run pauses when it is ready. */
   double cost;
+  /* If the job can tell from its first batch that it costs more, the most that a byte may cost;
+   * and what it then finds. That spares timing the CPU, and moving all that it would leave. */
+  double worst_cost, found_cost;
   /* The work that follows the reading, as a multiple of it. Workers may revise this. */
   _Atomic double later_work;
 
   size_t next_input, end_input;
   Reader reader;
   Sequencer counting;
-  uint64_t rows, next_line, bytes;
+  uint64_t rows, kept_rows, next_line, bytes;
   _Atomic bool pausing;
   _Atomic bool resting; /* the workers stop so that stream_run can think again */
   uint64_t pause_at;    /* the bytes after which they do */
@@ -39,18 +31,14 @@ typedef struct Stream {
     uint64_t bytes;
     double seconds;
   } timed_from;
-
-  pthread_mutex_t diagnosing;
-  uint64_t diagnostic_sequence;
-  Diagnostic diagnostic;
+  FirstDiagnostic failure;
 } Stream;
 
 /* A stream over all the plan's inputs. */
-void stream_open(Stream *stream, const Plan *plan, void (*work)(Batch *batch, void *job),
-                 void *job);
+void stream_open(Stream *stream, const Plan *plan, BatchWork *work, void *job);
 
-/* Has the executor work until the inputs end, and gives false; or until stream_pause, and gives
- * true. Ends the process if a batch has failed. */
+/* Has the executor work until the inputs end, and gives false; or until stream_pause or a GPU's
+ * arrival, and gives true. Ends the process if a batch has failed. */
 bool stream_run(Stream *stream, Executor *executor);
 
 /* Makes stream_run return once the batches in hand are done. */
@@ -60,17 +48,7 @@ void stream_pause(Stream *stream);
 const Source *stream_source(Stream *stream);
 
 /* Calls `work` for the next batch only, on one worker. Gives false at the end. */
-bool stream_step(Stream *stream, Worker *worker);
+bool stream_step(Stream *stream, Executor *executor, Worker *worker);
 
-/* Finds the rows of a piece. Faults are left in the worker. */
-void batch_locate(Batch *batch, bool skips_bare);
-
-/* The values of one field. */
-Strings field_values(const Plan *plan, const Rows *rows, uint32_t field);
-
-/* Whether the batch has a fault, for certain. If so, it is cut to the rows before that, and
- * `diagnostic` tells of it. */
-bool batch_has_fault(Batch *batch, Diagnostic *diagnostic);
-
-/* Has stream_run end the process with the diagnostic, unless an earlier batch has one too. */
-void stream_fail(Stream *stream, const Batch *batch, const Diagnostic *diagnostic);
+/* If the batch has a diagnostic, has stream_run end the process with that or an earlier one. */
+void stream_check(Stream *stream, const Batch *batch);

@@ -1,50 +1,57 @@
-/* A column of values in a batch, in whichever forms are asked of it. Each is made once. */
+/* The values of one column of a batch, in whichever forms are asked of it. Each is made once. */
 #pragma once
 
-#include "exec/executor.h"
+#include "exec/printing.h"
 
-/* Made from values, from an exact column (then it is text), or from doubles (then it is f64). */
+/* It starts as strings, as exact numbers or as doubles. A value that is missing is an empty string,
+ * a number without TRAIT_PRESENT, or NaN. */
 typedef struct {
   Worker *worker;
   size_t count;
-  Type type;
-  const NumberStyle *style;
-  uint32_t field; /* to blame for a value that is no number */
-  bool checked;   /* the values are known to be within the limits */
+  const InputPlan *input;
+  Type storage;    /* of the strings */
+  bool is_ours;    /* we spelt them, in the plain style */
+  bool is_checked; /* they are known to be within the limits on numbers */
+  uint32_t column; /* to blame for a value that is no number */
 
-  bool has_values;
-  Strings values;
+  bool has_strings, has_range;
+  Strings strings;
   const Number *numbers;
-  bool has_range;
-  ExactColumn column;
+  ExactColumn exact;
   const double *doubles;
 } Vector;
 
-Vector vector_of_values(Worker *worker, size_t count, Strings values, Type type,
-                        const NumberStyle *style);
+/* For strings that have been checked, as those of a group's state have. */
+Vector vector_of_strings(Worker *worker, size_t count, const InputPlan *input, Strings strings,
+                         Type storage, bool is_ours);
 
-Strings vector_values(Vector *vector);
+/* These have the worker, count and input of `like`. The limbs need be normal only if they are to be
+ * operated on. */
+Vector vector_of_exact(const Vector *like, ExactColumn exact);
+Vector vector_of_doubles(const Vector *like, const double *doubles);
+
+Strings vector_strings(Vector *vector);
 const Number *vector_numbers(Vector *vector, NumberUse use);
-ExactColumn vector_column(Vector *vector);
+ExactColumn vector_exact(Vector *vector);
 const double *vector_doubles(Vector *vector);
 
-/* Numbers as a column over a range that holds them all. */
-ExactColumn spread_numbers(Worker *worker, size_t count, const Number *numbers, Strings values,
-                           LimbRange range);
+/* The device's copy of the input's style of numbers, or of the plain one. */
+const NumberStyle *number_style(Worker *worker, const InputPlan *input, bool is_ours);
 
-/* Exact arithmetic on columns of one radix. A fault blames `node`; with NONE there are none. */
-ExactColumn operate_exactly(Worker *worker, size_t count, NodeKind kind, ExactColumn left,
-                            ExactColumn right, uint32_t node);
-
-/* A job's operands are its nodes and then its fields. */
-static inline uint32_t vector_of_field(const Plan *plan, uint32_t field) {
-  return plan->node_count + field;
+static inline const NumberStyle *vector_style(const Vector *vector) {
+  return number_style(vector->worker, vector->input, vector->is_ours);
 }
 
-static inline size_t vector_count(const Plan *plan) { return plan->node_count + plan->field_count; }
+/* The values as a result of `type`. As text with no `precision`, they stay as spelt. */
+Result vector_result(Vector *vector, Type type, int precision);
 
-/* Fills in all the operands for a batch. */
-void vectors_evaluate(Worker *worker, const Rows *rows, Vector *vectors);
+/* Room for exact numbers, which is charged to the worker. */
+ExactColumn take_exact(Worker *worker, size_t count, LimbRange range);
 
-/* The type that each of them gets. */
-Type *vector_types(const Plan *plan);
+/* Numbers as limbs over a range that holds them all. */
+ExactColumn spread_numbers(Worker *worker, size_t count, const Number *numbers, Strings strings,
+                           LimbRange range);
+
+/* Exact arithmetic on numbers of one radix. A fault blames `column`; with NONE there are none. */
+ExactColumn operate_exactly(Worker *worker, size_t count, Operator kind, ExactColumn left,
+                            ExactColumn right, uint32_t column);

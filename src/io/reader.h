@@ -16,7 +16,6 @@ enum { MAX_LINE = 1 << 30 };
 typedef struct {
   uint8_t *bytes;
   size_t size, headroom;
-  size_t capacity; /* at least `size`; the rest is for output, which is often longer than input */
   uint8_t *large;
 } ReadBuffer;
 

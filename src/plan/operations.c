@@ -1,3 +1,4 @@
+/* The table of operations. */
 #include "plan/operations.h"
 
 #include "record/keys/sorted.h"

@@ -11,7 +11,7 @@ typedef struct {
   uint64_t fault; /* the complement of the least fault code */
   uint32_t flags;
   uint32_t below, above; /* the reach of the digits seen, from PLACE_BIAS */
-  uint32_t unused;
+  uint32_t longest;      /* of the texts that results repeat */
 } Tally;
 
 enum {

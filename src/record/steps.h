@@ -5,6 +5,7 @@
 #include "record/accumulators/finish.h"
 #include "record/accumulators/serialized.h"
 #include "record/fields/locate.h"
+#include "record/fields/selection.h"
 #include "record/keys/words.h"
 
 #define ALL_STEPS(X)                                                                               \
@@ -15,7 +16,10 @@
   X(ExactOperation, exact_operate)                                                                 \
   X(RoundToDoubles, round_to_double)                                                               \
   X(DoubleOperation, double_operate)                                                               \
-  X(Repeat, repeat)                                                                                \
+  X(FlagTrue, flag_true)                                                                           \
+  X(ComposeSelections, compose_selection)                                                          \
+  X(ListStrings, list_string)                                                                      \
+  X(ListRowNumbers, list_row_number)                                                               \
   X(LiftPresence, lift_presence)                                                                   \
   X(LiftPicks, lift_pick)                                                                          \
   X(LiftBits, lift_bits)                                                                           \
@@ -49,6 +53,7 @@
   X(RecodeWords, recode_word)
 
 #define ALL_PRODUCERS(X)                                                                           \
+  X(SelectStrings, select_string)                                                                  \
   X(MakeKeys, make_key)                                                                            \
   X(MakeItems, make_item)                                                                          \
   X(KeyByIndex, key_by_index)                                                                      \

@@ -1,157 +1,192 @@
+/* Each worker has arenas of its own for items and their lists, so adding takes no lock. */
 #include "sort/item_buffer.h"
 
+#include "base/buffer.h"
 #include "base/fatal.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 
-enum { ITEMS_FOR_A_THREAD = 1 << 16 };
+enum {
+  ITEMS_FOR_A_THREAD = 1 << 16,
+  BLOCK_OVERHEAD = 256 /* bytes of padding and bookkeeping */
+};
 
-void item_buffer_open(ItemBuffer *item_buffer, Executor *executor) {
+typedef struct {
+  Item *items;
+  size_t count;
+  uint64_t order;
+} Block;
+
+typedef struct {
+  Arena bytes, lists;
+  Buffer blocks;
+} WorkerItems;
+
+struct ItemBuffer {
+  Executor *executor;
+  _Atomic size_t count, size, block_count;
+  Arena joined;
+  ChunkPool *pool; /* of the workers' arenas, or NULL */
+  WorkerItems of_worker[];
+};
+
+ItemBuffer *item_buffer_open(Executor *executor) {
   const Memory *memory = executor->backend->memory;
-  *item_buffer = (ItemBuffer){executor, allocate(executor->worker_count, sizeof(WorkerItems)),
-                              .joined.memory = memory};
-  for (WorkerItems *own = item_buffer->item_buffer;
-       own < item_buffer->item_buffer + executor->worker_count; own++)
-    own->bytes.memory = own->lists.memory = memory;
+  ItemBuffer *buffer = allocate(1, sizeof *buffer + executor->worker_count * sizeof(WorkerItems));
+  buffer->executor = executor, buffer->joined.memory = memory;
+  for (unsigned i = 0; i < executor->worker_count; i++)
+    buffer->of_worker[i].bytes.memory = buffer->of_worker[i].lists.memory = memory;
+  return buffer;
 }
 
-static void empty(ItemBuffer *item_buffer, size_t kept) {
-  item_buffer->executor->backend->wait(&item_buffer->executor->coordinator);
-  for (WorkerItems *own = item_buffer->item_buffer;
-       own < item_buffer->item_buffer + item_buffer->executor->worker_count; own++) {
-    arena_free(&own->bytes), arena_free(&own->lists);
-    own->block_count = 0;
-  }
-  arena_free(&item_buffer->joined);
-  item_buffer->count = item_buffer->size = 0;
-  size_t before = pool_size(item_buffer->pool);
-  item_buffer->pool = pool_renew(item_buffer->pool, item_buffer->joined.memory, kept);
-  for (WorkerItems *own = item_buffer->item_buffer;
-       own < item_buffer->item_buffer + item_buffer->executor->worker_count; own++)
-    own->bytes.pool = own->lists.pool = item_buffer->pool;
-  if (pool_size(item_buffer->pool) > before)
+void item_buffer_clear(ItemBuffer *buffer, bool more_will_come) {
+  Executor *executor = buffer->executor;
+  const Memory *memory = executor->backend->memory;
+  WorkerItems *end = buffer->of_worker + executor->worker_count;
+  executor->backend->wait(&executor->coordinator);
+  for (WorkerItems *own = buffer->of_worker; own < end; own++)
+    arena_free(&own->bytes), arena_free(&own->lists), buffer_free(&own->blocks);
+  arena_free(&buffer->joined);
+  size_t before = pool_size(buffer->pool), used = buffer->size + sizeof(Item) * buffer->count;
+  buffer->count = buffer->size = buffer->block_count = 0;
+  buffer->pool =
+      pool_renew(buffer->pool, memory, more_will_come && memory->is_slow_to_touch ? used : 0);
+  for (WorkerItems *own = buffer->of_worker; own < end; own++)
+    own->bytes.pool = own->lists.pool = buffer->pool;
+  if (pool_size(buffer->pool) > before)
     malloc_trim(0);
 }
 
-void item_buffer_clear(ItemBuffer *item_buffer) { empty(item_buffer, 0); }
+void item_buffer_close(ItemBuffer *buffer) { item_buffer_clear(buffer, false), free(buffer); }
 
-void item_buffer_recycle(ItemBuffer *item_buffer) {
-  empty(item_buffer, item_buffer->executor->backend->is_gpu
-                         ? 0
-                         : item_buffer->size + sizeof(Item) * item_buffer->count);
+size_t item_buffer_count(const ItemBuffer *buffer) { return buffer->count; }
+
+size_t item_buffer_memory(const ItemBuffer *buffer) {
+  size_t list = sizeof(Item) * buffer->count;
+  return GREATER(buffer->size + list + buffer->block_count * BLOCK_OVERHEAD,
+                 pool_size(buffer->pool)) +
+         list;
 }
 
-size_t item_buffer_memory(const ItemBuffer *item_buffer) {
-  size_t list = sizeof(Item) * item_buffer->count;
-  return GREATER(item_buffer->size + list, pool_size(item_buffer->pool)) + list;
+Arena *item_buffer_arena(ItemBuffer *buffer, const Worker *worker) {
+  return &buffer->of_worker[worker->index].bytes;
 }
 
-void item_buffer_close(ItemBuffer *item_buffer) {
-  item_buffer_clear(item_buffer);
-  for (unsigned i = 0; i < item_buffer->executor->worker_count; i++)
-    free(item_buffer->item_buffer[i].blocks);
-  free(item_buffer->item_buffer);
+Item *item_buffer_take_list(ItemBuffer *buffer, const Worker *worker, size_t count) {
+  return arena_take(&buffer->of_worker[worker->index].lists, count * sizeof(Item));
 }
 
-Item *item_buffer_take_list(ItemBuffer *item_buffer, const Worker *worker, size_t count) {
-  return arena_take(&item_buffer->item_buffer[worker->index].lists, count * sizeof(Item));
-}
-
-void item_buffer_add(ItemBuffer *item_buffer, const Worker *worker, Block block, size_t size) {
-  WorkerItems *own = &item_buffer->item_buffer[worker->index];
-  if (!block.count)
-    return;
-  if (own->block_count == own->block_room)
-    own->blocks = reallocate(own->blocks, own->block_room = 2 * own->block_room + 16, sizeof block);
-  own->blocks[own->block_count++] = block;
-  item_buffer->count += block.count;
-  item_buffer->size += size;
-}
-
-void item_buffer_add_copies(ItemBuffer *item_buffer, Worker *worker, const Item *items,
-                            size_t count, uint64_t sequence) {
+void item_buffer_add(ItemBuffer *buffer, const Worker *worker, Item *items, size_t count,
+                     size_t size, uint64_t order) {
   if (!count)
     return;
-  Item *copies = item_buffer_take_list(item_buffer, worker, count);
-  Bytes bytes = PRODUCE(worker, Gather, count, item_buffer_arena(item_buffer, worker), items, count,
-                        true, copies);
-  item_buffer_add(item_buffer, worker, (Block){copies, count, sequence}, bytes.size);
+  buffer_append(&buffer->of_worker[worker->index].blocks, &(Block){items, count, order},
+                sizeof(Block));
+  buffer->count += count;
+  buffer->size += size;
+  buffer->block_count++;
+}
+
+void item_buffer_produce(ItemBuffer *buffer, Worker *worker, Producer producer, void *arguments,
+                         Item **list, size_t count, uint64_t order) {
+  if (!count || worker->has_refused)
+    return;
+  *list = item_buffer_take_list(buffer, worker, count);
+  Bytes bytes =
+      worker_produce(worker, producer, arguments, count, item_buffer_arena(buffer, worker), false);
+  item_buffer_add(buffer, worker, *list, count, bytes.size, order);
+}
+
+const Item *item_buffer_add_copies(ItemBuffer *buffer, Worker *worker, const Item *items,
+                                   size_t count, uint64_t order) {
+  Gather job = {items, count, true, NULL};
+  item_buffer_produce(buffer, worker, STEP_Gather, &job, &job.moved, count, order);
+  return job.moved;
+}
+
+void item_buffer_visit(const ItemBuffer *buffer, unsigned index,
+                       void (*visit)(const Item *items, size_t count, void *context),
+                       void *context) {
+  const Block *blocks = buffer->of_worker[index].blocks.bytes;
+  for (size_t i = 0; i < BUFFER_COUNT(buffer->of_worker[index].blocks, Block); i++)
+    visit(blocks[i].items, blocks[i].count, context);
+}
+
+static ItemList take_joined(ItemBuffer *buffer) {
+  Item *items = arena_take(&buffer->joined, (1 + buffer->count) * sizeof(Item));
+  return (ItemList){buffer->executor, items + 1, buffer->count, buffer->size, true};
 }
 
 static int compare_blocks(const void *a, const void *b) {
-  uint64_t x = ((const Block *)a)->sequence, y = ((const Block *)b)->sequence;
+  uint64_t x = ((const Block *)a)->order, y = ((const Block *)b)->order;
   return (x > y) - (x < y);
 }
 
 typedef struct {
-  Block *blocks; /* each with its place in the list for a sequence */
+  Block *blocks; /* each with its place in the list for an order */
   size_t block_count, parts;
   Item *items;
 } Joining;
 
 static void join_part(Worker *worker, size_t part, void *context) {
-  const Joining *joining = context;
-  size_t count = joining->block_count, parts = joining->parts;
+  const Joining *job = context;
+  size_t count = job->block_count, parts = job->parts;
   for (size_t i = count * part / parts; i < count * (part + 1) / parts; i++) {
-    Block block = joining->blocks[i];
-    worker->backend->copy(worker, joining->items + block.sequence, block.items,
+    Block block = job->blocks[i];
+    worker->backend->copy(worker, job->items + block.order, block.items,
                           block.count * sizeof(Item));
   }
 }
 
-Item *item_buffer_join(ItemBuffer *item_buffer) {
-  Executor *executor = item_buffer->executor;
-  size_t threads = executor->backend->is_gpu ? 1 : executor->worker_count;
-  Joining joining = {.blocks = allocate(1, sizeof(Block)),
-                     .parts = LESSER(item_buffer->count / ITEMS_FOR_A_THREAD + 1, threads)};
-  joining.items =
-      (Item *)arena_take(&item_buffer->joined, (1 + item_buffer->count) * sizeof(Item)) + 1;
-  for (WorkerItems *own = item_buffer->item_buffer;
-       own < item_buffer->item_buffer + executor->worker_count; own++) {
-    joining.blocks =
-        reallocate(joining.blocks, joining.block_count + own->block_count, sizeof(Block));
-    for (size_t i = 0; i < own->block_count; i++)
-      joining.blocks[joining.block_count++] = own->blocks[i];
-    own->block_count = 0;
-  }
-  qsort(joining.blocks, joining.block_count, sizeof(Block), compare_blocks);
-  for (size_t i = 0, place = 0; i < joining.block_count; place += joining.blocks[i++].count)
-    joining.blocks[i].sequence = place;
-  executor_for(executor, joining.parts, join_part, &joining);
-  free(joining.blocks);
-  for (WorkerItems *own = item_buffer->item_buffer;
-       own < item_buffer->item_buffer + executor->worker_count; own++)
+ItemList item_buffer_join(ItemBuffer *buffer) {
+  Executor *executor = buffer->executor;
+  WorkerItems *end = buffer->of_worker + executor->worker_count;
+  ItemList list = take_joined(buffer);
+  Buffer blocks = {0};
+  for (WorkerItems *own = buffer->of_worker; own < end; own++)
+    buffer_append(&blocks, own->blocks.bytes, own->blocks.size), buffer_free(&own->blocks);
+  Joining job = {blocks.bytes, BUFFER_COUNT(blocks, Block),
+                 LESSER(list.count / ITEMS_FOR_A_THREAD + 1, executor->worker_count), list.items};
+  qsort(job.blocks, job.block_count, sizeof(Block), compare_blocks);
+  for (size_t i = 0, place = 0; i < job.block_count; place += job.blocks[i++].count)
+    job.blocks[i].order = place;
+  executor_for(executor, job.parts, join_part, &job);
+  buffer_free(&blocks);
+  for (WorkerItems *own = buffer->of_worker; own < end; own++)
     arena_free(&own->lists);
-  return joining.items;
+  return list;
 }
 
-void item_buffer_put_back(ItemBuffer *item_buffer, Item *items) {
-  size_t count = item_buffer->count;
-  item_buffer->count = 0;
-  item_buffer_add(item_buffer, &item_buffer->executor->coordinator, (Block){items, count, 0}, 0);
-  arena_adopt(&item_buffer->item_buffer->lists, &item_buffer->joined);
+Item *item_buffer_copy_list(ItemBuffer *buffer, const ItemList *list) {
+  return worker_upload_to(&buffer->executor->coordinator, &buffer->joined, list->items,
+                          list->count * sizeof(Item));
+}
+
+void item_buffer_put_back(ItemBuffer *buffer, const ItemList *list) {
+  buffer->count = buffer->block_count = 0;
+  item_buffer_add(buffer, &buffer->executor->coordinator, list->items, list->count, 0, 0);
+  arena_adopt(&buffer->of_worker->lists, &buffer->joined);
 }
 
 typedef struct {
   Item *items, *uploaded;
-  size_t count, share;
+  size_t count, part_size;
   ItemBuffer *to;
 } Upload;
 
 /* Items go through the worker's buffer, as many at a time as it holds. */
 static void upload_part(Worker *worker, size_t part, void *context) {
   const Upload *upload = context;
-  const ReadBuffer *buffer = worker_buffer(worker);
   Item *items = upload->items;
-  size_t start = part * upload->share, end = LESSER(start + upload->share, upload->count);
+  size_t start = part * upload->part_size, end = LESSER(start + upload->part_size, upload->count);
   for (size_t first = start, next; first < end; first = next) {
     size_t size = 0;
-    for (next = first; next < end && size + item_size(items[next]) <= buffer->capacity; next++) {
-      memcpy(buffer->bytes + size, items[next], item_size(items[next]));
+    for (next = first; next < end && size + item_size(items[next]) <= worker->buffer_size; next++) {
+      memcpy(worker->buffer + size, items[next], item_size(items[next]));
       size += item_size(items[next]);
     }
-    const uint8_t *bytes = buffer->bytes;
+    const uint8_t *bytes = worker->buffer;
     if (next == first) {
       bytes = items[next++];
       size = item_size(bytes);
@@ -165,15 +200,24 @@ static void upload_part(Worker *worker, size_t part, void *context) {
                         (end - start) * sizeof(Item));
 }
 
-Item *item_buffer_upload(ItemBuffer *item_buffer, Item *items, ItemBuffer *to) {
-  size_t count = item_buffer->count;
-  Upload upload = {.items = items,
-                   .uploaded = (Item *)arena_take(&to->joined, (1 + count) * sizeof(Item)) + 1,
-                   .count = count,
-                   .share = GREATER(count / to->executor->worker_count / 4, ITEMS_FOR_A_THREAD),
-                   .to = to};
-  executor_for(to->executor, (count + upload.share - 1) / upload.share, upload_part, &upload);
-  to->count = count;
-  to->size = item_buffer->size;
-  return upload.uploaded;
+ItemList item_buffer_upload(ItemBuffer *buffer, const ItemList *list) {
+  Executor *executor = buffer->executor;
+  buffer->count = list->count;
+  buffer->size = list->size;
+  ItemList uploaded = take_joined(buffer);
+  Upload upload = {list->items, uploaded.items, list->count,
+                   GREATER(list->count / executor->worker_count / 4, ITEMS_FOR_A_THREAD), buffer};
+  executor_for(executor, part_count(upload.count, upload.part_size), upload_part, &upload);
+  return uploaded;
+}
+
+Item item_make(Arena *arena, Span key, Span key_end, Span payload) {
+  size_t size = (size_t)ITEM_HEADER + key.size + key_end.size + payload.size;
+  if (UNLIKELY(size > (size_t)(arena->end - arena->at)))
+    arena_make_room(arena, size);
+  Sink sink = {arena->at, 0, size};
+  put_word(&sink, (key.size + key_end.size) | (uint64_t)payload.size << 32, ITEM_HEADER);
+  put_span(&sink, key), put_span(&sink, key_end), put_span(&sink, payload);
+  arena->at += size;
+  return sink.bytes;
 }

@@ -3,59 +3,49 @@
 
 #include "exec/executor.h"
 
-typedef struct {
-  Item *items;
-  size_t count;
-  uint64_t sequence;
-} Block;
+typedef struct ItemBuffer ItemBuffer;
 
-/* One worker's. */
-typedef struct {
-  Arena bytes, lists;
-  Block *blocks;
-  size_t block_count, block_room;
-} WorkerItems;
+ItemBuffer *item_buffer_open(Executor *executor);
+void item_buffer_close(ItemBuffer *buffer);
 
-typedef struct {
-  Executor *executor;
-  WorkerItems *item_buffer;
-  _Atomic size_t count, size;
-  Arena joined;
-  ChunkPool *pool; /* of the workers' arenas, or NULL */
-} ItemBuffer;
+/* Frees the items. Where as many again are likely to come, their memory may be kept for those. */
+void item_buffer_clear(ItemBuffer *buffer, bool more_will_come);
 
-void item_buffer_open(ItemBuffer *item_buffer, Executor *executor);
+/* Any worker may ask. The memory is that of the items, their lists and the one that joins those. */
+size_t item_buffer_count(const ItemBuffer *buffer);
+size_t item_buffer_memory(const ItemBuffer *buffer);
 
-/* Frees the items; more may then be added. */
-void item_buffer_clear(ItemBuffer *item_buffer);
+/* Workers add blocks of items side by side, which are joined by their `order`. For the first, they
+ * have put the bytes in the arena and the items in the list that the other two gave them. */
+void item_buffer_add(ItemBuffer *buffer, const Worker *worker, Item *items, size_t count,
+                     size_t size, uint64_t order);
+Arena *item_buffer_arena(ItemBuffer *buffer, const Worker *worker);
+Item *item_buffer_take_list(ItemBuffer *buffer, const Worker *worker, size_t count);
 
-/* The same where as many again are likely to come. On the CPU their memory is kept for those, in
- * large pages. */
-void item_buffer_recycle(ItemBuffer *item_buffer);
+/* Adds a block by running a producer. `list` is the member of its arguments that gets the items. */
+void item_buffer_produce(ItemBuffer *buffer, Worker *worker, Producer producer, void *arguments,
+                         Item **list, size_t count, uint64_t order);
 
-/* The bytes that it holds, with the workers' lists and the one that joins them. */
-size_t item_buffer_memory(const ItemBuffer *item_buffer);
+/* Adds copies of items that lie elsewhere on the device, and gives them. */
+const Item *item_buffer_add_copies(ItemBuffer *buffer, Worker *worker, const Item *items,
+                                   size_t count, uint64_t order);
 
-void item_buffer_close(ItemBuffer *item_buffer);
+/* Calls `visit` for each block that worker number `index` has added. */
+void item_buffer_visit(const ItemBuffer *buffer, unsigned index,
+                       void (*visit)(const Item *items, size_t count, void *context),
+                       void *context);
 
-/* Where a worker puts the bytes of its items, and their list. */
-static inline Arena *item_buffer_arena(ItemBuffer *item_buffer, const Worker *worker) {
-  return &item_buffer->item_buffer[worker->index].bytes;
-}
-Item *item_buffer_take_list(ItemBuffer *item_buffer, const Worker *worker, size_t count);
+/* All the items as one list. */
+ItemList item_buffer_join(ItemBuffer *buffer);
 
-/* Adds such a list, of items that come to `size` bytes. */
-void item_buffer_add(ItemBuffer *item_buffer, const Worker *worker, Block block, size_t size);
-
-/* Copies in items that lie elsewhere on the device. */
-void item_buffer_add_copies(ItemBuffer *item_buffer, Worker *worker, const Item *items,
-                            size_t count, uint64_t sequence);
-
-/* All the items, in the order of their blocks' sequence. There is room for one more in front. */
-Item *item_buffer_join(ItemBuffer *item_buffer);
+/* A second list of joined items, which lasts as they do. */
+Item *item_buffer_copy_list(ItemBuffer *buffer, const ItemList *list);
 
 /* Takes back joined items as one block that precedes all others. */
-void item_buffer_put_back(ItemBuffer *item_buffer, Item *items);
+void item_buffer_put_back(ItemBuffer *buffer, const ItemList *list);
 
-/* Moves joined items from the CPU to `to`, which is empty, and gives their list there. */
-Item *item_buffer_upload(ItemBuffer *item_buffer, Item *items, ItemBuffer *to);
+/* Copies joined items from the CPU to an empty buffer, and gives them as joined there. */
+ItemList item_buffer_upload(ItemBuffer *buffer, const ItemList *list);
+
+/* Makes an item in host memory, whose key is the two parts. */
+Item item_make(Arena *arena, Span key, Span key_end, Span payload);

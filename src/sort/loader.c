@@ -1,121 +1,142 @@
+/* Filling a sorter from the stream, and under --limit pruning it as it fills. */
 #include "sort/loader.h"
 
 #include "exec/device.h"
-#include "exec/printing.h"
 
-enum { USUAL_RECORD = 50 };
+enum {
+  USUAL_RECORD = 50,
+  /* Between prunings, GROWTH times the items that were kept are loaded, and some more. Without
+   * groups most are dropped at once, against a bound. Larger batches make a pause cost more. */
+  GROWTH = 4,
+  LEAST_BETWEEN = 1 << 16,
+  BATCH_BYTES_FOR_AN_ITEM = 8,
+  GROUPS_FACTOR = 32
+};
 
 static const double SORTING_WORK = 1.5; /* with writing, as a multiple of reading */
 
-static bool is_held(const Plan *plan, const OutputColumn *column) {
-  return column->kind == COLUMN_FIELD ||
-         plan->aggregates[column->index].operation->finish == FINISH_INDEX;
+Executor *choose_key_executor(const RowItems *made, double cost, Executor **sorts_on) {
+  uint64_t size = inputs_size(made->plan->input.inputs);
+  bool on_host = made->ordering->needs_host || !cost;
+  Executor *chosen = size == UNKNOWN_SIZE || on_host
+                         ? choose_executor(0, 0)
+                         : choose_executor(cost * (double)size, 2 * size);
+  *sorts_on = on_host && cost && chosen != cpu_executor() ? chosen : NULL;
+  return on_host ? cpu_executor() : chosen;
 }
 
-void loader_open(Loader *loader, const Plan *plan, Executor *executor, double cost,
-                 unsigned share) {
-  uint64_t size = inputs_size(plan->inputs);
-  bool stays = executor != NULL, on_host = plan->ordering->needs_host;
-  Executor *chosen = executor ? executor
-                     : size == UNKNOWN_SIZE || on_host
-                         ? choose_executor(plan, 0, 0)
-                         : choose_executor(plan, cost * (double)size, 2 * size);
+void loader_open(Loader *loader, RowItems made, double cost, SorterOptions options, TopK top) {
+  Executor *executor = choose_key_executor(&made, cost, &options.sorts_on);
+  uint64_t size = inputs_size(made.plan->input.inputs);
+  options.stays = !cost;
   /* Merging runs takes longer than the GPU saves, if the host could hold everything. */
-  if (plan->resources.device == DEVICE_AUTO && !executor && size != UNKNOWN_SIZE &&
-      chosen->memory / 2 < size && cpu_executor(plan)->memory / 2 > size)
-    chosen = cpu_executor(plan), stays = true;
-  *loader = (Loader){.plan = plan, .pause_count = SIZE_MAX};
-  sorter_open(&loader->sorter, on_host ? cpu_executor(plan) : chosen, share);
-  loader->sorter.stays = stays;
-  if (on_host && chosen->backend->is_gpu)
-    loader->sorter.destined = chosen;
-  stream_open(&loader->stream, plan, load_batch, loader);
-  const OutputPlan *output = &plan->output;
-  while (loader->held_columns < output->column_count &&
-         is_held(plan, &output->columns[loader->held_columns]))
-    loader->held_columns++;
+  if (may_prefer_cpu(executor) && budget_left(&executor->budget) / 2 < size &&
+      budget_left(host_budget()) / 2 > size)
+    executor = cpu_executor(), options.stays = true;
+  if (top.limit != NO_LIMIT)
+    options.stays = options.is_pruned = true, options.sorts_on = NULL;
+  *loader = (Loader){.made = made,
+                     .sorter = sorter_open(executor, options),
+                     .may_move = !options.stays && !made.ordering->needs_host,
+                     .top = top,
+                     .pause_count = SIZE_MAX};
+  stream_open(&loader->stream, made.plan, load_batch, loader);
 }
 
-static Strings payloads_of(const Loader *loader, Worker *worker, const Rows *rows,
-                           uint64_t first_row) {
-  const Plan *plan = loader->plan;
-  if (!loader->held_columns)
-    return plan->output.keeps_record ? rows->records : (Strings){.first = worker->executor->zeros};
-  Vector *vectors = TAKE_ON_HOST(worker, Vector, vector_count(plan));
-  Result *results = TAKE_ON_HOST(worker, Result, loader->held_columns);
-  vectors_evaluate(worker, rows, vectors);
-  for (uint32_t i = field_results(vectors, plan, results); i < loader->held_columns; i++) {
-    results[i] = result_of_counts((Words){.constant = first_row}, plan->output.columns[i].type);
-    results[i].step = 1, results[i].subject = i;
-  }
-  return spell_rows(worker, rows->count,
-                    &(RowParts){.prefixes = plan->output.keeps_record ? &rows->records : NULL,
-                                .prefix_dialect = &rows->dialect,
-                                .results = results,
-                                .result_count = loader->held_columns});
-}
-
-Bytes make_items(const Loader *loader, Worker *worker, const Rows *rows, uint64_t first_row,
-                 Arena *arena, Item *items, bool joined) {
-  MakeItems job = loader->form;
-  job.ordering = worker->executor->ordering, job.rows = *rows;
-  job.payloads = payloads_of(loader, worker, rows, first_row);
-  job.payload_is_record = loader->plan->output.keeps_record && !loader->held_columns;
-  if (loader->rows)
-    paged_put(loader->rows, worker, first_row, job.payloads, rows->count);
-  if (loader->leaves_rows_out)
-    job.payloads = (Strings){.first = worker->executor->zeros}, job.payload_is_record = false;
-  job.first_index = first_row, job.items = items;
-  return worker_produce(worker, STEP_MakeItems, &job, rows->count, arena, joined);
-}
-
-static void add_top_k(Loader *loader, Worker *worker, Block block) {
-  uint32_t *flags = TAKE(worker, uint32_t, block.count);
-  EACH(worker, FlagTopK, block.count, .rule = loader->rule, .items = block.items,
-       .drops_keyless = loader->form.drops_missing, .bound = loader->bound, .flags = flags);
-  size_t count;
-  const uint32_t *places = worker_list_flagged(worker, flags, block.count, &count);
-  item_buffer_add_copies(&loader->sorter.item_buffer, worker,
-                         worker_select(worker, block.items, 1, places, count), count,
-                         block.sequence);
+static void add_within_bound(Loader *loader, Worker *worker, MakeItems *job, uint64_t order) {
+  size_t count = job->rows.count;
+  job->items = TAKE(worker, Item, count);
+  worker_produce(worker, STEP_MakeItems, job, count, &worker->scratch, false);
+  const uint32_t *places =
+      top_k_choose_by_bound(&loader->top, worker, job->items, &count, loader->bound);
+  item_buffer_add_copies(sorter_items(loader->sorter), worker,
+                         worker_select(worker, job->items, 1, places, count), count, order);
 }
 
 void load_batch(Batch *batch, void *context) {
   Loader *loader = context;
   Worker *worker = batch->worker;
-  ItemBuffer *item_buffer = &loader->sorter.item_buffer;
-  size_t count = batch->rows.count;
-  if (batch->piece.sequence == 0)
-    loader->dialect = batch->rows.dialect;
-  Block block = {loader->bound ? TAKE(worker, Item, count)
-                               : item_buffer_take_list(item_buffer, worker, count),
-                 count, FIRST_BATCH_BLOCK + batch->piece.sequence};
-  Bytes bytes =
-      make_items(loader, worker, &batch->rows, batch->first_row,
-                 loader->bound ? &worker->scratch : item_buffer_arena(item_buffer, worker),
-                 block.items, false);
-  Diagnostic diagnostic;
-  if (batch_has_fault(batch, &diagnostic))
-    stream_fail(&loader->stream, batch, &diagnostic);
-  else if (loader->bound)
-    add_top_k(loader, worker, block);
+  ItemBuffer *items = sorter_items(loader->sorter);
+  MakeItems job = row_items_plan(&loader->made, batch);
+  if (worker->has_refused)
+    return;
+  if (loader->rows)
+    paged_put_strings(loader->rows, worker, job.first_index, job.payloads, job.rows.count);
+  if (loader->leaves_rows_out)
+    job.payloads = (Strings){.first = worker_zeros(worker)}, job.payload_is_record = false;
+  uint64_t order = FIRST_BATCH_ORDER + batch_position(batch);
+  if (loader->bound)
+    add_within_bound(loader, worker, &job, order);
   else
-    item_buffer_add(item_buffer, worker, block, bytes.size);
-  if (sorter_is_full(&loader->sorter) || item_buffer->count >= loader->pause_count)
+    item_buffer_produce(items, worker, STEP_MakeItems, &job, &job.items, job.rows.count, order);
+  batch_check(batch);
+  stream_check(&loader->stream, batch);
+  if (sorter_is_full(loader->sorter) || item_buffer_count(items) >= loader->pause_count)
     stream_pause(&loader->stream);
 }
 
 bool loader_run(Loader *loader) {
-  Sorter *sorter = &loader->sorter;
   Stream *stream = &loader->stream;
-  bool may_move = !sorter->stays && !loader->plan->ordering->needs_host && !sorter->runs->count;
-  stream->cost = may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0;
+  loader->may_move &= !sorter_has_spilled(loader->sorter);
+  stream->cost = loader->may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0;
   stream->later_work = SORTING_WORK;
-  while (stream_run(stream, sorter->item_buffer.executor)) {
+  while (stream_run(stream, sorter_executor(loader->sorter))) {
     if (stream->pausing)
       return true;
-    if (may_move)
-      sorter_move(sorter, gpu_if_ready());
+    if (loader->may_move)
+      sorter_move_if_fits(loader->sorter, gpu_if_ready());
   }
   return false;
+}
+
+static void set_pause(Loader *loader, size_t kept) {
+  size_t between =
+      GREATER(sorter_executor(loader->sorter)->batch_size / BATCH_BYTES_FOR_AN_ITEM, LEAST_BETWEEN);
+  loader->pause_count = GROWTH * kept + between * (loader->top.grouped ? GROUPS_FACTOR : 1);
+}
+
+/* Leaves only the top items in the sorter. Gives false, and changes nothing, if they are most. */
+static bool prune(Loader *loader, ItemList sorted) {
+  Worker *worker = &sorted.executor->coordinator;
+  size_t count = sorted.count;
+  const uint32_t *places = top_k_choose(&loader->top, worker, sorted.items, &count, false);
+  if (count > sorted.count / 2)
+    return false;
+  uint32_t last = 0;
+  if (count)
+    worker_download(worker, &last, places + count - 1, sizeof last);
+  const Item *kept =
+      sorter_keep(loader->sorter, worker_select(worker, sorted.items, 1, places, count), count);
+  /* Once an item with a key has been dropped, so will be any after the last that was kept. */
+  loader->bound = NULL;
+  if (count && last + 1 < sorted.count && !loader->top.grouped)
+    worker_download(worker, (void *)&loader->bound, kept + count - 1, sizeof(Item));
+  set_pause(loader, count);
+  return true;
+}
+
+static void prune_or_make_room(Loader *loader) {
+  ItemList sorted = sorter_sort(loader->sorter);
+  Worker *worker = &sorted.executor->coordinator;
+  Scratch outer = worker_set_scratch_aside(worker);
+  bool pruned = prune(loader, sorted);
+  worker_restore_scratch(worker, outer);
+  if (!pruned && sorter_is_full(loader->sorter)) {
+    loader->bound = NULL;
+    sorter_spill(loader->sorter, sorted);
+  } else if (!pruned) {
+    sorter_put_back(loader->sorter, sorted);
+    set_pause(loader, sorted.count);
+  }
+}
+
+bool loader_keep_top(Loader *loader) {
+  bool disturbed = false;
+  set_pause(loader, LESSER(loader->top.limit, UINT32_MAX));
+  for (; loader_run(loader); disturbed = true)
+    prune_or_make_room(loader);
+  /* What is left may be millions of items, and may have to go from a GPU to the CPU. */
+  if (disturbed)
+    prune_or_make_room(loader);
+  return disturbed;
 }

@@ -2,44 +2,42 @@
 #pragma once
 
 #include "exec/stream.h"
+#include "sort/row_items.h"
 #include "sort/sorter.h"
+#include "sort/top_k.h"
 #include "spill/sequence.h"
 
 typedef struct {
-  const Plan *plan;
+  RowItems made;
   Stream stream;
-  Sorter sorter;
-  MakeItems form;        /* the flags and sizes that every item shares */
-  uint32_t held_columns; /* the output's leading columns, which a payload holds ready to write */
-  Dialect dialect;       /* of the records in payloads */
-  bool leaves_rows_out;  /* of the payloads */
-  PagedSequence *rows;   /* where they then go, or NULL */
-  /* For leaders.h: items that cannot lead beside `bound` are dropped, and the stream pauses at
-   * `pause_count` items. */
-  TopKRule rule;
+  Sorter *sorter;
+  bool may_move;        /* to a GPU that joins */
+  bool leaves_rows_out; /* of the payloads */
+  PagedSequence *rows;  /* where they then go, or NULL */
+  /* Under --limit, items that cannot be among the first beside `bound` are dropped, and the stream
+   * pauses at `pause_count` items. */
+  TopK top;
   Item bound;
   size_t pause_count;
 } Loader;
 
-/* The blocks before this are for items that precede all batches still to come. */
-#define FIRST_BATCH_BLOCK ((uint64_t)1 << 40)
+/* The order of the first batch's items in the sorter. Others may be put before it. */
+#define FIRST_BATCH_ORDER ((uint64_t)1 << 40)
 
-/* Chooses the device, unless `executor` is given. `cost` is a core's seconds for a byte of input.
+/* The executor for making keys at `cost` seconds a byte of input. `*sorts_on` becomes the GPU if
+ * that is to sort keys that only the CPU can make. */
+Executor *choose_key_executor(const RowItems *made, double cost, Executor **sorts_on);
+
+/* With a `cost` of 0 all the work is the CPU's. If `top` has a limit, loader_keep_top must follow.
  */
-void loader_open(Loader *loader, const Plan *plan, Executor *executor, double cost, unsigned share);
+void loader_open(Loader *loader, RowItems made, double cost, SorterOptions options, TopK top);
 
-/* Makes the items of some rows in an arena. Faults are left in the tally. */
-Bytes make_items(const Loader *loader, Worker *worker, const Rows *rows, uint64_t first_row,
-                 Arena *arena, Item *items, bool joined);
-
-/* Loads until the input ends, and gives false; or until the sorter should be emptied. A long pipe
- * may move the sorter to the GPU on the way. */
+/* Loads until the input ends, and gives false; or until the sorter should be emptied. */
 bool loader_run(Loader *loader);
+
+/* Loads all the input, dropping items that can no longer be among the first, and spilling if the
+ * rest do not fit. Gives whether the items have lost the order of the input by that. */
+bool loader_keep_top(Loader *loader);
 
 /* The work of the stream. */
 void load_batch(Batch *batch, void *loader);
-
-/* The dialect that says where a payload's line end starts, for RowParts. */
-static inline const Dialect *payload_dialect(const Loader *loader) {
-  return loader->plan->output.keeps_record ? &loader->dialect : NULL;
-}

@@ -1,8 +1,9 @@
-/* Each round takes from every sequence the items that nothing still unread can precede. Sampled
+/* Each round takes from every source the items that nothing still unread can precede. Sampled
  * keys cut those into slices, which threads sort in the cache. */
 #include "sort/merge.h"
 
 #include "base/fatal.h"
+#include "exec/device.h"
 
 #include <stdlib.h>
 
@@ -35,6 +36,17 @@ size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items)
   return count - 1;
 }
 
+/* A place in a source. */
+typedef struct {
+  MergeSource from;
+  Buffer bytes, list;
+  size_t taken; /* of the bytes */
+  Item *items;  /* those not yet taken */
+  size_t count;
+  size_t due; /* how many of them this round takes */
+  bool ended;
+} Cursor;
+
 typedef struct {
   Cursor *cursors;
   size_t count, block;
@@ -44,22 +56,22 @@ typedef struct {
   size_t splitter_count;
 } Merge;
 
-bool cursor_fill(Cursor *cursor, Worker *worker, size_t block) {
+/* Reads on to about `block` bytes if less than half that is left, and says whether it did. */
+static bool cursor_fill(Cursor *cursor, Worker *worker, size_t block) {
   Buffer *bytes = &cursor->bytes;
   if (cursor->ended || (cursor->count && bytes->size - cursor->taken > block / 2))
     return false;
-  if (cursor->taken)
-    memmove(bytes->bytes, bytes->bytes + cursor->taken, bytes->size -= cursor->taken);
+  buffer_drop(bytes, cursor->taken);
   cursor->taken = 0;
   do {
     size_t wanted = GREATER(block - LESSER(block, bytes->size), bytes->size / 2);
-    cursor->ended = !cursor->sequence.read(cursor->sequence.source, worker, bytes, wanted);
+    cursor->ended = !cursor->from.read(cursor->from.source, worker, bytes, wanted);
     cursor->count = list_items(bytes->bytes, bytes->size, &cursor->list, &cursor->items);
   } while (!cursor->count && !cursor->ended);
   return true;
 }
 
-void cursor_pass(Cursor *cursor, size_t count, SortedItems *round) {
+static void cursor_pass(Cursor *cursor, size_t count, ItemList *round) {
   if (!count)
     return;
   Item last = cursor->items[count - 1];
@@ -73,7 +85,7 @@ static void refill(Worker *worker, size_t index, void *context) {
   Cursor *cursor = &merge->cursors[index];
   if (!cursor_fill(cursor, worker, merge->block))
     return;
-  for (size_t i = 1; cursor->sequence.may_be_disordered && i < cursor->count; i++)
+  for (size_t i = 1; cursor->from.may_be_disordered && i < cursor->count; i++)
     if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
       merge->disordered = true;
 }
@@ -112,7 +124,7 @@ static void merge_slice(Worker *worker, size_t slice, void *context) {
     worker->backend->sort(worker, items, count);
 }
 
-static void take_in_order(Merge *merge, SortedItems *round) {
+static void take_in_order(Merge *merge, ItemList *round) {
   Cursor *cursors = merge->cursors, *end = cursors + merge->count, *shortest = NULL;
   Item bound = NULL;
   size_t held = 0;
@@ -137,8 +149,8 @@ static void take_in_order(Merge *merge, SortedItems *round) {
     cursor_pass(cursor, cursor->due, round);
 }
 
-/* Once a sequence is out of order, only taking the least item each time gives a merge's result. */
-static void take_one_by_one(Merge *merge, SortedItems *round) {
+/* Once a source is out of order, only taking the least item each time gives a merge's result. */
+static void take_one_by_one(Merge *merge, ItemList *round) {
   for (Cursor *least;; cursor_pass(least, 1, round)) {
     least = NULL;
     for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
@@ -153,28 +165,29 @@ static void take_one_by_one(Merge *merge, SortedItems *round) {
   }
 }
 
-void merge_sources(Executor *executor, size_t memory, const MergeSource *sources, size_t count,
-                   Consumer *consume, void *context) {
+void merge_sources(size_t memory, const MergeSource *sources, size_t count, Consumer *consume,
+                   void *context) {
+  Executor *executor = cpu_executor();
   size_t total = LESSER(memory / EXPANSION, (size_t)ROUND_SIZE * executor->coordinator.threads);
   Merge merge = {.cursors = allocate(count, sizeof(Cursor)),
                  .count = count,
                  .block = GREATER(total / count, LEAST_BLOCK)};
   for (size_t i = 0; i < count; i++)
-    merge.cursors[i].sequence = sources[i];
+    merge.cursors[i].from = sources[i];
   Buffer list = {0};
-  for (SortedItems round = {0}; !round.last; consume(&round, context)) {
+  for (ItemList round = {0}; !round.last; consume(&round, context)) {
     executor_for(executor, count, refill, &merge);
     size_t held = 0;
     for (size_t i = 0; i < count; i++)
       held += merge.cursors[i].count;
     worker_clear(&executor->coordinator);
-    round = (SortedItems){executor, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0,
-                          0, true};
+    round = (ItemList){executor, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0, 0,
+                       true};
     (merge.disordered ? take_one_by_one : take_in_order)(&merge, &round);
     for (size_t i = 0; i < count; i++)
       round.last &= merge.cursors[i].ended && !merge.cursors[i].count;
   }
   for (size_t i = 0; i < count; i++)
-    free(merge.cursors[i].bytes.bytes), free(merge.cursors[i].list.bytes);
-  free(merge.cursors), free(list.bytes);
+    buffer_free(&merge.cursors[i].bytes), buffer_free(&merge.cursors[i].list);
+  free(merge.cursors), buffer_free(&list);
 }

@@ -1,113 +1,150 @@
+/* Deciding where items are sorted and when they spill, within the sorter's budgets. */
 #include "sort/sorter.h"
 
 #include "base/fatal.h"
 #include "exec/device.h"
 #include "exec/stats.h"
+#include "sort/runs.h"
+
+#include <stdlib.h>
 
 /* A back end sorts fewer than 2^31; the rest is for batches already under way. */
 enum { MAX_ITEMS = 3 << 29 };
 
-static void share_memory(Sorter *sorter) {
-  size_t memory = cpu_executor(sorter->runs->plan)->memory / sorter->share;
-  sorter->runs->memory = sorter->item_buffer.executor->backend->is_gpu ? memory / 4 : memory;
-  sorter->runs->allowance = memory - sorter->runs->memory;
+struct Sorter {
+  SorterOptions options;
+  Executor *executor;
+  ItemBuffer *items;
+  ItemBuffer *uploaded; /* the same items, if they were made on the CPU and are sorted on a GPU */
+  Item *first_order;
+  size_t sorted_count; /* so many items were put back or kept, and so are in order */
+  Runs *runs;
+  Budget host, pages, gpu; /* the second is a part of the first */
+};
+
+static Budget *budget_on(Sorter *sorter, Executor *executor) {
+  if (executor != cpu_executor() && !sorter->gpu.parent)
+    sorter->gpu = budget_take(&executor->budget, sorter->options.parts);
+  return executor == cpu_executor() ? &sorter->host : &sorter->gpu;
 }
 
-void sorter_open(Sorter *sorter, Executor *executor, unsigned share) {
-  *sorter = (Sorter){.runs = allocate(1, sizeof(Runs)), .share = share};
-  sorter->runs->plan = executor->plan;
-  item_buffer_open(&sorter->item_buffer, executor);
-  share_memory(sorter);
+/* While a GPU holds the items, the host needs only a quarter of its part for merging. */
+static void settle_on(Sorter *sorter, Executor *executor, ItemBuffer *items) {
+  if (sorter->items)
+    item_buffer_close(sorter->items);
+  sorter->executor = executor, sorter->items = items;
+  if (budget_on(sorter, executor) == &sorter->host) {
+    budget_give_back(&sorter->pages, 1);
+  } else if (!sorter->pages.parent) {
+    sorter->pages = budget_take(&sorter->host, 1);
+    budget_give_back(&sorter->pages, 4);
+  }
 }
 
+Sorter *sorter_open(Executor *executor, SorterOptions options) {
+  Sorter *sorter = allocate(1, sizeof *sorter);
+  *sorter = (Sorter){.options = options, .host = budget_take(host_budget(), options.parts)};
+  sorter->runs = runs_open(options.runs, &sorter->host, &sorter->pages);
+  if (options.sorts_on)
+    budget_on(sorter, options.sorts_on);
+  settle_on(sorter, executor, item_buffer_open(executor));
+  return sorter;
+}
+
+static void drop_uploaded(Sorter *sorter) {
+  if (sorter->uploaded)
+    item_buffer_close(sorter->uploaded);
+  sorter->uploaded = NULL;
+}
+
+void sorter_close(Sorter *sorter) {
+  drop_uploaded(sorter), item_buffer_close(sorter->items), runs_close(sorter->runs);
+  budget_close(&sorter->host), budget_close(&sorter->gpu);
+  free(sorter);
+}
+
+Executor *sorter_executor(const Sorter *sorter) { return sorter->executor; }
+ItemBuffer *sorter_items(Sorter *sorter) { return sorter->items; }
+bool sorter_has_spilled(const Sorter *sorter) { return runs_size(sorter->runs); }
+Budget *sorter_budget(Sorter *sorter) { return budget_on(sorter, sorter->executor); }
+Budget *sorter_page_budget(Sorter *sorter) { return &sorter->pages; }
+Item *sorter_first_order(const Sorter *sorter) { return sorter->first_order; }
+
+/* The bytes that the items take while they are sorted by an executor. */
 static size_t memory_on(const Sorter *sorter, const Executor *executor) {
-  size_t overhead = executor->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
-  size_t lists = (sorter->keeps_order ? 2 : 0) * sizeof(Item);
-  return item_buffer_memory(&sorter->item_buffer) + sorter->item_buffer.count * (lists + overhead);
+  size_t held = item_buffer_memory(sorter->items);
+  size_t each =
+      executor->backend->sort_overhead + (sorter->options.keeps_order ? 2 * sizeof(Item) : 0);
+  return held + (sorter->options.is_pruned ? held / 2 : 0) +
+         item_buffer_count(sorter->items) * each;
 }
 
-size_t sorter_memory(const Sorter *sorter) {
-  return memory_on(sorter, sorter->item_buffer.executor);
-}
-
+/* The sorter has a budget there. One that is empty has room, however little that is. */
 static bool fits(const Sorter *sorter, const Executor *executor) {
-  return sorter->item_buffer.count < MAX_ITEMS &&
-         memory_on(sorter, executor) < executor->memory / sorter->share;
+  size_t count = item_buffer_count(sorter->items);
+  const Budget *budget = executor == cpu_executor() ? &sorter->host : &sorter->gpu;
+  return !count || (count < MAX_ITEMS && memory_on(sorter, executor) < budget_left(budget));
 }
 
 bool sorter_is_full(const Sorter *sorter) {
-  return !fits(sorter, sorter->item_buffer.executor) ||
-         (sorter->destined && !fits(sorter, sorter->destined));
+  const Executor *gpu = sorter->options.sorts_on;
+  return !fits(sorter, sorter->executor) || (gpu && !fits(sorter, gpu));
 }
 
 /* Items that were made on the CPU may still be worth sorting on a GPU. */
-static Executor *executor_to_sort(const Sorter *sorter) {
-  const ItemBuffer *item_buffer = &sorter->item_buffer;
-  if (sorter->destined || sorter->stays || item_buffer->executor->backend->is_gpu)
-    return sorter->destined ? sorter->destined : item_buffer->executor;
-  Executor *executor =
-      choose_executor(item_buffer->executor->plan, sorting_seconds((double)item_buffer->count),
-                      3 * item_buffer->size);
-  return fits(sorter, executor) ? executor : item_buffer->executor;
+static Executor *executor_to_sort(Sorter *sorter, const ItemList *list) {
+  if (sorter->options.sorts_on)
+    return sorter->options.sorts_on;
+  if (sorter->options.stays || sorter->executor != cpu_executor())
+    return sorter->executor;
+  Executor *executor = choose_executor(sorting_seconds((double)list->count), 3 * list->size);
+  budget_on(sorter, executor);
+  return fits(sorter, executor) ? executor : sorter->executor;
 }
 
-SortedItems sorter_sort(Sorter *sorter) {
-  ItemBuffer *item_buffer = &sorter->item_buffer;
-  Executor *executor = executor_to_sort(sorter);
+ItemList sorter_sort(Sorter *sorter) {
   stats_phase("sort", 0);
-  SortedItems sorted = {executor, item_buffer_join(item_buffer), item_buffer->count,
-                        item_buffer->size, true};
-  if (executor != item_buffer->executor) {
-    if (!sorter->uploaded.executor)
-      item_buffer_open(&sorter->uploaded, executor);
-    sorted.items = item_buffer_upload(item_buffer, sorted.items, &sorter->uploaded);
-    item_buffer = &sorter->uploaded;
+  ItemList list = item_buffer_join(sorter->items);
+  Executor *executor = executor_to_sort(sorter, &list);
+  stats_phase("sort", 0);
+  if (executor != sorter->executor) {
+    list = item_buffer_upload(sorter->uploaded = item_buffer_open(executor), &list);
     stats_batch(true, 0, 0);
   }
-  Worker *worker = &executor->coordinator;
-  worker_clear(worker);
-  if (sorter->keeps_order)
-    sorter->in_order =
-        worker_upload_to(worker, &item_buffer->joined, sorted.items, sorted.count * sizeof(Item));
-  if (sorted.count)
-    executor->backend->sort(worker, sorted.items, sorted.count);
-  return sorted;
+  worker_clear(&executor->coordinator);
+  if (sorter->options.keeps_order)
+    sorter->first_order =
+        item_buffer_copy_list(sorter->uploaded ? sorter->uploaded : sorter->items, &list);
+  if (list.count > sorter->sorted_count)
+    executor->backend->sort(&executor->coordinator, list.items, list.count);
+  return list;
 }
 
-void sorter_move(Sorter *sorter, Executor *executor) {
-  if (!fits(sorter, executor))
-    return;
-  ItemBuffer moved;
-  item_buffer_open(&moved, executor);
-  item_buffer_put_back(&moved, item_buffer_upload(&sorter->item_buffer,
-                                                  item_buffer_join(&sorter->item_buffer), &moved));
-  item_buffer_close(&sorter->item_buffer);
-  sorter->item_buffer = moved;
-  share_memory(sorter);
-}
-
-void sorter_clear(Sorter *sorter) {
-  item_buffer_clear(&sorter->item_buffer);
-  if (sorter->uploaded.executor)
-    item_buffer_clear(&sorter->uploaded);
-}
-
-void sorter_spill(Sorter *sorter, SortedItems sorted) {
+static void spill(Sorter *sorter, ItemList sorted, bool more_will_come) {
   stats_phase("spill", 0);
-  if (sorted.count) {
-    NewRun run;
-    run_begin(sorter->runs, &run);
-    run_write(&sorted, &run);
-    run_end(sorter->runs, &run);
-  }
-  if (sorter->uploaded.executor)
-    item_buffer_clear(&sorter->uploaded);
-  if (!runs_are_crowded(sorter->runs)) {
-    item_buffer_recycle(&sorter->item_buffer);
-    return;
-  }
-  item_buffer_clear(&sorter->item_buffer);
+  if (sorted.count)
+    run_begin(sorter->runs), run_write(&sorted, sorter->runs), run_end(sorter->runs);
+  sorter->options.keeps_order = false;
+  drop_uploaded(sorter);
+  sorter->sorted_count = 0;
+  item_buffer_clear(sorter->items, more_will_come && !runs_are_crowded(sorter->runs));
   runs_thin_out(sorter->runs);
+}
+
+void sorter_spill(Sorter *sorter, ItemList sorted) { spill(sorter, sorted, true); }
+
+void sorter_put_back(Sorter *sorter, ItemList sorted) {
+  sorter->options.keeps_order = false, sorter->sorted_count = sorted.count;
+  item_buffer_put_back(sorter->items, &sorted);
+}
+
+const Item *sorter_keep(Sorter *sorter, const Item *items, size_t count) {
+  ItemBuffer *kept = item_buffer_open(sorter->executor);
+  const Item *copies =
+      item_buffer_add_copies(kept, &sorter->executor->coordinator, items, count, 0);
+  sorter->options.keeps_order = false, sorter->sorted_count = count;
+  settle_on(sorter, sorter->executor, kept);
+  return copies;
 }
 
 void sorter_make_room(Sorter *sorter) {
@@ -118,41 +155,54 @@ void sorter_make_room(Sorter *sorter) {
   stats_phase(interrupted.name, interrupted.total);
 }
 
-typedef struct {
-  Sorter *sorter;
-  void (*work)(Worker *worker, size_t part, void *context);
-  void *context;
-  size_t count;
-  atomic_size_t next;
-} Filling;
+static bool is_full(const void *sorter) { return sorter_is_full(sorter); }
 
-static void fill(Worker *worker, void *context) {
-  Filling *job = context;
-  for (size_t part; !sorter_is_full(job->sorter) && (part = job->next++) < job->count;) {
-    worker_clear(worker);
-    job->work(worker, part, job->context);
+void sorter_fill(Sorter *sorter, size_t count, PartWork *work, void *context) {
+  for (size_t next = 0; next < count;) {
+    sorter_make_room(sorter);
+    next = executor_for_until(sorter->executor, next, count, work, context, is_full, sorter);
   }
 }
 
-void sorter_share(Sorter *sorter, size_t count,
-                  void (*work)(Worker *worker, size_t part, void *context), void *context) {
-  Filling job = {.sorter = sorter, .work = work, .context = context, .count = count};
-  while (job.next < count) {
-    sorter_make_room(sorter);
-    executor_run(sorter->item_buffer.executor, count - job.next, fill, &job);
-  }
+void sorter_move_if_fits(Sorter *sorter, Executor *gpu) {
+  budget_on(sorter, gpu);
+  if (!fits(sorter, gpu))
+    return;
+  ItemBuffer *moved = item_buffer_open(gpu);
+  ItemList list = item_buffer_join(sorter->items);
+  list = item_buffer_upload(moved, &list);
+  item_buffer_put_back(moved, &list);
+  settle_on(sorter, gpu, moved);
+}
+
+void sorter_switch(Sorter *sorter, Executor *executor) {
+  if (executor == sorter->executor)
+    return;
+  if (item_buffer_count(sorter->items))
+    spill(sorter, sorter_sort(sorter), false);
+  settle_on(sorter, executor, item_buffer_open(executor));
+}
+
+void sorter_make_way(Sorter *sorter) {
+  sorter->options.keeps_order = false;
+  sorter_switch(sorter, cpu_executor());
+  if (sorter_has_spilled(sorter) ||
+      memory_on(sorter, sorter->executor) > budget_left(&sorter->host) / 2)
+    spill(sorter, sorter_sort(sorter), false);
+  sorter->options.stays = true, sorter->options.sorts_on = NULL;
+  budget_give_back(&sorter->host, 2);
 }
 
 void sorter_finish(Sorter *sorter, Consumer *consume, void *context) {
-  sorter->keeps_order &= !sorter->runs->count;
-  SortedItems sorted = sorter_sort(sorter);
-  if (!sorter->runs->count) {
+  ItemList sorted = sorter_sort(sorter);
+  if (!sorter_has_spilled(sorter)) {
     stats_phase("write", sorted.size - sorted.count * ITEM_HEADER);
     consume(&sorted, context);
     return;
   }
-  sorter_spill(sorter, sorted);
-  sorter_clear(sorter);
-  stats_phase("merge", sorter->runs->size);
-  runs_merge(sorter->runs, consume, context);
+  spill(sorter, sorted, false);
+  stats_phase("merge", runs_size(sorter->runs));
+  Budget extra = budget_take(host_budget(), 2);
+  runs_merge(sorter->runs, budget_left(&extra), consume, context);
+  budget_close(&extra);
 }

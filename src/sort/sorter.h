@@ -1,48 +1,73 @@
 /* Sorts any number of items: on one device if they fit there, else in runs that are merged. */
 #pragma once
 
+#include "plan/operators.h"
 #include "sort/item_buffer.h"
-#include "sort/runs.h"
+
+typedef struct Sorter Sorter;
 
 typedef struct {
-  ItemBuffer item_buffer; /* where workers add items */
-  ItemBuffer uploaded;    /* the same items, if they were made on the CPU and are sorted on a GPU */
-  Runs *runs;
-  unsigned share;     /* it has one part in this of each device's memory */
+  unsigned parts;     /* it takes one part in this of what is left of each device's budget */
   bool stays;         /* on the device where the items are made */
-  Executor *destined; /* the GPU, if the user wants it to sort items that the CPU makes */
-  bool keeps_order;
-  Item *in_order; /* if keeps_order: the last sort's items as they were added */
-} Sorter;
+  Executor *sorts_on; /* the GPU, if the user wants it to sort items that the CPU makes */
+  bool keeps_order;   /* see sorter_first_order */
+  bool is_pruned;     /* it keeps room for sorter_keep */
+  RunOptions runs;
+} SorterOptions;
 
-void sorter_open(Sorter *sorter, Executor *executor, unsigned share);
+/* The executor's workers will add the items. */
+Sorter *sorter_open(Executor *executor, SorterOptions options);
+void sorter_close(Sorter *sorter);
 
-/* The bytes that its items take while they are sorted where they are. */
-size_t sorter_memory(const Sorter *sorter);
+Executor *sorter_executor(const Sorter *sorter);
+
+/* Where workers add. It changes only when the sorter is moved or pruned. */
+ItemBuffer *sorter_items(Sorter *sorter);
+
+bool sorter_has_spilled(const Sorter *sorter);
 
 /* Whether it is time to spill. Any worker may ask. */
 bool sorter_is_full(const Sorter *sorter);
 
-/* Sorts the items that are in memory. They last until the sorter is cleared. */
-SortedItems sorter_sort(Sorter *sorter);
-void sorter_clear(Sorter *sorter);
+/* What is left of this is the sorter's room on its device, so others may reserve from it. */
+Budget *sorter_budget(Sorter *sorter);
 
-/* Takes the items from the CPU to a GPU, where the rest will be made, if they fit there. They come
- * before any block whose sequence is not 0. */
-void sorter_move(Sorter *sorter, Executor *executor);
+/* The host's memory that keeps what leaves a GPU from going to disk. Others may use it too. */
+Budget *sorter_page_budget(Sorter *sorter);
 
-/* Writes what sorter_sort gave as a run, and clears. */
-void sorter_spill(Sorter *sorter, SortedItems sorted);
+/* Sorts the items that are in memory. One of the next three must follow, unless they are the last.
+ */
+ItemList sorter_sort(Sorter *sorter);
+
+/* Writes them as a run, and frees them. */
+void sorter_spill(Sorter *sorter, ItemList sorted);
+
+/* Leaves them as they are, before any that are still to come. */
+void sorter_put_back(Sorter *sorter, ItemList sorted);
+
+/* Replaces them with copies of some of them, in order, which it gives. */
+const Item *sorter_keep(Sorter *sorter, const Item *items, size_t count);
+
+/* Under `keeps_order`, the items of the last sort as they were added, if it was the first. */
+Item *sorter_first_order(const Sorter *sorter);
 
 /* Sorts and spills, if it is full. */
 void sorter_make_room(Sorter *sorter);
 
 /* Has the workers do `count` parts that add to the sorter, which spills whenever it is full. */
-void sorter_share(Sorter *sorter, size_t count,
-                  void (*work)(Worker *worker, size_t part, void *context), void *context);
+void sorter_fill(Sorter *sorter, size_t count, PartWork *work, void *context);
 
-/* Gives the consumer all the items in order. If nothing was spilled they are one round, and stay.
- */
+/* Takes the items from the CPU to a GPU, where the rest will be made, if they fit there. */
+void sorter_move_if_fits(Sorter *sorter, Executor *gpu);
+
+/* Has another executor make the rest. The items so far become a run. */
+void sorter_switch(Sorter *sorter, Executor *executor);
+
+/* After the last item, for a consumer that works on the CPU and needs memory of its own: gives at
+ * least half of what is left back to the host's budget, spilling if need be. */
+void sorter_make_way(Sorter *sorter);
+
+/* Gives the consumer all the items in order. If nothing was spilled they are one list, and stay. */
 void sorter_finish(Sorter *sorter, Consumer *consume, void *context);
 
 /* A core's seconds to sort and gather so many items, for the choice of device. */

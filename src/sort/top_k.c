@@ -1,76 +1,40 @@
+/* Running the step that marks the first items of each group. */
 #include "sort/top_k.h"
 
-/* How many items to load between prunings, besides GROWTH times those kept. Without groups most are
- * dropped at once, against a bound. A pause costs a GPU more, and its memory less. */
-enum { BETWEEN = 1 << 16, BETWEEN_IN_GROUPS = 2 << 20, GPU_FACTOR = 16, GROWTH = 4 };
-
-static void set_pause(Loader *loader, size_t kept) {
-  size_t between = loader->plan->ordering->group_count ? BETWEEN_IN_GROUPS : BETWEEN;
-  if (loader->sorter.item_buffer.executor->backend->is_gpu)
-    between *= GPU_FACTOR;
-  loader->pause_count = GROWTH * kept + between;
+static FlagTopK plan_flagging(const TopK *top, Worker *worker, const Item *items, size_t count) {
+  return (FlagTopK){.rule = top->rule,
+                    .limit = top->limit,
+                    .items = items,
+                    .drops_keyless = top->drops_keyless,
+                    .flags = TAKE(worker, uint32_t, count)};
 }
 
-/* Leaves only the top k in the sorter. Gives false, and changes nothing, if they are most of the
- * items. */
-static bool prune(Loader *loader, SortedItems sorted) {
-  Worker *worker = &sorted.executor->coordinator;
-  FlagTopK job = {.rule = loader->rule,
-                  .limit = loader->plan->limit,
-                  .items = sorted.items,
-                  .drops_keyless = loader->form.drops_missing,
-                  .flags = TAKE(worker, uint32_t, sorted.count)};
-  worker_find_segments(worker, sorted.items, sorted.count, &job.ties, &job.groups);
-  worker_each(worker, STEP_FlagTopK, &job, sorted.count);
-  size_t count;
-  const uint32_t *places = worker_list_flagged(worker, job.flags, sorted.count, &count);
-  if (count > sorted.count / 2)
-    return false;
-
-  /* Once an item with a key has been dropped, so will be any after the last that was kept. */
-  uint32_t last = 0;
-  if (count)
-    worker_download(worker, &last, places + count - 1, sizeof last);
-  bool is_bounded = count && last + 1 < sorted.count && !loader->plan->ordering->group_count;
-  ItemBuffer kept;
-  item_buffer_open(&kept, sorted.executor);
-  item_buffer_add_copies(&kept, worker, worker_select(worker, sorted.items, 1, places, count),
-                         count, 0);
-  item_buffer_close(&loader->sorter.item_buffer);
-  loader->sorter.item_buffer = kept;
-  loader->bound = NULL;
-  if (is_bounded)
-    worker_download(worker, (void *)&loader->bound, kept.item_buffer->blocks->items + count - 1,
-                    sizeof(Item));
-  set_pause(loader, count);
-  return true;
+static const uint32_t *list_chosen(Worker *worker, const FlagTopK *job, size_t *count) {
+  worker_each(worker, STEP_FlagTopK, job, *count);
+  return worker_list_flagged(worker, job->flags, *count, count);
 }
 
-static void prune_or_make_room(Loader *loader) {
-  Sorter *sorter = &loader->sorter;
-  sorter->keeps_order = false;
-  SortedItems sorted = sorter_sort(sorter);
-  if (prune(loader, sorted))
-    return;
-  if (sorter_is_full(sorter)) {
-    loader->bound = NULL;
-    sorter_spill(sorter, sorted);
-  } else {
-    item_buffer_put_back(&sorter->item_buffer, sorted.items);
-    set_pause(loader, sorted.count);
+const uint32_t *top_k_choose(TopK *top, Worker *worker, const Item *items, size_t *count,
+                             bool go_on) {
+  FlagTopK job = plan_flagging(top, worker, items, *count);
+  job.groups = (Segments){.count = 1, .items = *count};
+  worker_find_segments(worker, items, *count, top->grouped,
+                       top->rule == TOP_K_ITEMS ? NULL : &job.ties,
+                       top->grouped || top->drops_keyless ? &job.groups : NULL);
+  if (*count && top->previous.bytes &&
+      (!top->grouped || in_one_group(top->previous.bytes, items[0], true)))
+    job.groups.before = top->group_count;
+  if (*count && go_on) {
+    buffer_set(&top->previous, items[*count - 1], item_size(items[*count - 1]));
+    top->group_count =
+        (uint64_t)((int64_t)*count - segment_start(&job.groups, job.groups.count - 1));
   }
+  return list_chosen(worker, &job, count);
 }
 
-bool load_top_k(Loader *loader, TopKRule rule) {
-  Sorter *sorter = &loader->sorter;
-  bool disturbed = false;
-  loader->rule = rule;
-  sorter->stays = true, sorter->destined = NULL;
-  set_pause(loader, LESSER(loader->plan->limit, UINT32_MAX));
-  for (; loader_run(loader); disturbed = true)
-    prune_or_make_room(loader);
-  /* What is left may have to go to the CPU, and on a GPU it is up to millions of items. */
-  if (disturbed && sorter->item_buffer.count)
-    prune_or_make_room(loader);
-  return disturbed;
+const uint32_t *top_k_choose_by_bound(const TopK *top, Worker *worker, const Item *items,
+                                      size_t *count, Item bound) {
+  FlagTopK job = plan_flagging(top, worker, items, *count);
+  job.bound = bound;
+  return list_chosen(worker, &job, count);
 }

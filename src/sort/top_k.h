@@ -1,8 +1,25 @@
-/* Under --limit, dropping items as they are loaded once they can no longer be among the first. */
+/* Choosing the items that --limit lets through, from sorted lists or against a bound. */
 #pragma once
 
-#include "sort/loader.h"
+#include "backend/worker.h"
+#include "base/buffer.h"
 
-/* Loads all the input, and spills if what may yet lead does not fit. Gives whether anything was
- * dropped or spilled, so that the items are no longer in the order of the input. */
-bool load_top_k(Loader *loader, TopKRule rule);
+/* All zeros but for the first four is the start. */
+typedef struct {
+  TopKRule rule;
+  uint64_t limit;
+  bool grouped;         /* the limit holds in each group */
+  bool drops_keyless;   /* items with an empty key are never chosen */
+  Buffer previous;      /* the last item of the lists so far */
+  uint64_t group_count; /* and how many its group has had */
+} TopK;
+
+/* The places of the chosen among some sorted items; `*count` becomes how many they are. Under
+ * TOP_K_ITEMS the items may come in several lists, all on the CPU, of which all but the last
+ * `go_on`. */
+const uint32_t *top_k_choose(TopK *top, Worker *worker, const Item *items, size_t *count,
+                             bool go_on);
+
+/* The same among items in any order, given the last of those that were chosen earlier. */
+const uint32_t *top_k_choose_by_bound(const TopK *top, Worker *worker, const Item *items,
+                                      size_t *count, Item bound);

@@ -1,133 +1,190 @@
+/* The index of a paged sequence, and moving items in and out of its pages. */
 #include "spill/sequence.h"
 
+#include "base/buffer.h"
 #include "base/fatal.h"
-#include "base/threads.h"
 #include "exec/output.h"
 #include "exec/stats.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
-void paged_open(PagedSequence *paged, const Plan *plan, _Atomic size_t *allowance) {
-  *paged = (PagedSequence){.lock = PTHREAD_MUTEX_INITIALIZER};
-  spill_open(&paged->store, plan, allowance);
+enum { PARTS_FOR_A_WORKER = 4 };
+
+struct PagedSequence {
+  SpillStore *store;
+  bool is_drained;
+  pthread_mutex_t lock;
+  Buffer pages;
+  uint64_t count, size;
+  size_t pages_drained, bytes_drained; /* the second are of the next page */
+};
+
+PagedSequence *paged_open(SpillStore *store, bool is_drained) {
+  PagedSequence *paged = allocate(1, sizeof *paged);
+  *paged = (PagedSequence){store, is_drained, .lock = PTHREAD_MUTEX_INITIALIZER};
+  return paged;
 }
 
 void paged_close(PagedSequence *paged) {
-  for (size_t i = 0; i < paged->page_count; i++)
-    spill_release(&paged->store, paged->pages[i].place);
-  spill_close(&paged->store);
-  free(paged->pages);
-  *paged = (PagedSequence){0};
+  if (!paged)
+    return;
+  for (size_t page = 0; page < BUFFER_COUNT(paged->pages, Page); page++)
+    paged_release(paged, page);
+  spill_close(paged->store);
+  buffer_free(&paged->pages), free(paged);
 }
 
-static void put_page(PagedSequence *paged, Worker *worker, uint64_t first, Bytes items,
-                     size_t count) {
+const Page *paged_pages(const PagedSequence *paged, size_t *page_count) {
+  *page_count = BUFFER_COUNT(paged->pages, Page);
+  return paged->pages.bytes;
+}
+
+uint64_t paged_count(const PagedSequence *paged) { return paged->count; }
+uint64_t paged_size(const PagedSequence *paged) { return paged->size; }
+
+/* How many pages start at or before a thing. */
+static size_t pages_through(const PagedSequence *paged, uint64_t thing) {
+  size_t low = 0, high;
+  const Page *pages = paged_pages(paged, &high);
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (pages[middle].first <= thing)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+size_t paged_find(const PagedSequence *paged, uint64_t thing) {
+  return pages_through(paged, thing) - 1;
+}
+
+void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t count, Bytes head,
+               Bytes bytes, bool on_host) {
   if (!count)
     return;
-  Page page = {spill_put(&paged->store, worker, items), first, count};
-  stats_spill(place_in_memory(page.place) ? 0 : items.size);
+  Page page = {spill_put(paged->store, worker, head, bytes, on_host), first, count};
   pthread_mutex_lock(&paged->lock);
-  if (paged->page_count == paged->page_room)
-    paged->pages =
-        reallocate(paged->pages, paged->page_room = 2 * paged->page_room + 16, sizeof page);
-  size_t at = paged->page_count++;
-  for (; at && paged->pages[at - 1].first > first; at--)
-    paged->pages[at] = paged->pages[at - 1];
-  paged->pages[at] = page;
-  paged->count += count, paged->size += items.size;
+  Page *end = (Page *)buffer_reserve(&paged->pages, sizeof page);
+  Page *at = (Page *)paged->pages.bytes + pages_through(paged, first);
+  if (paged->is_drained && at != paged->pages.bytes && at[-1].first + at[-1].count == first &&
+      place_extend(&at[-1].place, page.place)) {
+    at[-1].count += count;
+  } else {
+    memmove(at + 1, at, (size_t)(end - at) * sizeof page);
+    *at = page, paged->pages.size += sizeof page;
+  }
+  paged->count += count, paged->size += page.place.size;
   pthread_mutex_unlock(&paged->lock);
 }
 
-void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, Strings strings,
-               size_t count) {
+void paged_put_strings(PagedSequence *paged, Worker *worker, uint64_t first, Strings strings,
+                       size_t count) {
   Bytes items = worker_produce(worker, STEP_WrapStrings, &(WrapStrings){strings}, count,
                                &worker->scratch, true);
-  put_page(paged, worker, first, items, count);
+  paged_put(paged, worker, first, count, (Bytes){0}, items, false);
 }
 
+/* A part is several pages that one worker writes, so that they are neighbours in its file. */
 typedef struct {
   PagedSequence *paged;
-  const SortedItems *sorted;
+  const ItemList *list;
   bool whole;
   uint32_t skipped;
   uint64_t first;
-  size_t share;
+  size_t page_size, part_size; /* in items */
 } Adding;
 
-static void add_page(Worker *worker, size_t page, void *context) {
+static void add_part(Worker *worker, size_t part, void *context) {
   const Adding *job = context;
-  size_t start = page * job->share, count = LESSER(job->share, job->sorted->count - start);
-  const Item *items = job->sorted->items + start;
-  if (job->whole) {
-    put_page(job->paged, worker, job->first + start, worker_gather(worker, items, count, true),
-             count);
-    return;
+  size_t end = LESSER((part + 1) * job->part_size, job->list->count);
+  for (size_t start = part * job->part_size; start < end; start += job->page_size) {
+    size_t count = LESSER(job->page_size, end - start);
+    const Item *items = job->list->items + start;
+    worker_clear(worker);
+    if (job->whole) {
+      Bytes bytes = worker_gather(worker, items, count, true);
+      paged_put(job->paged, worker, job->first + start, count, (Bytes){0}, bytes, false);
+      stats_advance(job->paged->is_drained ? bytes.size : 0);
+    } else {
+      Span *payloads = TAKE(worker, Span, count);
+      EACH(worker, PayloadSpans, count, items, job->skipped, payloads);
+      paged_put_strings(job->paged, worker, job->first + start, strings_of(payloads), count);
+    }
   }
-  Span *payloads = TAKE(worker, Span, count);
-  EACH(worker, PayloadSpans, count, items, job->skipped, payloads);
-  paged_put(job->paged, worker, job->first + start, strings_of(payloads), count);
 }
 
 static void add(Adding job) {
-  Executor *executor = job.sorted->executor;
+  Executor *executor = job.list->executor;
   job.first = job.paged->count;
-  job.share = rows_in_a_piece(executor, sorted_item_size(job.sorted));
-  executor_for(executor, (job.sorted->count + job.share - 1) / job.share, add_page, &job);
+  job.page_size = rows_in_a_piece(executor, usual_item_size(job.list));
+  job.part_size =
+      GREATER(job.list->count / executor->worker_count / PARTS_FOR_A_WORKER + 1, job.page_size);
+  executor_for(executor, part_count(job.list->count, job.part_size), add_part, &job);
 }
 
-void paged_add_items(PagedSequence *paged, const SortedItems *sorted) {
-  add((Adding){paged, sorted, .whole = true});
+void paged_add_items(PagedSequence *paged, const ItemList *list) {
+  add((Adding){paged, list, .whole = true});
 }
 
-void paged_add_payloads(PagedSequence *paged, const SortedItems *sorted, uint32_t skipped) {
-  add((Adding){paged, sorted, .skipped = skipped});
+void paged_add_payloads(PagedSequence *paged, const ItemList *list, uint32_t skipped) {
+  add((Adding){paged, list, .skipped = skipped});
 }
 
-size_t paged_page_of(const PagedSequence *paged, uint64_t item) {
-  size_t low = 0, high = paged->page_count - 1;
-  while (low < high) {
-    size_t middle = (low + high + 1) / 2;
-    if (paged->pages[middle].first <= item)
-      low = middle;
-    else
-      high = middle - 1;
-  }
-  return low;
+Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page) {
+  SpillPlace place = ((Page *)paged->pages.bytes)[page].place;
+  return (Bytes){spill_view(paged->store, worker, place), place.size};
+}
+
+void paged_release(PagedSequence *paged, size_t page) {
+  SpillPlace *place = &((Page *)paged->pages.bytes)[page].place;
+  spill_release(paged->store, *place);
+  place->slab = NULL;
 }
 
 typedef struct {
   const SpillStore *store;
   const Page *pages;
-  size_t count;
-  uint8_t **rooms; /* for each page that is not in memory */
+  uint8_t **rooms; /* for each page */
   Item *items;
-  atomic_size_t next;
 } Reading;
 
-static void read_pages(void *context, unsigned thread) {
+static bool read_page(void *context, size_t index, unsigned thread) {
   (void)thread;
-  Reading *job = context;
-  for (size_t i; (i = job->next++) < job->count;) {
-    Page page = job->pages[i];
-    Item item = place_in_memory(page.place);
-    if (!item) {
-      spill_read(job->store, page.place, job->rooms[i]);
-      item = job->rooms[i];
-    }
-    Item *listed = job->items + (page.first - job->pages->first);
-    for (size_t k = 0; k < page.count; k++, item += item_size(item))
-      listed[k] = item;
-  }
+  const Reading *job = context;
+  Page page = job->pages[index];
+  Item item = job->rooms[index], *listed = job->items + (page.first - job->pages->first);
+  spill_read(job->store, page.place, job->rooms[index]);
+  for (size_t k = 0; k < page.count; k++, item += item_size(item))
+    listed[k] = item;
+  return true;
 }
 
-Item *paged_read(const PagedSequence *paged, Worker *worker, uint64_t first, size_t count) {
-  const Page *pages = paged->pages + paged_page_of(paged, first);
-  const Page *last = paged->pages + paged_page_of(paged, first + count - 1);
-  Reading job = {&paged->store, pages, (size_t)(last - pages) + 1,
-                 .items = TAKE(worker, Item, last->first + last->count - pages->first)};
-  job.rooms = TAKE(worker, uint8_t *, job.count);
-  for (size_t i = 0; i < job.count; i++)
-    job.rooms[i] = TAKE(worker, uint8_t, place_in_memory(pages[i].place) ? 0 : pages[i].place.size);
-  run_threads((unsigned)LESSER(worker->threads, job.count), read_pages, &job);
+Item *paged_read_items(const PagedSequence *paged, Worker *worker, uint64_t first, size_t count) {
+  const Page *pages = (Page *)paged->pages.bytes + paged_find(paged, first);
+  const Page *last = (Page *)paged->pages.bytes + paged_find(paged, first + count - 1);
+  size_t page_count = (size_t)(last - pages) + 1;
+  Reading job = {paged->store, pages, TAKE(worker, uint8_t *, page_count), NULL};
+  job.items = TAKE(worker, Item, last->first + last->count - pages->first);
+  for (size_t i = 0; i < page_count; i++)
+    job.rooms[i] = TAKE(worker, uint8_t, pages[i].place.size);
+  parallel_for(worker->threads, page_count, read_page, &job);
   return job.items + (first - pages->first);
+}
+
+size_t paged_drain(PagedSequence *paged, uint8_t *bytes, size_t room) {
+  size_t size = 0, page_count;
+  const Page *pages = paged_pages(paged, &page_count);
+  while (size < room && paged->pages_drained < page_count) {
+    SpillPlace whole = pages[paged->pages_drained].place, part = whole;
+    part.offset += paged->bytes_drained,
+        part.size = LESSER(whole.size - paged->bytes_drained, room - size);
+    spill_read(paged->store, part, bytes + size);
+    size += part.size, paged->bytes_drained += part.size;
+    if (paged->bytes_drained == whole.size)
+      paged_release(paged, paged->pages_drained++), paged->bytes_drained = 0;
+  }
+  return size;
 }

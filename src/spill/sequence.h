@@ -1,40 +1,54 @@
-/* Items that wait in order on a spill store, in pages that workers write and read side by side. */
+/* A sequence of items or rows that waits in a spill store, in pages that workers write and read
+ * side by side. Its index takes some fifty bytes of memory for each page. */
 #pragma once
 
-#include "sort/merge.h"
+#include "exec/executor.h"
 #include "spill/store.h"
+
+typedef struct PagedSequence PagedSequence;
 
 typedef struct {
   SpillPlace place;
-  uint64_t first, count; /* of its items */
+  uint64_t first, count; /* of its items or rows */
 } Page;
 
-typedef struct {
-  SpillStore store;
-  pthread_mutex_t lock;
-  Page *pages; /* in order */
-  size_t page_count, page_room;
-  uint64_t count, size; /* of all its items */
-} PagedSequence;
+/* It becomes an owner of the store. One that `is_drained` is read only by paged_drain, and so makes
+ * one page of those that are neighbours in a file. */
+PagedSequence *paged_open(SpillStore *store, bool is_drained);
 
-/* `allowance` is as for a spill store. All zeros is a paged sequence that is not open, and may be
- * closed. */
-void paged_open(PagedSequence *paged, const Plan *plan, _Atomic size_t *allowance);
+/* NULL may be closed too. */
 void paged_close(PagedSequence *paged);
 
-static inline bool paged_is_open(const PagedSequence *paged) { return paged->store.file_count; }
+/* Adds a page of things `first` to `first + count`, as spill_put takes it. Several workers may be
+ * at it, each about in its turn. A page of none is left out. */
+void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t count, Bytes head,
+               Bytes bytes, bool on_host);
 
-/* Adds strings of the worker's device, as the payloads of items `first` and on. Several workers may
- * be at it, each about in its turn. */
-void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, Strings strings, size_t count);
+/* Likewise for strings of the worker's device, which become the payloads of items. */
+void paged_put_strings(PagedSequence *paged, Worker *worker, uint64_t first, Strings strings,
+                       size_t count);
 
 /* These have an executor add items after those so far: whole, or their payloads from byte
  * `skipped`. */
-void paged_add_items(PagedSequence *paged, const SortedItems *sorted);
-void paged_add_payloads(PagedSequence *paged, const SortedItems *sorted, uint32_t skipped);
+void paged_add_items(PagedSequence *paged, const ItemList *list);
+void paged_add_payloads(PagedSequence *paged, const ItemList *list, uint32_t skipped);
 
-/* The number of the page that holds an item. */
-size_t paged_page_of(const PagedSequence *paged, uint64_t item);
+/* The pages in order, how many things they hold, and their bytes. */
+const Page *paged_pages(const PagedSequence *paged, size_t *page_count);
+uint64_t paged_count(const PagedSequence *paged);
+uint64_t paged_size(const PagedSequence *paged);
+
+/* The number of the page that holds a thing. */
+size_t paged_find(const PagedSequence *paged, uint64_t thing);
+
+/* A page's bytes in host memory, until the worker is cleared or the page is released. */
+Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page);
+
+/* Gives back the memory of a page that will not be read again. */
+void paged_release(PagedSequence *paged, size_t page);
 
 /* Some items, at least one, in the scratch of a CPU worker. Their pages are read whole. */
-Item *paged_read(const PagedSequence *paged, Worker *worker, uint64_t first, size_t count);
+Item *paged_read_items(const PagedSequence *paged, Worker *worker, uint64_t first, size_t count);
+
+/* Takes the next bytes of the pages in order. Fills `room` unless they end first. */
+size_t paged_drain(PagedSequence *paged, uint8_t *bytes, size_t room);

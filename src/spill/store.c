@@ -1,37 +1,63 @@
+/* Finding room for spilled bytes, in slabs of memory or at the ends of files. */
 #include "spill/store.h"
 
-#include "backend/cpu/cpu.h"
 #include "base/fatal.h"
 #include "base/limits.h"
+#include "base/pages.h"
 #include "base/threads.h"
+#include "exec/stats.h"
+#include "io/file.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
+  MAX_FILES = 16,
   SLAB_SIZE = 4 << 20,
-  DESCRIPTORS_FOR_A_FILE = 64 /* many spill stores may be open together */
+  DESCRIPTORS_FOR_A_FILE = 64 /* many stores may be open together */
 };
 
 /* Places leave a slab about as they came, so it is freed as a whole. */
 typedef struct Slab {
   uint8_t *bytes;
   size_t size, used;
-  _Atomic size_t holders; /* its places, and the spill file while that is filling it */
+  _Atomic size_t holders; /* its places, and the store while that is filling it */
 } Slab;
 
-void spill_open(SpillStore *store, const Plan *plan, _Atomic size_t *allowance) {
-  size_t spill_files = LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_FILE + 1, MAX_FILES);
-  *store = (SpillStore){.plan = plan, .allowance = allowance, .file_count = (unsigned)spill_files};
-  for (SpillFile *spill_file = store->spill_files; spill_file < store->spill_files + spill_files;
-       spill_file++)
-    pthread_mutex_init(&spill_file->lock, NULL);
+/* The file and the slab that some of the workers fill. */
+typedef struct {
+  pthread_mutex_t lock;
+  File file; /* made when first needed */
+  uint64_t size;
+  Slab *slab;
+} SpillFile;
+
+struct SpillStore {
+  Budget *budget;
+  unsigned owners, file_count;
+  SpillFile files[MAX_FILES];
+};
+
+SpillStore *spill_open(Budget *budget) {
+  SpillStore *store = allocate(1, sizeof *store);
+  store->budget = budget, store->owners = 1;
+  store->file_count =
+      (unsigned)LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_FILE + 1, MAX_FILES);
+  for (unsigned i = 0; i < store->file_count; i++)
+    pthread_mutex_init(&store->files[i].lock, NULL);
+  return store;
+}
+
+SpillStore *spill_share(SpillStore *store) {
+  store->owners++;
+  return store;
 }
 
 static void let_go(SpillStore *store, Slab *slab) {
   if (!slab || --slab->holders)
     return;
   host_release(slab->bytes, slab->size);
-  *store->allowance += slab->size;
+  budget_release(store->budget, slab->size);
   free(slab);
 }
 
@@ -39,98 +65,92 @@ static void close_file(void *files, unsigned index) { file_close(((File *)files)
 
 /* The kernel takes about half as long to drop a file's pages as it took to fill them. */
 void spill_close(SpillStore *store) {
+  if (--store->owners)
+    return;
   File files[MAX_FILES];
   unsigned count = 0;
-  for (SpillFile *spill_file = store->spill_files;
-       spill_file < store->spill_files + store->file_count; spill_file++) {
-    let_go(store, spill_file->slab);
-    if (spill_file->file.name)
-      files[count++] = spill_file->file;
-    pthread_mutex_destroy(&spill_file->lock);
+  for (SpillFile *own = store->files; own < store->files + store->file_count; own++) {
+    let_go(store, own->slab);
+    if (own->file.name)
+      files[count++] = own->file;
+    pthread_mutex_destroy(&own->lock);
   }
   if (count)
     run_threads(count, close_file, files);
-  store->file_count = 0;
+  free(store);
 }
 
-/* Gives NULL if the allowance is spent. */
+/* Gives NULL if the budget is spent. */
 static Slab *new_slab(SpillStore *store, size_t room) {
-  size_t usual = LESSER(SLAB_SIZE, cpu_backend()->memory->greatest_chunk);
+  size_t usual = LESSER(SLAB_SIZE, host_memory.greatest_chunk);
   size_t size = GREATER(usual, room < LARGE_PAGE ? room : whole_pages(room));
-  size_t left = store->allowance ? *store->allowance : 0;
-  do
-    if (left < size)
-      return NULL;
-  while (!atomic_compare_exchange_weak(store->allowance, &left, left - size));
+  if (!store->budget || !budget_reserve(store->budget, size))
+    return NULL;
   Slab *slab = allocate(1, sizeof *slab);
   *slab = (Slab){host_reserve(size), size, 0, 1};
   return slab;
 }
 
 static SpillPlace find_place(SpillStore *store, const Worker *worker, size_t size) {
-  SpillPlace place = {.size = size, .spill_file = worker->index % store->file_count};
-  SpillFile *spill_file = &store->spill_files[place.spill_file];
-  pthread_mutex_lock(&spill_file->lock);
-  if (!spill_file->slab || spill_file->slab->used + size + PADDING > spill_file->slab->size) {
-    let_go(store, spill_file->slab);
-    spill_file->slab = new_slab(store, size + PADDING);
+  SpillPlace place = {.size = size, .file = worker->index % store->file_count};
+  SpillFile *own = &store->files[place.file];
+  pthread_mutex_lock(&own->lock);
+  if (!own->slab || own->slab->used + size + PADDING > own->slab->size) {
+    let_go(store, own->slab);
+    own->slab = new_slab(store, size + PADDING);
   }
-  if (spill_file->slab) {
-    place.slab = spill_file->slab, place.offset = spill_file->slab->used;
-    spill_file->slab->holders++;
-    spill_file->slab->used += size + PADDING;
+  if (own->slab) {
+    place.slab = own->slab, place.offset = own->slab->used;
+    own->slab->holders++;
+    own->slab->used += size + PADDING;
   } else {
-    if (!spill_file->file.name)
-      spill_file->file = temporary_file();
-    place.offset = spill_file->size, spill_file->size += size;
+    if (!own->file.name)
+      own->file = temporary_file();
+    place.offset = own->size, own->size += size;
+    stats_spill(size);
   }
-  pthread_mutex_unlock(&spill_file->lock);
+  pthread_mutex_unlock(&own->lock);
   return place;
 }
 
-static void fill(const SpillStore *store, SpillPlace place, size_t at, const void *bytes,
-                 size_t size) {
-  if (place.slab)
-    memcpy(place.slab->bytes + place.offset + at, bytes, size);
-  else
-    file_write_at(store->spill_files[place.spill_file].file, bytes, size, place.offset + at);
+static void fill(const SpillStore *store, SpillPlace place, size_t at, Bytes bytes) {
+  if (!place.slab)
+    file_write_at(store->files[place.file].file, bytes.bytes, bytes.size, place.offset + at);
+  else if (bytes.size)
+    memcpy(place.slab->bytes + place.offset + at, bytes.bytes, bytes.size);
 }
 
-SpillPlace spill_put_from_host(SpillStore *store, const Worker *worker, Bytes bytes) {
-  SpillPlace place = find_place(store, worker, bytes.size);
-  if (bytes.size)
-    fill(store, place, 0, bytes.bytes, bytes.size);
-  return place;
-}
-
-SpillPlace spill_put(SpillStore *store, Worker *worker, Bytes bytes) {
-  if (!worker->backend->is_gpu)
-    return spill_put_from_host(store, worker, bytes);
-  SpillPlace place = find_place(store, worker, bytes.size);
-  ReadBuffer *buffer = worker_buffer(worker);
-  for (size_t done = 0, size; done < bytes.size; done += size) {
-    size = LESSER(bytes.size - done, buffer->capacity);
-    worker_download(worker, buffer->bytes, bytes.bytes + done, size);
-    fill(store, place, done, buffer->bytes, size);
+SpillPlace spill_put(SpillStore *store, Worker *worker, Bytes head, Bytes bytes, bool on_host) {
+  SpillPlace place = find_place(store, worker, head.size + bytes.size);
+  fill(store, place, 0, head);
+  if (on_host)
+    fill(store, place, head.size, bytes);
+  while (!on_host && bytes.size) {
+    size_t at = place.size - bytes.size;
+    fill(store, place, at, worker_take_part(worker, &bytes));
   }
   return place;
-}
-
-const uint8_t *place_in_memory(SpillPlace place) {
-  return place.slab ? place.slab->bytes + place.offset : NULL;
 }
 
 void spill_read(const SpillStore *store, SpillPlace place, void *to) {
   if (place.slab)
-    memcpy(to, place_in_memory(place), place.size);
+    memcpy(to, place.slab->bytes + place.offset, place.size);
   else
-    file_read_at(store->spill_files[place.spill_file].file, to, place.size, place.offset);
+    file_read_at(store->files[place.file].file, to, place.size, place.offset);
+}
+
+const uint8_t *spill_view(const SpillStore *store, Worker *worker, SpillPlace place) {
+  if (place.slab)
+    return place.slab->bytes + place.offset;
+  uint8_t *bytes = TAKE_ON_HOST(worker, uint8_t, place.size);
+  spill_read(store, place, bytes);
+  return bytes;
 }
 
 void spill_release(SpillStore *store, SpillPlace place) { let_go(store, place.slab); }
 
 bool place_extend(SpillPlace *place, SpillPlace next) {
-  bool follows = !place->slab && !next.slab && place->spill_file == next.spill_file &&
+  bool follows = !place->slab && !next.slab && place->file == next.file &&
                  place->offset + place->size == next.offset;
   place->size += follows ? next.size : 0;
   return follows;

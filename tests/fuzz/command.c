@@ -73,16 +73,32 @@ void fatal(const char *format, ...) {
   leave(EXIT_TROUBLE);
 }
 
-void finish_command(const Plan *plan) {
+static void check_projection(const InputPlan *input, const Projection *projection) {
+  for (uint32_t id = 0; id < projection->count; id++) {
+    const Column *column = &projection->columns[id];
+    const Field *field = &projection->fields[id];
+    CHECK(column->name &&
+          column->constant_offset + column->constant_size <= projection->constants.size);
+    for (uint32_t k = 0; column->function && k < column->function->arity; k++)
+      CHECK(column->arguments[k] < id);
+    if (input->record_size && field->column != COMPUTED)
+      CHECK(field->offset + field->type.size <= input->record_size);
+  }
+}
+
+void finish_command(const Plan *plan, uint32_t result_count) {
   const OutputPlan *output = &plan->output;
-  for (const OutputColumn *at = output->columns; at && at < output->columns + output->column_count;
-       at++)
-    CHECK(at->name &&
-          at->index < (at->kind == COLUMN_AGGREGATE ? plan->aggregate_count : plan->field_count));
-  for (uint32_t k = 0; k < plan->group_count; k++)
-    CHECK(plan->group_fields[k] < plan->field_count);
-  for (uint32_t k = 0; plan->record_size && k < plan->field_count; k++)
-    CHECK(plan->fields[k].offset + plan->fields[k].type.size <= plan->record_size);
+  const InputPlan *input = &plan->input;
+  for (uint32_t k = 0; k < output->column_count; k++)
+    CHECK(output->columns[k].name &&
+          output->columns[k].source <
+              (k < output->leading_count ? input->columns.count : result_count));
+  check_projection(input, &input->columns);
+  for (const Filter *filter = input->filters; filter < input->filters + input->filter_count;
+       filter++) {
+    check_projection(input, &filter->columns);
+    CHECK(filter->condition < filter->columns.count);
+  }
   longjmp(way_out, 1);
 }
 

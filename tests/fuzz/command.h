@@ -5,7 +5,7 @@
 
 #include "fuzz.h"
 
-#include "plan/plan.h"
+#include "plan/operators.h"
 
 typedef int Main(int argc, char **argv);
 
@@ -14,6 +14,6 @@ typedef int Main(int argc, char **argv);
 void run_command(Main *command, const char *const *options, const uint8_t *data, size_t size);
 
 /* Checks what every plan promises, and goes back to run_command. */
-_Noreturn void finish_command(const Plan *plan);
+_Noreturn void finish_command(const Plan *plan, uint32_t result_count);
 
 #endif

@@ -10,7 +10,7 @@ CFLAGS = -std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION='""' -I$(root)/src -Wall -Wext
 
 objects = $(patsubst $(root)/%.c,%.o,$(wildcard $(addprefix $(root)/src/,$(1))))
 planning = tests/fuzz/command.o $(filter-out src/base/fatal.o, \
-  $(call objects,cli/*.c io/*.c cpu/key_*.c record/host/collation.c plan/operations.c))
+  $(call objects,cli/*.c io/*.c plan/*.c record/host/*.c base/buffer.c base/quote.c))
 
 tokenizer: src/io/cut.o src/backend/cpu/boundaries.o src/base/arena.o
 npy: src/io/npy.o src/io/type_names.o src/base/quote.o tests/fuzz/command.o

@@ -16,37 +16,47 @@ static const char *const OPTIONS[] = {
 static const char VALUES[][VALUE_ROOM + PADDING] = {"\n", " -1.5e3 ,b\t2K,, Feb v1.10~rc\n",
                                                     "2024-01-31\n", "007\n", "1,234.50\n"};
 
+static bool has_computed_key(const Ordering *ordering) {
+  bool has = false;
+  for (uint32_t k = 0; k < ordering->key_count; k++)
+    has |= ordering->keys[k].is_computed;
+  return has;
+}
+
 /* The value serves as a line, as each field, or as a binary record. */
-static void check_key(const Plan *plan, Dialect dialect, const char *value) {
+static void check_key(const SortPlan *sort, Dialect dialect, const char *value) {
+  const InputPlan *input = &sort->plan->input;
   Span record = span_of((const uint8_t *)value, strlen(value));
   Span field = span_of(record.bytes, record.size - 1);
   Rows rows = {.dialect = dialect,
-               .style = &plan->style,
-               .fields = plan->fields,
+               .style = &input->style,
+               .plain_style = &input->plain_style,
+               .fields = input->columns.fields,
                .records = {.first = record.bytes, .size = record.size},
-               .values = plan->record_size ? NULL : &field};
+               .values = input->record_size && !has_computed_key(sort->ordering) ? NULL : &field};
   Sink measure = {0};
-  key_put(&measure, plan->ordering, &rows, 0);
+  key_put(&measure, sort->ordering, &rows, 0);
   Sink sink = {malloc(measure.size + PADDING), 0, measure.size};
-  key_put(&sink, plan->ordering, &rows, 0);
+  key_put(&sink, sort->ordering, &rows, 0);
   CHECK(sink.size == measure.size);
   free(sink.bytes);
 }
 
-void run_sort(const Plan *plan) {
-  const Ordering *ordering = plan->ordering;
-  Dialect dialect = inputs_open(plan->inputs, 0)->dialect;
+void run_sort(const SortPlan *sort) {
+  const InputPlan *input = &sort->plan->input;
+  const Ordering *ordering = sort->ordering;
+  Dialect dialect = inputs_open(input->inputs, 0)->dialect;
   CHECK(ordering->size >= sizeof *ordering + ordering->key_count * sizeof(Key));
   CHECK(ordering->group_count <= ordering->key_count);
   for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++) {
-    CHECK(dialect.form == FORM_LINES || key->field < plan->field_count);
+    CHECK(dialect.form == FORM_LINES || key->field < input->columns.count);
     if (key->kind == KEY_BINARY)
       CHECK(key->low_bit < key->high_bit &&
-            key->high_bit <= 8 * plan->fields[key->field].type.size);
+            key->high_bit <= 8 * input->columns.fields[key->field].type.size);
   }
   for (size_t k = 0; k < sizeof VALUES / sizeof *VALUES; k++)
-    check_key(plan, dialect, VALUES[k]);
-  finish_command(plan);
+    check_key(sort, dialect, VALUES[k]);
+  finish_command(sort->plan, sort->writes_index + sort->writes_count);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

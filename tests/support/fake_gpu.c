@@ -6,6 +6,7 @@
  *   FAKE_GPU_REFUSAL  the reason for which opening then fails
  *   FAKE_GPU_VERSION  added to the interface, as if this were another build
  *   FAKE_GPU_FREE     the bytes of memory that it reports free
+ *   FAKE_GPU_SHARES   if 1, that memory is said to be the host's
  *   FAKE_GPU_FAIL_AT  the call, from 1, at which the device fails, and stays failed */
 #include "backend/cpu/cpu.h"
 
@@ -115,12 +116,14 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
       mmap(NULL, ADDRESSES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (device_memory == MAP_FAILED)
     request.fail("opening", "out of addresses");
-  static const Memory memory = {reserve, release, 64 << 10, 32 << 20, NULL};
+  static const Memory memory = {reserve, release, 64 << 10, 32 << 20, NULL, false};
   cpu = cpu_backend();
   backend = (Backend){.name = "test device",
                       .is_gpu = true,
                       .memory = &memory,
                       .free_memory = setting("FAKE_GPU_FREE", (size_t)4 << 30),
+                      .is_integrated = setting("FAKE_GPU_SHARES", 0),
+                      .sort_overhead = 56,
                       .open_worker = cpu->open_worker,
                       .pin = cpu->pin,
                       .copy = fake_copy,

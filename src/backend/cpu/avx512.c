@@ -27,7 +27,7 @@ FOR_AVX512 static size_t locate_eight(const void *arguments, size_t i, size_t en
   uint32_t width = job.dialect.width;
   bool is_plain = job.marks.ends && !job.unescaped && !job.chosen && job.dialect.terminator == '\n';
   for (uint32_t field = 0; field < job.field_count; field++)
-    is_plain &= job.fields[field].column < width;
+    is_plain &= job.fields[field].column < width || job.fields[field].column == COMPUTED;
   if (!is_plain || !width)
     return i;
   U64x8 origin = u64x8_of((uintptr_t)job.bytes);
@@ -51,6 +51,8 @@ FOR_AVX512 static size_t locate_eight(const void *arguments, size_t i, size_t en
       odd |= origin + marks_at(offsets + width - 2, width) + 1 - content_end;
     for (uint32_t field = 0; field < job.field_count; field++) {
       uint32_t column = job.fields[field].column;
+      if (column == COMPUTED)
+        continue;
       U64x8 first = column ? origin + marks_at(offsets + column - 1, width) + 1 : start;
       U64x8 after = column + 1 < width ? origin + marks_at(offsets + column, width) : content_end;
       if (job.marks.may_have_spaces)
@@ -281,7 +283,7 @@ FOR_AVX512 static size_t multiply_eight(const void *arguments, size_t i, size_t 
                                         StepThread *thread) {
   const ExactOperation job = *(const ExactOperation *)arguments;
   LimbRange range = job.result.range;
-  if (job.kind != NODE_MULTIPLY || !is_short_decimal(&job.left) || !is_short_decimal(&job.right))
+  if (job.kind != OP_MULTIPLY || !is_short_decimal(&job.left) || !is_short_decimal(&job.right))
     return i;
   __m512i rows = (__m512i)(u64x8_places() * job.result.stride);
   bool is_square = column_limbs(&job.left, 0) == column_limbs(&job.right, 0) &&
@@ -369,6 +371,8 @@ FOR_AVX512 static size_t pick_eight(const void *arguments, size_t i, size_t end,
                                     StepThread *thread) {
   (void)thread;
   const LiftPicks job = *(const LiftPicks *)arguments;
+  if (job.rows.selection)
+    return i;
   if (!job.values.spans || !job.numbers)
     return i;
   FOR_EACH_X8(i, end) {
@@ -381,9 +385,10 @@ FOR_AVX512 static size_t pick_eight(const void *arguments, size_t i, size_t end,
     U64x8 magnitude = (count - numbers.decimals - 1 + ORDER_PLACES) << ORDER_DIGIT_BITS |
                       numbers.digits * u64x8_powers_of_ten(ORDER_DIGITS - count);
     magnitude &= WHERE(numbers.digits != 0);
-    U64x8 pick[4] = {((uint64_t)1 << 63) + (magnitude ^ numbers.negative) - numbers.negative,
-                     (job.first + i * job.step + PICK_FIRST_RECORD + u64x8_places() * job.step) *
-                         2};
+    U64x8 pick[4] = {
+        ((uint64_t)1 << 63) + (magnitude ^ numbers.negative) - numbers.negative,
+        (job.rows.first + i * job.rows.step + PICK_FIRST_RECORD + u64x8_places() * job.rows.step) *
+            2};
     load_texts(spans, pick + 2);
     store_rows(job.picks + i, pick, PICK_WORDS);
   }

@@ -62,6 +62,7 @@ static Tally take_tally(Worker *worker) {
 static const Backend backend = {
     .name = "cpu",
     .memory = &host_memory,
+    .sort_overhead = 20,
     .open_worker = open_worker,
     .pin = pin,
     .copy = copy,

@@ -2,10 +2,10 @@
  * is radix sorted there, seven bytes of key at a time. */
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/splitters.h"
+#include "base/buffer.h"
 #include "base/fatal.h"
 #include "base/threads.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -26,15 +26,9 @@ typedef struct {
   size_t start, count, depth;
 } Range;
 
-typedef struct {
-  Range *ranges;
-  size_t count, room;
-} Ranges;
-
-static void push(Ranges *stack, Range range) {
-  if (stack->count == stack->room)
-    stack->ranges = reallocate(stack->ranges, stack->room = 2 * stack->room + 64, sizeof range);
-  stack->ranges[stack->count++] = range;
+static void push(Buffer *stack, Range range) { buffer_append(stack, &range, sizeof range); }
+static Range pop(Buffer *stack) {
+  return ((Range *)stack->bytes)[(stack->size -= sizeof(Range)) / sizeof(Range)];
 }
 
 /* How far the key of `item` agrees with `model`, from `depth` up to `limit`. */
@@ -105,7 +99,7 @@ static size_t load_words(Entry *entries, size_t count, size_t depth) {
 typedef struct {
   Entry *entries;
   size_t room;
-  Ranges ties;
+  Buffer ties;
 } Bench;
 
 /* With `has_words`, `to` holds the items' words at `depth`, which spares fetching most keys. */
@@ -120,8 +114,8 @@ static void sort_in_cache(Bench *bench, const Item *from, Item *to, size_t count
     bench->entries[i] = (Entry){load_word((const uint8_t *)(to + i)), from[i]};
   if (count > 1)
     push(&bench->ties, (Range){0, count, depth});
-  for (; bench->ties.count; has_words = false) {
-    Range range = bench->ties.ranges[--bench->ties.count];
+  for (; bench->ties.size; has_words = false) {
+    Range range = pop(&bench->ties);
     Entry *entries = bench->entries + range.start;
     if (!has_words)
       depth = load_words(entries, range.count, range.depth);
@@ -153,7 +147,6 @@ typedef struct {
   size_t *agreed; /* by each part, as far as they do */
   Splitters splitters;
   size_t *places; /* for each part and bucket */
-  atomic_size_t next_bucket;
   Bench *benches;
 } Split;
 
@@ -231,17 +224,16 @@ static Range bucket_range(const Split *split, size_t bucket, size_t *size) {
   return range;
 }
 
-static void sort_small_buckets(void *context, unsigned part) {
+static bool sort_if_small(void *context, size_t bucket, unsigned thread) {
   Split *split = context;
-  for (size_t bucket, size;
-       (bucket = atomic_fetch_add(&split->next_bucket, 1)) < split->splitters.bucket_count;) {
-    Range range = bucket_range(split, bucket, &size);
-    if (range.count && range.count <= IN_CACHE)
-      sort_in_cache(&split->benches[part], split->spare + range.start, split->items + range.start,
-                    range.count, range.depth, split->keeps_words && !bucket_is_one_word(bucket));
-    else
-      memcpy(split->items + range.start, split->spare + range.start, size * sizeof(Item));
-  }
+  size_t size;
+  Range range = bucket_range(split, bucket, &size);
+  if (range.count && range.count <= IN_CACHE)
+    sort_in_cache(&split->benches[thread], split->spare + range.start, split->items + range.start,
+                  range.count, range.depth, split->keeps_words && !bucket_is_one_word(bucket));
+  else
+    memcpy(split->items + range.start, split->spare + range.start, size * sizeof(Item));
+  return true;
 }
 
 /* Whether most of `count` keys differ or end within their words, going by a sorted sample. */
@@ -281,12 +273,11 @@ typedef struct {
   uint64_t *words;
   uint16_t *buckets;
   Bench *benches;
-  Ranges shared; /* ranges that one thread each will sort */
-  atomic_size_t next;
+  Buffer shared; /* ranges that one thread each will sort */
 } Sort;
 
 /* Splits a range, sorts its small buckets, and pushes the others. */
-static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches, Ranges *large) {
+static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches, Buffer *large) {
   Split *split = allocate(1, sizeof *split);
   split->items = sort->items + range.start, split->spare = sort->spare + range.start;
   split->words = sort->words + range.start, split->buckets = sort->buckets + range.start;
@@ -294,7 +285,7 @@ static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches,
   split->agreed = allocate(parts, sizeof *split->agreed);
   classify(split);
   scatter(split);
-  run_threads(parts, sort_small_buckets, split);
+  parallel_for(parts, split->splitters.bucket_count, sort_if_small, split);
   for (size_t bucket = 0, size; bucket < split->splitters.bucket_count; bucket++) {
     Range rest = bucket_range(split, bucket, &size);
     rest.start += range.start;
@@ -304,13 +295,13 @@ static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches,
   free(split->places), free(split->agreed), free(split);
 }
 
-static void sort_shared_ranges(void *context, unsigned part) {
+static bool sort_shared_range(void *context, size_t index, unsigned thread) {
   Sort *sort = context;
-  Ranges own = {0};
-  for (size_t next; (next = atomic_fetch_add(&sort->next, 1)) < sort->shared.count;)
-    for (push(&own, sort->shared.ranges[next]); own.count;)
-      split_range(sort, own.ranges[--own.count], 1, &sort->benches[part], &own);
-  free(own.ranges);
+  Buffer own = {0};
+  for (push(&own, ((Range *)sort->shared.bytes)[index]); own.size;)
+    split_range(sort, pop(&own), 1, &sort->benches[thread], &own);
+  buffer_free(&own);
+  return true;
 }
 
 void cpu_sort(Worker *worker, Item *items, size_t count) {
@@ -323,20 +314,19 @@ void cpu_sort(Worker *worker, Item *items, size_t count) {
     sort.spare = host_reserve(size);
     sort.words = (uint64_t *)(sort.spare + count);
     sort.buckets = (uint16_t *)(sort.words + count);
-    Ranges large = {0};
-    for (push(&large, (Range){0, count, 0}); large.count;) {
-      Range range = large.ranges[--large.count];
+    Buffer large = {0};
+    for (push(&large, (Range){0, count, 0}); large.size;) {
+      Range range = pop(&large);
       if (range.count * threads * 2 > count)
         split_range(&sort, range, threads, sort.benches, &large);
       else
         push(&sort.shared, range);
     }
-    if (sort.shared.count)
-      run_threads(threads, sort_shared_ranges, &sort);
-    free(large.ranges), free(sort.shared.ranges);
+    parallel_for(threads, BUFFER_COUNT(sort.shared, Range), sort_shared_range, &sort);
+    buffer_free(&large), buffer_free(&sort.shared);
     host_release((void *)sort.spare, size);
   }
   for (unsigned i = 0; i < threads; i++)
-    free(sort.benches[i].entries), free(sort.benches[i].ties.ranges);
+    free(sort.benches[i].entries), buffer_free(&sort.benches[i].ties);
   free(sort.benches);
 }

@@ -1,6 +1,7 @@
 /* A sort of plain words: sampled buckets, then a radix sort of each in the cache. */
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/splitters.h"
+#include "base/buffer.h"
 #include "base/fatal.h"
 #include "base/threads.h"
 
@@ -97,7 +98,7 @@ typedef struct {
   unsigned size, parts;
   Splitters splitters;
   size_t *places;
-  atomic_size_t next_bucket;
+  Buffer *benches; /* each thread's room to sort a bucket in */
 } Split;
 
 /* Where cells alone divide the words, finding a bucket again is quicker than keeping it. */
@@ -196,20 +197,14 @@ static void scatter_share(void *context, unsigned part) {
     scatter_words(context, part, 4);
 }
 
-static void sort_buckets(void *context, unsigned part) {
-  (void)part;
+static bool sort_one_bucket(void *context, size_t bucket, unsigned thread) {
   Split *split = context;
-  size_t bucket_count = split->splitters.bucket_count, room = 0;
-  const size_t *ends = split->places + (split->parts - 1) * bucket_count;
-  void *bench = NULL;
-  size_t step = split->buckets ? 2 : 1; /* past the buckets of one word */
-  for (size_t bucket; (bucket = atomic_fetch_add(&split->next_bucket, step)) < bucket_count;) {
-    size_t start = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - start;
-    if (room < count)
-      bench = reallocate(bench, room = count + count / 2, split->size);
-    sort_bucket(split->spare + start * split->size, bench, count, split->size);
-  }
-  free(bench);
+  const size_t *ends = split->places + (split->parts - 1) * split->splitters.bucket_count;
+  size_t start = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - start;
+  if (!split->buckets || !bucket_is_one_word(bucket))
+    sort_bucket(split->spare + start * split->size,
+                buffer_reserve(&split->benches[thread], count * split->size), count, split->size);
+  return true;
 }
 
 void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, unsigned size) {
@@ -233,8 +228,11 @@ void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, uns
   run_threads(split->parts, kept ? classify_share : count_share, split);
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);
   run_threads(split->parts, scatter_share, split);
-  run_threads(split->parts, sort_buckets, split);
+  split->benches = allocate(split->parts, sizeof(Buffer));
+  parallel_for(split->parts, split->splitters.bucket_count, sort_one_bucket, split);
+  for (unsigned part = 0; part < split->parts; part++)
+    buffer_free(&split->benches[part]);
   host_release(split->buckets, kept);
-  free(sample), free(split->places), free(split);
+  free(sample), free(split->benches), free(split->places), free(split);
   return spare;
 }

@@ -3,8 +3,6 @@
 #include "backend/cpu/cpu.h"
 #include "base/threads.h"
 
-#include <stdatomic.h>
-
 typedef void Loop(const void *arguments, size_t begin, size_t end, StepThread *thread);
 
 #define DEFINE_LOOP(name, target, Arguments, function)                                             \
@@ -28,7 +26,6 @@ typedef struct {
   Avx512Loop *avx512;
   const void *arguments;
   size_t count, share;
-  atomic_size_t next;
   StepThread *step_threads;
 } Shares;
 
@@ -43,18 +40,19 @@ static void run_records(const Shares *shares, size_t next, size_t end, StepThrea
   }
 }
 
-static void run_shares(void *context, unsigned index) {
-  Shares *shares = context;
-  for (size_t begin; (begin = atomic_fetch_add(&shares->next, shares->share)) < shares->count;)
-    run_records(shares, begin, LESSER(begin + shares->share, shares->count),
-                &shares->step_threads[index]);
+static bool run_share(void *context, size_t index, unsigned thread) {
+  const Shares *shares = context;
+  size_t begin = index * shares->share;
+  run_records(shares, begin, LESSER(begin + shares->share, shares->count),
+              &shares->step_threads[thread]);
+  return true;
 }
 
 StepThread *cpu_step_threads(Worker *worker, unsigned count) {
   StepThread *step_threads = arena_take(&worker->scratch, count * sizeof *step_threads);
+  size_t size = worker->scratch_words * sizeof(uint32_t);
   for (unsigned i = 0; i < count; i++)
-    step_threads[i] = (StepThread){
-        .scratch = arena_take(&worker->scratch, worker->scratch_words * sizeof(uint32_t))};
+    step_threads[i] = (StepThread){.scratch = size ? arena_take(&worker->scratch, size) : NULL};
   return step_threads;
 }
 
@@ -65,6 +63,7 @@ void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count) {
     total->flags |= thread->tally.flags;
     total->below = GREATER(total->below, thread->tally.below);
     total->above = GREATER(total->above, thread->tally.above);
+    total->longest = GREATER(total->longest, thread->tally.longest);
   }
 }
 
@@ -76,7 +75,7 @@ void cpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
                    .count = count,
                    .share = threads == 1 ? count : count / threads / 8 + 1,
                    .step_threads = cpu_step_threads(worker, threads)};
-  run_threads(threads, run_shares, &shares);
+  parallel_for(threads, part_count(count, shares.share), run_share, &shares);
   cpu_tally(worker, shares.step_threads, threads);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
   size_t memory;
   uint64_t first, end;
   uint64_t *words; /* a row for each record, if they fit; else they are in the partitions */
-  SpillPartitions partitions;
+  SpillPartitions *partitions;
   int shift; /* from a record's distance above the first, to its partition */
 } RankOrder;
 
@@ -20,7 +20,7 @@ void rank_order_open(RankOrder *order, Ranking *ranking, size_t memory, uint64_t
                      uint64_t end);
 
 /* Adds records that are each an index and a row of ranks. Any CPU worker may. */
-void rank_order_add(RankOrder *order, const Worker *worker, const uint64_t *records, size_t count);
+void rank_order_add(RankOrder *order, Worker *worker, const uint64_t *records, size_t count);
 
 /* Writes the rows with their ranks, and closes. */
 void rank_order_write(RankOrder *order);

@@ -1,7 +1,7 @@
+/* Printing ranks after their rows, which lie in the items or wait apart in pages. */
 #include "ops/rank/output.h"
 
 #include "exec/output.h"
-#include "exec/printing.h"
 
 enum { BYTES_FOR_A_WORD = 40 /* of ranks, while they are printed */ };
 
@@ -12,7 +12,8 @@ typedef struct {
   const Page *pages; /* that hold their rows */
 } Ranked;
 
-static Result rank_result(Worker *worker, Ranks ranks, size_t count, RankSlot slot, Type type) {
+static Result rank_result(Worker *worker, Ranks ranks, size_t count, RankSlot slot, Type type,
+                          int precision) {
   uint64_t *words = TAKE(worker, uint64_t, count * RANK_WORDS);
   EACH(worker, ReadRanks, count, ranks, slot, .words = words);
   Result result = result_of_counts((Words){words + 1, RANK_WORDS, 0}, type);
@@ -23,7 +24,7 @@ static Result rank_result(Worker *worker, Ranks ranks, size_t count, RankSlot sl
                       .counts = {words + 2, RANK_WORDS, 0},
                       .form = EXACT_MEAN,
                       .column = {words, RANK_WORDS, 1, {0, 1, false}},
-                      .precision = worker->executor->plan->output.precision};
+                      .precision = precision};
   result.has_filler = type_is_integer(type);
   return result;
 }
@@ -40,36 +41,38 @@ static Ranks select_ranks(Worker *worker, Ranks ranks, const uint32_t *places, s
 static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, size_t count,
                           const Item *rows) {
   const Loader *loader = &ranked->ranking->loader;
-  const Plan *plan = loader->plan;
+  const RankPlan *rank = ranked->ranking->rank;
+  const OutputPlan *output = &rank->plan->output;
   const RankSlot *slots = ranked->ranking->slots;
   Ranks ranks = ranked->ranks;
   if (ranks.items)
     ranks.items += start;
   else
     ranks.words += start * ranks.stride;
-  if (plan->limit != NO_LIMIT) {
+  if (rank->limit != NO_LIMIT) {
     uint32_t *flags = TAKE(worker, uint32_t, count);
-    EACH(worker, ReadRanks, count, ranks, slots[0], NULL, plan->limit, flags);
+    EACH(worker, ReadRanks, count, ranks, slots[0], NULL, rank->limit, flags);
     const uint32_t *places = worker_list_flagged(worker, flags, count, &count);
     ranks = select_ranks(worker, ranks, places, count);
     rows = rows ? worker_select(worker, rows, 1, places, count) : NULL;
   }
-  Result *results = TAKE_ON_HOST(worker, Result, plan->aggregate_count);
-  for (uint32_t aggregate = 0; aggregate < plan->aggregate_count; aggregate++) {
-    uint32_t column = loader->held_columns + aggregate;
-    results[aggregate] =
-        rank_result(worker, ranks, count, slots[aggregate], plan->output.columns[column].type);
-    results[aggregate].subject = column;
+  Result *results = TAKE_ON_HOST(worker, Result, rank->method_count);
+  for (uint32_t i = 0; i < rank->method_count; i++) {
+    uint32_t column = output->leading_count + i;
+    results[i] = rank_result(worker, ranks, count, slots[i], output->columns[column].type,
+                             output->precision);
+    results[i].subject = column;
   }
-  RowParts parts = {NULL, payload_dialect(loader), results, plan->aggregate_count, NULL};
+  RowParts parts = payload_parts(&loader->made);
+  parts.results = results, parts.result_count = rank->method_count;
   Strings prefixes;
   if (output_has_rows(loader)) {
     Span *payloads = TAKE(worker, Span, count);
-    EACH(worker, PayloadSpans, count, rows ? rows : ranks.items, rows ? 0 : loader->form.reserved,
-         payloads);
+    EACH(worker, PayloadSpans, count, rows ? rows : ranks.items,
+         rows ? 0 : loader->made.form.reserved, payloads);
     prefixes = strings_of(payloads), parts.prefixes = &prefixes;
   }
-  return print_rows(worker, count, &parts);
+  return print_rows(worker, 0, count, &parts);
 }
 
 static Bytes print_records(Worker *worker, size_t start, size_t count, void *context) {
@@ -82,7 +85,7 @@ static Bytes print_pages(Worker *worker, size_t start, size_t count, void *conte
   uint64_t origin = ranked->ranking->written, first = GREATER(ranked->pages[start].first, origin);
   size_t rows = LESSER(last->first + last->count, origin + ranked->count) - first;
   return print_ranked(ranked, worker, first - origin, rows,
-                      paged_read(&ranked->ranking->rows, worker, first, rows));
+                      paged_read_items(ranked->ranking->loader.rows, worker, first, rows));
 }
 
 void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t count, size_t size) {
@@ -91,20 +94,20 @@ void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t coun
   Ranked ranked = {ranking, ranks, count, NULL};
   Ranges ranges = {count, size / count + ranks.stride * BYTES_FOR_A_WORD, print_records,
                    diagnose_result, &ranked};
-  const PagedSequence *rows = &ranking->rows;
-  if (paged_is_open(rows)) {
-    size_t first = paged_page_of(rows, ranking->written);
-    ranked.pages = rows->pages + first;
-    ranges.count = paged_page_of(rows, ranking->written + count - 1) + 1 - first;
+  const PagedSequence *rows = ranking->loader.rows;
+  if (rows) {
+    size_t first = paged_find(rows, ranking->written), page_count;
+    ranked.pages = paged_pages(rows, &page_count) + first;
+    ranges.count = paged_find(rows, ranking->written + count - 1) + 1 - first;
     ranges.row_size =
-        (rows->size + rows->count * ranks.stride * sizeof(uint64_t)) / rows->page_count;
+        (paged_size(rows) + paged_count(rows) * ranks.stride * sizeof(uint64_t)) / page_count;
     ranges.make = print_pages;
   }
   write_ranges(output_writer(), executor, &ranges);
   ranking->written += count;
 }
 
-void write_ranked_items(SortedItems *sorted, void *ranking) {
+void write_ranked_items(ItemList *sorted, void *ranking) {
   write_ranked(ranking, sorted->executor, (Ranks){.items = sorted->items}, sorted->count,
                sorted->size);
 }

@@ -4,15 +4,15 @@
 #include "sort/loader.h"
 
 typedef struct {
+  const RankPlan *rank;
   Loader loader;
   RankSlot *slots;
   uint32_t rank_words; /* that the slots take */
-  PagedSequence rows;  /* open if they wait apart from the items */
   uint64_t written;
 } Ranking;
 
 static inline bool output_has_rows(const Loader *loader) {
-  return loader->plan->output.keeps_record || loader->held_columns;
+  return loader->made.plan->output.keeps_record || held_columns(&loader->made);
 }
 
 /* Writes the next `count` records. If items hold their ranks they hold their rows too, and come to
@@ -20,4 +20,4 @@ static inline bool output_has_rows(const Loader *loader) {
 void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t count, size_t size);
 
 /* The same as a Consumer. */
-void write_ranked_items(SortedItems *sorted, void *ranking);
+void write_ranked_items(ItemList *sorted, void *ranking);

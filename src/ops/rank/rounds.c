@@ -1,3 +1,5 @@
+/* Carrying ties and groups from one round of a merge to the next. Methods that need to know where
+ * those end read the rounds twice. */
 #include "ops/rank/rounds.h"
 
 #include "exec/device.h"
@@ -21,23 +23,24 @@ typedef struct {
   Ranking *ranking;
   Buffer previous; /* the last item so far */
   uint64_t tie_before, group_before, ties_before;
-  PagedSequence replay; /* open if the rounds must be read a second time */
+  PagedSequence *replay; /* if the rounds must be read a second time */
   Buffer notes;
   RankOrder order;
-  Sorter by_index; /* in its place, if the records are sparse */
+  Sorter *by_index; /* in its place, if the records are sparse */
   /* Of the round at hand. */
   AssignRanks job;
-  size_t share;
+  size_t part_size;
 } Rounds;
 
-AssignRanks plan_ranks(const Ranking *ranking, const SortedItems *sorted) {
+AssignRanks plan_ranks(const Ranking *ranking, const ItemList *sorted) {
   Worker *worker = &sorted->executor->coordinator;
-  uint32_t count = ranking->loader.plan->aggregate_count;
+  uint32_t count = ranking->rank->method_count;
   AssignRanks job = {.items = sorted->items,
                      .count = sorted->count,
                      .slots = worker_upload(worker, ranking->slots, count * sizeof(RankSlot)),
                      .slot_count = count};
-  worker_find_segments(worker, sorted->items, sorted->count, &job.ties, &job.groups);
+  worker_find_segments(worker, sorted->items, sorted->count, ranking->rank->ordering->group_count,
+                       &job.ties, &job.groups);
   return job;
 }
 
@@ -45,14 +48,13 @@ static Edges edges_of(const Segments *segments, bool goes_on) {
   return (Edges){goes_on, segments->count == 1, segments->starts[1], 0};
 }
 
-static RoundNote note_round(Rounds *rounds, const SortedItems *sorted, const AssignRanks *job) {
+static RoundNote note_round(Rounds *rounds, const ItemList *sorted, const AssignRanks *job) {
   Item previous = rounds->previous.size ? rounds->previous.bytes : NULL;
   Item first = sorted->items[0], last = sorted->items[sorted->count - 1];
-  bool grouped = rounds->ranking->loader.form.marks_group;
+  bool grouped = rounds->ranking->loader.made.form.marks_group;
   RoundNote note = {sorted->count, edges_of(&job->ties, previous && !item_compare(previous, first)),
                     edges_of(&job->groups, previous && in_one_group(previous, first, grouped))};
-  rounds->previous.size = 0;
-  buffer_append(&rounds->previous, last, item_size(last));
+  buffer_set(&rounds->previous, last, item_size(last));
   return note;
 }
 
@@ -62,8 +64,8 @@ static bool is_sparse(const Rounds *rounds) { return !rounds->ranking->loader.le
 static void rank_part(Worker *worker, size_t part, void *context) {
   Rounds *rounds = context;
   AssignRanks job = rounds->job;
-  job.first = part * rounds->share;
-  size_t count = LESSER(rounds->share, job.count - job.first);
+  job.first = part * rounds->part_size;
+  size_t count = LESSER(rounds->part_size, job.count - job.first);
   job.stride = 1 + rounds->ranking->rank_words;
   job.rows = TAKE(worker, uint64_t, count * job.stride);
   worker_each(worker, STEP_AssignRanks, &job, count);
@@ -76,16 +78,15 @@ static void rank_part(Worker *worker, size_t part, void *context) {
 
 static void key_part(Worker *worker, size_t part, void *context) {
   Rounds *rounds = context;
-  size_t start = part * rounds->share, count = LESSER(rounds->share, rounds->job.count - start);
-  ItemBuffer *item_buffer = &rounds->by_index.item_buffer;
+  size_t start = part * rounds->part_size,
+         count = LESSER(rounds->part_size, rounds->job.count - start);
+  KeyByIndex job = {rounds->job.items + start, NULL};
   /* No two keys are equal, so the order of the blocks does not matter. */
-  Block block = {item_buffer_take_list(item_buffer, worker, count), count, 0};
-  Bytes bytes = PRODUCE(worker, KeyByIndex, count, item_buffer_arena(item_buffer, worker),
-                        rounds->job.items + start, block.items);
-  item_buffer_add(item_buffer, worker, block, bytes.size);
+  item_buffer_produce(sorter_items(rounds->by_index), worker, STEP_KeyByIndex, &job, &job.items,
+                      count, 0);
 }
 
-static void rank_round(Rounds *rounds, const SortedItems *sorted, const RoundNote *ahead) {
+static void rank_round(Rounds *rounds, const ItemList *sorted, const RoundNote *ahead) {
   size_t count = sorted->count;
   AssignRanks job = plan_ranks(rounds->ranking, sorted);
   RoundNote note = note_round(rounds, sorted, &job);
@@ -102,29 +103,29 @@ static void rank_round(Rounds *rounds, const SortedItems *sorted, const RoundNot
                             : job.ties.count + job.ties_before;
 
   rounds->job = job;
-  rounds->share = sorted->executor->batch_size / (sorted->size / count) + 1;
-  size_t parts = (count + rounds->share - 1) / rounds->share;
+  rounds->part_size = sorted->executor->batch_size / (sorted->size / count) + 1;
+  size_t parts = part_count(count, rounds->part_size);
   if (!is_sparse(rounds)) {
     executor_for(sorted->executor, parts, rank_part, rounds);
     return;
   }
   worker_each(&sorted->executor->coordinator, STEP_AssignRanks, &job, count);
   executor_for(sorted->executor, parts, key_part, rounds);
-  sorter_make_room(&rounds->by_index);
+  sorter_make_room(rounds->by_index);
 }
 
-static void take_round(SortedItems *sorted, void *context) {
+static void take_round(ItemList *sorted, void *context) {
   Rounds *rounds = context;
   if (!sorted->count)
     return;
-  if (!paged_is_open(&rounds->replay)) {
+  if (!rounds->replay) {
     rank_round(rounds, sorted, &(RoundNote){0});
     return;
   }
   AssignRanks job = plan_ranks(rounds->ranking, sorted);
   RoundNote note = note_round(rounds, sorted, &job);
   buffer_append(&rounds->notes, &note, sizeof note);
-  paged_add_items(&rounds->replay, sorted);
+  paged_add_items(rounds->replay, sorted);
 }
 
 static uint64_t items_to_come(const Edges *next) {
@@ -139,12 +140,12 @@ static void replay_rounds(Rounds *rounds, Executor *executor) {
     notes[i - 1].groups.after = items_to_come(&notes[i].groups);
   }
   rounds->previous.size = 0;
-  PagedSequence *replay = &rounds->replay;
+  PagedSequence *replay = rounds->replay;
   for (uint64_t i = 0, first = 0; i < count; first += notes[i++].count) {
     worker_clear(&executor->coordinator);
-    SortedItems sorted = {executor,
-                          paged_read(replay, &executor->coordinator, first, notes[i].count),
-                          notes[i].count, replay->size / replay->count * notes[i].count, false};
+    ItemList sorted = {
+        executor, paged_read_items(replay, &executor->coordinator, first, notes[i].count),
+        notes[i].count, paged_size(replay) / paged_count(replay) * notes[i].count, false};
     rank_round(rounds, &sorted, &notes[i]);
   }
   paged_close(replay);
@@ -153,42 +154,34 @@ static void replay_rounds(Rounds *rounds, Executor *executor) {
 /* Whether some method needs to know where ties or groups end. */
 static bool looks_ahead(const Ranking *ranking) {
   bool looks = false;
-  for (uint32_t aggregate = 0; aggregate < ranking->loader.plan->aggregate_count; aggregate++)
-    looks |= ranking->slots[aggregate].method >= RANK_MAX;
+  for (uint32_t i = 0; i < ranking->rank->method_count; i++)
+    looks |= ranking->slots[i].method >= RANK_MAX;
   return looks;
 }
 
 void rank_in_rounds(Ranking *ranking) {
-  const Plan *plan = ranking->loader.plan;
-  Sorter *sorter = &ranking->loader.sorter;
-  Executor *executor = cpu_executor(plan);
-  /* The rounds are ranked on the CPU, so what a GPU holds comes to it as a run. */
-  bool from_gpu = sorter->item_buffer.executor != executor;
-  if (from_gpu && !sorter->runs->count)
-    sorter_spill(sorter, sorter_sort(sorter));
-  sorter->stays = true;
-  /* Memory may also hold a GPU's runs, or all the items. */
-  unsigned share = from_gpu || !sorter->runs->count ? 6 : 3;
-  sorter->runs->memory = executor->memory / share * 3 / 2;
+  Sorter *sorter = ranking->loader.sorter;
   static Rounds rounds;
   rounds.ranking = ranking;
+  sorter_make_way(sorter);
+  Budget budget = {0};
   if (is_sparse(&rounds)) {
-    sorter_open(&rounds.by_index, executor, share);
-    rounds.by_index.stays = true;
+    rounds.by_index = sorter_open(cpu_executor(), (SorterOptions){.parts = 1, .stays = true});
   } else {
-    rank_order_open(&rounds.order, ranking, executor->memory / share, 0,
-                    ranking->loader.stream.rows);
+    budget = budget_take(host_budget(), 1);
+    rank_order_open(&rounds.order, ranking, budget_left(&budget) / 4 * 3, 0,
+                    ranking->loader.stream.kept_rows);
   }
-  if (sorter->runs->count && looks_ahead(ranking))
-    paged_open(&rounds.replay, plan, NULL);
+  if (sorter_has_spilled(sorter) && looks_ahead(ranking))
+    rounds.replay = paged_open(spill_open(NULL), false);
   sorter_finish(sorter, take_round, &rounds);
-  if (paged_is_open(&rounds.replay))
-    replay_rounds(&rounds, executor);
+  if (rounds.replay)
+    replay_rounds(&rounds, cpu_executor());
   if (is_sparse(&rounds)) {
-    sorter_finish(&rounds.by_index, write_ranked_items, ranking);
+    sorter_finish(rounds.by_index, write_ranked_items, ranking);
     return;
   }
   stats_phase("write", 0);
   rank_order_write(&rounds.order);
-  paged_close(&ranking->rows);
+  paged_close(ranking->loader.rows);
 }

@@ -4,7 +4,7 @@
 #include "ops/rank/output.h"
 
 /* Finds the segments of sorted items, for assigning the ranks. */
-AssignRanks plan_ranks(const Ranking *ranking, const SortedItems *sorted);
+AssignRanks plan_ranks(const Ranking *ranking, const ItemList *sorted);
 
 /* Ranks and writes all that has been loaded. */
 void rank_in_rounds(Ranking *ranking);

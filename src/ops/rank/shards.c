@@ -1,41 +1,40 @@
+/* Reading the keys of other shards into the sorter, and writing our own. */
 #include "ops/rank/shards.h"
 
+#include "exec/device.h"
 #include "exec/state_items.h"
 
 static bool is_sound_key(const Loader *loader, Item item) {
   Span key = item_key(item);
   if (!key.size || item_payload(item).size)
     return false;
-  return !loader->form.marks_group ||
+  return !loader->made.form.marks_group ||
          ((key.bytes[key.size - 1] < UINT8_MAX || key.size > sizeof(uint32_t)) &&
           item_group(item).size < key.size);
 }
 
-void load_shards(Loader *loader, StateFiles *files, uint64_t sequence) {
-  Sorter *sorter = &loader->sorter;
-  ItemBuffer *item_buffer = &sorter->item_buffer;
-  Worker *worker = &item_buffer->executor->coordinator;
-  for (ShardReader reader = shard_reader(item_buffer->executor, files); shard_read(&reader);) {
-    Block block = {item_buffer_take_list(item_buffer, worker, reader.count), reader.count,
-                   sequence++};
-    size_t size = reader.whole + reader.count * INDEX_SIZE;
-    Sink sink = {arena_take(item_buffer_arena(item_buffer, worker), size), 0, size};
+void load_shards(Ranking *ranking, StateFiles *files, uint64_t order) {
+  static const uint64_t INDEX[1 + PADDING / sizeof(uint64_t)] = {ELSEWHERE};
+  Span index = span_of((const uint8_t *)INDEX, INDEX_SIZE);
+  ItemBuffer *buffer = sorter_items(ranking->loader.sorter);
+  Worker *worker = &cpu_executor()->coordinator;
+  for (StateReader reader = state_reader(ranking->rank->plan, &ranking->rank->shards, files);
+       state_read(&reader);) {
+    Item *items = item_buffer_take_list(buffer, worker, reader.count);
     for (size_t i = 0; i < reader.count; i++) {
-      Span key = item_key(reader.items[i]);
-      if (!is_sound_key(loader, reader.items[i]))
-        shard_refuse(&reader);
-      block.items[i] = sink.bytes + sink.size;
-      put_word(&sink, key.size | (uint64_t)INDEX_SIZE << 32, ITEM_HEADER);
-      put_span(&sink, key);
-      put_word(&sink, ELSEWHERE, INDEX_SIZE);
+      if (!is_sound_key(&ranking->loader, reader.items[i]))
+        state_refuse(&reader);
+      items[i] = item_make(item_buffer_arena(buffer, worker), item_key(reader.items[i]),
+                           span_of(index.bytes, 0), index);
     }
-    item_buffer_add(item_buffer, worker, block, size);
-    sorter_make_room(sorter);
+    item_buffer_add(buffer, worker, items, reader.count, reader.whole + reader.count * INDEX_SIZE,
+                    order++);
+    sorter_make_room(ranking->loader.sorter);
   }
 }
 
 /* A Consumer that writes the keys of the records that have a rank. */
-static void write_keys(SortedItems *sorted, void *frames) {
+static void write_keys(ItemList *sorted, void *frames) {
   for (size_t i = 0; i < sorted->count; i++) {
     prefetch_item(sorted->items, i, sorted->count);
     Span key = item_key(sorted->items[i]);
@@ -46,8 +45,9 @@ static void write_keys(SortedItems *sorted, void *frames) {
   }
 }
 
-void write_partial(Loader *loader) {
-  FrameWriter *frames = shard_begin(loader->plan, loader->stream.rows);
-  sorter_finish(&loader->sorter, write_keys, frames);
+void write_partial(Ranking *ranking) {
+  FrameWriter *frames =
+      state_begin_output(ranking->rank->plan, &ranking->rank->shards, ranking->loader.stream.rows);
+  sorter_finish(ranking->loader.sorter, write_keys, frames);
   frames_end(frames);
 }

@@ -1,14 +1,13 @@
 /* grank's state files, which hold a shard's keys in order. */
 #pragma once
 
-#include "io/state.h"
-#include "sort/loader.h"
+#include "ops/rank/output.h"
 
 /* In place of the index of a record that lies in another shard. */
 #define ELSEWHERE UINT64_MAX
 
-/* Adds the keys of some shards as records that are ELSEWHERE, in blocks from `sequence` on. */
-void load_shards(Loader *loader, StateFiles *files, uint64_t sequence);
+/* Adds the keys of some shards as records that are ELSEWHERE, in blocks from `order` on. */
+void load_shards(Ranking *ranking, StateFiles *files, uint64_t order);
 
 /* Writes the loaded keys as the job's output. */
-void write_partial(Loader *loader);
+void write_partial(Ranking *ranking);

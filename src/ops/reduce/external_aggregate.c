@@ -1,3 +1,4 @@
+/* Serializing tables and values into the sorter or the partitions, and reading state files. */
 #include "ops/reduce/external_aggregate.h"
 
 #include "base/fatal.h"
@@ -5,60 +6,81 @@
 #include "exec/state_items.h"
 #include "exec/stats.h"
 
-#include <stdlib.h>
-
-enum { USUAL_STATE_SIZE = 48 };
+enum {
+  USUAL_ITEM = 48,
+  MAX_PARTITIONS = 1024,
+  SLICE = 1024, /* states that are hashed at a time */
+  WIDE_SUM =
+      256 /* bytes for each accumulator, above which states would swell a partition's table */
+};
 
 /* Beyond any count of the blocks that precede batches. */
 static const uint64_t FIRST_BATCH = (uint64_t)1 << 62;
 
-void external_open(ExternalAggregate *external, const Accumulators *accumulators) {
-  *external = (ExternalAggregate){.accumulators = accumulators,
-                                  .executor = cpu_executor(accumulators->plan)};
-  sorter_open(&external->sorter, external->executor, EXTERNAL_SHARE);
-  external->sorter.stays = true;
+ExternalAggregate *external_open(const ReducePlan *plan, Executor *executor) {
+  ExternalAggregate *external = allocate(1, sizeof *external);
+  *external = (ExternalAggregate){
+      plan, .sorter = sorter_open(executor, (SorterOptions){.parts = 2, .stays = true})};
+  return external;
 }
 
-Sorter *external_sorter(ExternalAggregate *external, Executor *executor) {
-  if (executor == external->executor)
-    return &external->sorter;
-  if (!external->on_gpu.runs) {
-    sorter_open(&external->on_gpu, executor, EXTERNAL_SHARE);
-    free(external->on_gpu.runs);
-    external->on_gpu.runs = external->sorter.runs;
-    external->sorter.runs->allowance = external->executor->memory / EXTERNAL_SHARE;
-  }
-  return &external->on_gpu;
+void external_move(ExternalAggregate *external, Executor *executor) {
+  sorter_switch(external->sorter, executor);
+}
+
+void external_use_partitions(ExternalAggregate *external) {
+  if (external->partitions)
+    return;
+  external->partitions_budget = budget_take(host_budget(), 1);
+  external->partitions = partitions_open(budget_left(&external->partitions_budget), MAX_PARTITIONS);
 }
 
 static void add_states(ExternalAggregate *external, Worker *worker, const Table *table,
-                       size_t start, size_t count, uint64_t sequence) {
-  ItemBuffer *item_buffer = &external_sorter(external, worker->executor)->item_buffer;
-  Block block = {item_buffer_take_list(item_buffer, worker, count), count, sequence};
+                       size_t start, size_t count, uint64_t order) {
+  ItemBuffer *buffer = sorter_items(external->sorter);
+  Item *items = item_buffer_take_list(buffer, worker, count);
   size_t size = serialize_states(table, worker, FIRST_GROUP + start, count,
-                                 item_buffer_arena(item_buffer, worker), block.items);
-  item_buffer_add(item_buffer, worker, block, size);
+                                 item_buffer_arena(buffer, worker), items);
+  item_buffer_add(buffer, worker, items, count, size, order);
 }
 
 static void add_values(ExternalAggregate *external, Worker *worker, const Table *table,
-                       uint32_t collection, const Item *items, Block block) {
-  ItemBuffer *item_buffer = &external_sorter(external, worker->executor)->item_buffer;
-  block.items = item_buffer_take_list(item_buffer, worker, block.count);
-  Bytes bytes =
-      PRODUCE(worker, SerializeValues, block.count, item_buffer_arena(item_buffer, worker), items,
-              block.count, table_names(table), FIRST_VALUE_TAG + collection, block.items);
-  item_buffer_add(item_buffer, worker, block, bytes.size);
+                       uint32_t collection, const Item *items, size_t count, uint64_t order) {
+  SerializeValues job = {items, count, table_names(table), FIRST_VALUE_TAG + collection, NULL};
+  item_buffer_produce(sorter_items(external->sorter), worker, STEP_SerializeValues, &job,
+                      &job.serialized, count, order);
 }
 
-void external_table(ExternalAggregate *external, Worker *worker, const Table *table) {
-  add_states(external, worker, table, 0, table_groups(table), 0);
+static void partition_states(SpillPartitions *partitions, Worker *worker, const Table *table) {
+  Scratch outer = worker_set_scratch_aside(worker);
+  for (size_t start = 0; start < table_groups(table); start += SLICE) {
+    size_t count = LESSER(SLICE, table_groups(table) - start);
+    worker_clear(worker);
+    Snapshot states = table_snapshot(table, worker, FIRST_GROUP + start, count);
+    const uint32_t *hashes = hash_keys(worker, (Strings){0}, states.states, count).hashes;
+    Item *items = TAKE(worker, Item, count);
+    serialize_states(table, worker, FIRST_GROUP + start, count, &worker->scratch, items);
+    for (size_t i = 0; i < count; i++)
+      partitions_add(partitions, worker, part_of_hash(hashes[i], partitions_count(partitions)),
+                     span_of(items[i], item_size(items[i])));
+  }
+  worker_restore_scratch(worker, outer);
 }
 
-void external_batch_values(ExternalAggregate *external, Worker *worker, uint64_t sequence,
-                           const Table *table, uint32_t collection, const Item *items,
-                           size_t count) {
-  add_values(external, worker, table, collection, items,
-             (Block){NULL, count, FIRST_BATCH + sequence});
+void external_add_table(ExternalAggregate *external, Worker *worker, Table *table,
+                        bool partitions) {
+  if (partitions &&
+      table_state_size(table, NULL) <= (size_t)WIDE_SUM * external->plan->aggregation.folded)
+    partition_states(external->partitions, worker, table);
+  else
+    add_states(external, worker, table, 0, table_groups(table), 0);
+  table_close(table);
+}
+
+void external_add_batch_values(ExternalAggregate *external, const Batch *batch, const Table *table,
+                               uint32_t collection, const Item *items, size_t count) {
+  add_values(external, batch->worker, table, collection, items, count,
+             FIRST_BATCH + batch_position(batch));
 }
 
 typedef struct {
@@ -66,51 +88,36 @@ typedef struct {
   const Table *table;
   const Item *values; /* NULL for the table's states */
   uint32_t collection;
-  size_t count, share;
+  size_t count, part_size;
 } Spilling;
 
-static void external_part(Worker *worker, size_t part, void *context) {
+static void add_part(Worker *worker, size_t part, void *context) {
   const Spilling *job = context;
-  size_t start = part * job->share, count = LESSER(job->share, job->count - start);
-  uint64_t sequence = job->external->blocks + part;
+  size_t start = part * job->part_size, count = LESSER(job->part_size, job->count - start);
+  uint64_t order = job->external->blocks + part;
   if (job->values)
-    add_values(job->external, worker, job->table, job->collection, job->values + start,
-               (Block){NULL, count, sequence});
+    add_values(job->external, worker, job->table, job->collection, job->values + start, count,
+               order);
   else
-    add_states(job->external, worker, job->table, start, count, sequence);
+    add_states(job->external, worker, job->table, start, count, order);
 }
 
-static void external_all(Sorter *sorter, Spilling job) {
+static void add_all(Spilling job) {
+  Sorter *sorter = job.external->sorter;
   /* Every value repeats its group's key, however long that is. */
-  size_t text = arena_used(&job.table->texts) / job.table->rows;
-  job.share = sorter->item_buffer.executor->batch_size / (USUAL_STATE_SIZE + text) + 1;
-  size_t parts = (job.count + job.share - 1) / job.share;
-  sorter_share(sorter, parts, external_part, &job);
-  job.external->blocks += parts;
+  size_t text = table_text_size(job.table) / (table_groups(job.table) + 1);
+  job.part_size = sorter_executor(sorter)->batch_size / (USUAL_ITEM + text) + 1;
+  sorter_fill(sorter, part_count(job.count, job.part_size), add_part, &job);
+  job.external->blocks += part_count(job.count, job.part_size);
 }
 
-void external_states(ExternalAggregate *external, Executor *executor, const Table *table,
-                     size_t count) {
-  external_all(external_sorter(external, executor),
-               (Spilling){.external = external, .table = table, .count = count});
+void external_add_states(ExternalAggregate *external, const Table *table, size_t count) {
+  add_all((Spilling){.external = external, .table = table, .count = count});
 }
 
-void external_values(ExternalAggregate *external, Executor *executor, const Table *table,
-                     uint32_t collection, const Item *items, size_t count) {
-  external_all(external_sorter(external, executor),
-               (Spilling){external, table, items, collection, count, 0});
-}
-
-void external_finish(ExternalAggregate *external, Consumer *consume, void *context) {
-  Runs *runs = external->sorter.runs;
-  size_t usual = runs->memory;
-  if (external->on_gpu.runs)
-    sorter_spill(&external->on_gpu, sorter_sort(&external->on_gpu));
-  else
-    runs->memory = external->executor->memory / 2;
-  sorter_finish(&external->sorter, consume, context);
-  runs->memory = usual;
-  sorter_clear(&external->sorter);
+void external_add_values(ExternalAggregate *external, const Table *table, uint32_t collection,
+                         const Item *items, size_t count) {
+  add_all((Spilling){external, table, items, collection, count, 0});
 }
 
 /* The group whose serialized items are being read from a state file. */
@@ -121,55 +128,49 @@ typedef struct {
 } OpenGroup;
 
 static bool holds(const Buffer *buffer, Span span) {
-  return buffer->bytes && span_equal(span_of(buffer->bytes, buffer->size), span);
-}
-
-static void hold(Buffer *buffer, Span span) {
-  buffer->size = 0;
-  buffer_reserve(buffer, span.size);
-  buffer_append(buffer, span.bytes, span.size);
+  return buffer->bytes && span_equal(buffer_span(buffer), span);
 }
 
 /* A run that goes on from the shard before keeps the name that it has there. */
-static bool admit(OpenGroup *open, const ExternalAggregate *external, const ShardReader *reader,
+static bool admit(OpenGroup *open, const Aggregation *aggregation, const StateReader *reader,
                   Item item) {
-  const Plan *plan = external->accumulators->plan;
-  if (!serialized_admit(external->accumulators, item, reader->files->head.rows,
-                        reader->rows_before))
+  if (!serialized_admit(aggregation, item, reader->files->head.rows, reader->rows_before))
     return false;
   SerializedKey key = serialized_key(item);
   if (key.tag == STATE_TAG)
-    hold(&open->name, key.name);
+    buffer_set(&open->name, key.name.bytes, key.name.size);
   else if (!holds(&open->name, key.name))
     return false;
-  if (!plan->runs)
+  if (!aggregation->adjacent)
     return true;
-  if (key.tag == STATE_TAG && !holds(&open->key, serialized_group_key(plan, item))) {
+  Span group_key =
+      key.tag == STATE_TAG ? serialized_group_key(aggregation, item) : buffer_span(&open->key);
+  if (!holds(&open->key, group_key)) {
     uint64_t first_row = reader->rows_before + swap_bytes(load_word(key.name.bytes));
     if (open->key.bytes && first_row <= open->first_row)
       return false;
-    hold(&open->key, serialized_group_key(plan, item));
+    buffer_set(&open->key, group_key.bytes, group_key.size);
     open->first_row = first_row;
   }
   store_bytes((uint8_t *)key.name.bytes, swap_bytes(open->first_row), RUN_NAME_SIZE);
   return true;
 }
 
-uint64_t external_state_files(ExternalAggregate *external) {
-  const Plan *plan = external->accumulators->plan;
-  Worker *worker = &external->executor->coordinator;
+uint64_t external_read_states(ExternalAggregate *external) {
+  const ReducePlan *plan = external->plan;
+  Worker *worker = &cpu_executor()->coordinator;
   OpenGroup open = {0};
-  stats_phase("read", inputs_size(plan->inputs));
-  ShardReader reader = shard_reader(external->executor, plan->earlier);
-  while (shard_read(&reader)) {
+  stats_phase("read", inputs_size(plan->plan->input.inputs));
+  StateReader reader = state_reader(plan->plan, &plan->shards, plan->shards.earlier);
+  while (state_read(&reader)) {
     for (size_t i = 0; i < reader.count; i++)
-      if (!admit(&open, external, &reader, reader.items[i]))
-        shard_refuse(&reader);
+      if (!admit(&open, &plan->aggregation, &reader, reader.items[i]))
+        state_refuse(&reader);
     worker_clear(worker);
-    item_buffer_add_copies(&external->sorter.item_buffer, worker, reader.items, reader.count,
+    item_buffer_add_copies(sorter_items(external->sorter), worker, reader.items, reader.count,
                            external->blocks++);
-    sorter_make_room(&external->sorter);
+    sorter_make_room(external->sorter);
   }
-  free(open.name.bytes), free(open.key.bytes);
+  buffer_free(&open.name), buffer_free(&open.key);
   return reader.rows_before;
 }

@@ -1,50 +1,52 @@
-/* Groups that do not fit in memory, or that are bound for a state file or come from one. They wait
- * as serialized items, which are sorted where they were made and merged on the CPU. */
+/* Groups that do not fit in memory, or that are bound for a state file or come from one. Their
+ * states and values wait as items named by group, in a sorter. On the CPU, states may wait in
+ * partitions first, where each group's meet in a small table. */
 #pragma once
 
 #include "aggregate/serialized.h"
 #include "sort/sorter.h"
+#include "spill/partitions.h"
 
 typedef struct {
-  const Accumulators *accumulators;
-  Executor *executor;
-  Sorter sorter;
-  Sorter on_gpu;   /* opened for a GPU's serialized items, and adds to the other's runs */
-  uint64_t blocks; /* added so far, but for those of batches */
+  const ReducePlan *plan;
+  Sorter *sorter;
+  SpillPartitions *partitions; /* or NULL */
+  Budget partitions_budget;
+  uint64_t blocks; /* added to the sorter so far, but for those of batches */
 } ExternalAggregate;
 
-enum { EXTERNAL_SHARE = 4 }; /* it takes one part in this of the memory */
+/* It takes half of what is left of each budget. The executor's workers will add to it. */
+ExternalAggregate *external_open(const ReducePlan *plan, Executor *executor);
+void external_move(ExternalAggregate *external, Executor *executor);
 
-void external_open(ExternalAggregate *external, const Accumulators *accumulators);
-
-/* Where the serialized items of an executor's device go. The first call for a GPU needs its workers
- * at rest. */
-Sorter *external_sorter(ExternalAggregate *external, Executor *executor);
-
-/* Has an executor add the states of the first `count` groups of a table on its device. */
-void external_states(ExternalAggregate *external, Executor *executor, const Table *table,
-                     size_t count);
-
-/* The same for all its groups, where their order does not matter. Several workers may be at this
- * and the next, and the caller is to see that the sorters spill. */
-void external_table(ExternalAggregate *external, Worker *worker, const Table *table);
-
-/* Adds one collection's values from a batch. They come after any that external_values has added. */
-void external_batch_values(ExternalAggregate *external, Worker *worker, uint64_t sequence,
-                           const Table *table, uint32_t collection, const Item *items,
-                           size_t count);
-
-/* Adds values of a table's groups, in the order of their records. */
-void external_values(ExternalAggregate *external, Executor *executor, const Table *table,
-                     uint32_t collection, const Item *items, size_t count);
-
-static inline bool external_is_empty(const ExternalAggregate *external) {
-  return !external->sorter.item_buffer.count && !external->on_gpu.item_buffer.count &&
-         !external->sorter.runs->count;
+/* Any worker may call these three. */
+static inline bool external_is_full(const ExternalAggregate *external) {
+  return sorter_is_full(external->sorter);
 }
 
-/* Gives the consumer all the serialized items in order, and empties the external aggregate. */
-void external_finish(ExternalAggregate *external, Consumer *consume, void *context);
+/* Takes all the states of a table, in no order, and closes it. `partitions` needs the call below.
+ */
+void external_add_table(ExternalAggregate *external, Worker *worker, Table *table, bool partitions);
+
+/* Adds one collection's values from a batch. They come after any that external_add_values adds. */
+void external_add_batch_values(ExternalAggregate *external, const Batch *batch, const Table *table,
+                               uint32_t collection, const Item *items, size_t count);
+
+/* The functions below need all workers at rest. */
+
+static inline void external_make_room(ExternalAggregate *external) {
+  sorter_make_room(external->sorter);
+}
+
+/* Opens the partitions, with the rest of the host's budget. */
+void external_use_partitions(ExternalAggregate *external);
+
+/* Adds the states of a table's first `count` groups. */
+void external_add_states(ExternalAggregate *external, const Table *table, size_t count);
+
+/* Adds values of a table's groups, in the order of their records. */
+void external_add_values(ExternalAggregate *external, const Table *table, uint32_t collection,
+                         const Item *items, size_t count);
 
 /* Adds the plan's state files, and gives the rows of their shards. */
-uint64_t external_state_files(ExternalAggregate *external);
+uint64_t external_read_states(ExternalAggregate *external);

@@ -1,7 +1,7 @@
-/* What is written of spilled groups: their rows, or with --partial their state. */
+/* What is written of an external aggregate: its groups' rows, or with --partial their state. */
 #pragma once
 
-#include "ops/reduce/state_partitions.h"
+#include "ops/reduce/external_aggregate.h"
 
-/* `rows` is how many records the groups came from. Leaves the external aggregate empty. */
-void external_write(ExternalAggregate *external, SpillPartitions *partitions, uint64_t rows);
+/* `rows` is how many records the groups came from. Closes the external aggregate. */
+void external_write(ExternalAggregate *external, uint64_t rows);

@@ -1,6 +1,8 @@
+/* Keeping groups and their collected values in memory, and emptying it when it is full. */
 #include "ops/reduce/hash_aggregate.h"
 
 #include "base/fatal.h"
+#include "exec/device.h"
 #include "exec/stats.h"
 #include "ops/reduce/external_output.h"
 #include "ops/reduce/output.h"
@@ -9,283 +11,408 @@
 #include <stdlib.h>
 
 enum {
-  MAX_HELD = 1 << 30, /* groups, and values of one collection */
-  FINISHING_SIZE = 16 /* for each value, besides what sorting it takes */
+  MAX_HELD = 1 << 30,   /* groups, and values of one collection */
+  FINISHING_SIZE = 16,  /* for each value, besides what sorting it takes */
+  BYPASS_LENGTH = 16,   /* in tables' worth of rows */
+  OUTLIER_GROWTH = 256, /* bytes that a state may gain from one batch unquestioned */
+  COLLECTION_SHIFT = 47 /* in the order of a block of values, above its position */
 };
 
-void hash_aggregate_open(HashAggregate *hash, const Accumulators *accumulators, Executor *executor,
-                         bool shares_table) {
-  uint32_t count = collection_count(accumulators);
-  *hash = (HashAggregate){.accumulators = accumulators,
-                          .executor = executor,
-                          .shares_table = shares_table,
-                          .tables = allocate(executor->worker_count, sizeof(Table)),
-                          .collections = allocate(count, sizeof(ItemBuffer)),
-                          .spare = allocate(count, sizeof(ItemBuffer))};
-  for (uint32_t i = 0; i < count; i++)
-    item_buffer_open(&hash->collections[i], executor), item_buffer_open(&hash->spare[i], executor);
-  external_open(&hash->external, accumulators);
+struct HashAggregate {
+  const ReducePlan *plan;
+  const Aggregation *aggregation;
+  Executor *executor;
+  Budget host, gpu;   /* half of each; the rest is for ordering the groups, or for spilling them */
+  Table **tables;     /* for each worker; NULL until it has a batch */
+  ItemBuffer *values; /* an item for each row in each collection, a collection after another */
+  _Atomic size_t table_bytes, groups, widest_state; /* of all the tables */
+  bool shares_table, has_failed;
+  Sequencer folding;
+
+  ExternalAggregate *external;
+  bool has_spilled;
+  _Atomic bool has_outliers; /* which went straight to the external aggregate */
+  /* Where full tables hardly combined any rows, batches pass them by for a while. */
+  uint64_t rows_spilled, bypass_end;
+  bool bypasses;
+};
+
+static void settle_on(HashAggregate *hash, Executor *executor) {
+  if (executor != cpu_executor() && !hash->gpu.parent)
+    hash->gpu = budget_take(&executor->budget, 2);
+  hash->executor = executor;
+  hash->tables = allocate(executor->worker_count, sizeof(Table *));
 }
 
-Table *hash_aggregate_table(HashAggregate *hash, Worker *worker) {
-  Table *table = &hash->tables[hash->shares_table ? 0 : worker->index];
-  if (!table->accumulators)
-    table_open(table, hash->accumulators, worker, !hash->accumulators->plan->group_count);
-  return table;
+HashAggregate *hash_aggregate_open(const ReducePlan *plan, Executor *executor) {
+  const Aggregation *aggregation = &plan->aggregation;
+  HashAggregate *hash = aligned_alloc(_Alignof(HashAggregate), sizeof *hash);
+  if (!hash)
+    fatal("memory exhausted");
+  *hash = (HashAggregate){plan, aggregation, .host = budget_take(host_budget(), 2),
+                          .values = item_buffer_open(executor),
+                          .shares_table = aggregation->adjacent || aggregation->ordered};
+  settle_on(hash, executor);
+  hash->external = external_open(plan, executor);
+  return hash;
+}
+
+size_t hash_aggregate_groups(const HashAggregate *hash) { return hash->groups; }
+
+static size_t room_on(const HashAggregate *hash, const Executor *executor) {
+  return budget_left(executor == cpu_executor() ? &hash->host : &hash->gpu);
+}
+
+static Table *table_of(HashAggregate *hash, Worker *worker) {
+  Table **table = &hash->tables[hash->shares_table ? 0 : worker->index];
+  if (!*table)
+    *table = table_open(hash->aggregation, worker, !hash->aggregation->key_count);
+  return *table;
+}
+
+/* Whether spilled states may go to partitions, which keep no order and are only on the CPU. */
+static bool uses_partitions(const HashAggregate *hash) {
+  return hash->aggregation->key_count && !hash->shares_table && hash->executor == cpu_executor();
 }
 
 /* Once memory has been full, there is no use in holding values by their groups' numbers. */
 static bool passes_values_on(const HashAggregate *hash) {
-  return hash->has_spilled && !hash->shares_table && collection_count(hash->accumulators);
+  return hash->has_spilled && !hash->shares_table;
 }
 
-void hash_aggregate_collect(HashAggregate *hash, Worker *worker, uint64_t sequence,
-                            const Table *table, const Collect *jobs, const uint32_t *groups,
-                            size_t count) {
-  bool passes = passes_values_on(hash);
-  for (uint32_t i = 0; i < collection_count(hash->accumulators); i++) {
-    ItemBuffer *item_buffer = &hash->collections[i];
-    Collect job = jobs[i];
-    job.groups = groups;
-    job.items =
-        passes ? TAKE(worker, Item, count) : item_buffer_take_list(item_buffer, worker, count);
-    Bytes bytes =
-        worker_produce(worker, STEP_Collect, &job, count,
-                       passes ? &worker->scratch : item_buffer_arena(item_buffer, worker), false);
-    if (passes)
-      external_batch_values(&hash->external, worker, sequence, table, i, job.items, count);
-    else
-      item_buffer_add(item_buffer, worker, (Block){job.items, count, sequence}, bytes.size);
-  }
-}
-
-/* Half of a device's memory is left for ordering the groups, or for the external aggregate. */
+/* Merged, all the tables' states become as wide as the widest. */
 static bool holds_too_much(const HashAggregate *hash) {
-  const Executor *executor = hash->executor;
-  size_t size = hash->table_bytes, most = hash->groups;
-  size_t overhead = executor->backend->is_gpu ? GPU_SORT_OVERHEAD : CPU_SORT_OVERHEAD;
-  for (uint32_t i = 0; i < collection_count(hash->accumulators); i++) {
-    const ItemBuffer *item_buffer = &hash->collections[i];
-    size += item_buffer->size + item_buffer->count * (FINISHING_SIZE + overhead);
-    most = GREATER(most, item_buffer->count);
+  size_t values = item_buffer_count(hash->values);
+  size_t size =
+      GREATER(hash->table_bytes, 2 * hash->groups * hash->widest_state) +
+      item_buffer_memory(hash->values) +
+      values * (FINISHING_SIZE + hash->executor->backend->sort_overhead - 2 * sizeof(Item));
+  return size > room_on(hash, hash->executor) || hash->groups > MAX_HELD ||
+         values > (size_t)MAX_HELD * collection_count(hash->aggregation);
+}
+
+/* `table` is that of the groups, and is not read if it is shared. */
+static void collect_values(HashAggregate *hash, const Batch *batch, const GroupBatch *prepared,
+                           const Table *table, const uint32_t *groups) {
+  Worker *worker = batch->worker;
+  size_t count = prepared->lifted.count;
+  for (uint32_t i = 0; i < collection_count(hash->aggregation); i++) {
+    Collect job = prepared->collecting[i];
+    job.groups = groups;
+    if (passes_values_on(hash)) {
+      job.items = TAKE(worker, Item, count);
+      worker_produce(worker, STEP_Collect, &job, count, &worker->scratch, false);
+      external_add_batch_values(hash->external, batch, table, i, job.items, count);
+    } else {
+      item_buffer_produce(hash->values, worker, STEP_Collect, &job, &job.items, count,
+                          (uint64_t)i << COLLECTION_SHIFT | batch_position(batch));
+    }
   }
-  return size > executor->memory / 2 || most > MAX_HELD;
 }
 
-/* Values in the external aggregate share their room with the tables. The rest is for the
- * partitions. */
-bool hash_aggregate_is_full(HashAggregate *hash) {
-  size_t room = hash->executor->memory / 8 * 5;
-  if (!passes_values_on(hash))
-    return holds_too_much(hash);
-  const Sorter *values = external_sorter(&hash->external, hash->executor);
-  return holds_too_much(hash) || values->item_buffer.count > MAX_HELD ||
-         hash->table_bytes + sorter_memory(values) > room;
+/* Whether a batch holds a number so far from the others that there is no room to widen every state
+ * for it. */
+static bool has_outlier(const HashAggregate *hash, const Batch *batch, const Table *table,
+                        const Feed *feeds) {
+  size_t size = table_state_size(table, feeds);
+  return !hash->shares_table && hash->aggregation->key_count &&
+         size > table_state_size(table, NULL) + OUTLIER_GROWTH &&
+         2 * (hash->groups + batch->row_count) * size > room_on(hash, hash->executor);
 }
 
-bool hash_aggregate_spill_values(HashAggregate *hash) {
-  if (!passes_values_on(hash))
-    return false;
-  Sorter *values = external_sorter(&hash->external, hash->executor);
-  if (sorter_is_full(values) || values->item_buffer.count > MAX_HELD)
-    sorter_spill(values, sorter_sort(values));
-  return !hash_aggregate_is_full(hash);
+/* The batch's states are spilled by themselves. Its collected values still need their groups. */
+static const uint32_t *set_outliers_aside(HashAggregate *hash, Table *table, const Lifted *lifted) {
+  Table *own = table_open(hash->aggregation, lifted->worker, false);
+  table_add(own, lifted, MATCH_EQUAL);
+  external_add_table(hash->external, lifted->worker, own, false);
+  hash->has_outliers = true;
+  if (!collection_count(hash->aggregation))
+    return NULL;
+  return table_find(table, lifted->worker, lifted->keys, lifted->count, MATCH_EQUAL);
 }
 
-/* A worker's collected items after its table has been absorbed. */
+/* Products cannot be combined, so once some have spilled, each later factor is kept by itself. */
+static KeyMatch key_match(const HashAggregate *hash) {
+  if (hash->aggregation->adjacent)
+    return MATCH_ADJACENT;
+  return hash->aggregation->ordered && hash->has_spilled ? MATCH_NONE : MATCH_EQUAL;
+}
+
+static const uint32_t *fold_batch(HashAggregate *hash, const Batch *batch, Table *table,
+                                  const Lifted *lifted) {
+  size_t size = table_size(table), groups_before = table_groups(table);
+  const uint32_t *groups = has_outlier(hash, batch, table, lifted->feeds)
+                               ? set_outliers_aside(hash, table, lifted)
+                               : table_add(table, lifted, key_match(hash));
+  hash->table_bytes += table_size(table) - size;
+  hash->groups += table_groups(table) - groups_before;
+  if (table_state_size(table, NULL) > hash->widest_state)
+    hash->widest_state = table_state_size(table, NULL);
+  return groups;
+}
+
+static bool bypass_tables(HashAggregate *hash, const Batch *batch, const GroupBatch *prepared) {
+  Table *table = table_open(hash->aggregation, batch->worker, false);
+  collect_values(hash, batch, prepared, table, table_add(table, &prepared->lifted, MATCH_EQUAL));
+  external_add_table(hash->external, batch->worker, table, true);
+  return batch_position(batch) + batch->rows.count >= hash->bypass_end ||
+         external_is_full(hash->external);
+}
+
+bool hash_aggregate_add(HashAggregate *hash, const Batch *batch, GroupBatch *prepared) {
+  Worker *worker = batch->worker;
+  if (hash->bypasses)
+    return bypass_tables(hash, batch, prepared);
+  if (hash->shares_table) {
+    sequencer_wait(&hash->folding, batch->piece.sequence);
+    prepared->lifted.count = hash->has_failed ? 0 : prepared->lifted.count;
+    hash->has_failed |= batch->diagnostic.kind != FAULT_NONE;
+  }
+  Table *table = table_of(hash, worker);
+  const uint32_t *groups = fold_batch(hash, batch, table, &prepared->lifted);
+  if (hash->shares_table && batch->is_last_slice) {
+    worker->backend->wait(worker);
+    sequencer_pass(&hash->folding);
+  }
+  collect_values(hash, batch, prepared, table, groups);
+  return holds_too_much(hash) || external_is_full(hash->external);
+}
+
+/* Where the groups of one worker's table went when it was absorbed. */
 typedef struct {
-  HashAggregate *hash;
-  uint32_t **moves; /* for each worker, where its groups went, or NULL */
+  Worker *worker;
+  const uint32_t *moves;
 } Renumbering;
 
-static void renumber_worker(Worker *worker, size_t index, void *context) {
+static void renumber_block(const Item *items, size_t count, void *context) {
   const Renumbering *job = context;
-  for (uint32_t i = 0; job->moves[index] && i < collection_count(job->hash->accumulators); i++) {
-    const WorkerItems *own = &job->hash->collections[i].item_buffer[index];
-    for (const Block *block = own->blocks; block < own->blocks + own->block_count; block++)
-      EACH(worker, Renumber, block->count, block->items, job->moves[index]);
-  }
+  EACH(job->worker, Renumber, count, items, job->moves);
+}
+
+typedef struct {
+  const ItemBuffer *values;
+  uint32_t **moves; /* for each worker, or NULL */
+} Merging;
+
+static void renumber_values(Worker *worker, size_t index, void *context) {
+  const Merging *job = context;
+  if (job->moves[index])
+    item_buffer_visit(job->values, (unsigned)index, renumber_block,
+                      &(Renumbering){worker, job->moves[index]});
 }
 
 /* Leaves all the groups in the first table. */
 static Table *merge_tables(HashAggregate *hash) {
   Executor *executor = hash->executor;
   Worker *worker = &executor->coordinator;
-  bool collects = collection_count(hash->accumulators);
+  bool collects = item_buffer_count(hash->values);
   worker_clear(worker);
-  Table *table = hash_aggregate_table(hash, worker);
+  Table *table = table_of(hash, worker);
   uint32_t **moves = allocate(executor->worker_count, sizeof *moves);
   size_t coming = 0;
   for (unsigned i = 1; i < executor->worker_count; i++)
-    coming += hash->tables[i].accumulators ? table_groups(&hash->tables[i]) : 0;
+    coming += hash->tables[i] ? table_groups(hash->tables[i]) : 0;
   for (unsigned i = 1; i < executor->worker_count; i++) {
-    if (!hash->tables[i].accumulators)
+    if (!hash->tables[i])
       continue;
-    size_t given = table_groups(&hash->tables[i]), before = table->rows;
-    moves[i] = table_absorb(table, worker, &hash->tables[i]);
+    size_t given = table_groups(hash->tables[i]), before = table_groups(table);
+    moves[i] = table_absorb(table, worker, hash->tables[i]), hash->tables[i] = NULL;
     coming -= given;
     /* Where workers hardly share a key, one growth of the table serves for all. */
-    if (table->rows - before > given / 16 * 15 + 1)
+    if (table_groups(table) - before > given / 16 * 15 + 1)
       table_expect(table, worker, coming);
     if (!collects)
       worker_clear(worker);
   }
-  if (collects && hash->accumulators->plan->group_count && !hash->shares_table)
-    executor_for(executor, executor->worker_count, renumber_worker, &(Renumbering){hash, moves});
+  if (collects && hash->aggregation->key_count && !hash->shares_table)
+    executor_for(executor, executor->worker_count, renumber_values,
+                 &(Merging){hash->values, moves});
   free(moves);
   return table;
 }
 
-void hash_aggregate_move(HashAggregate *hash, Executor *executor) {
-  Table *tables = allocate(executor->worker_count, sizeof *tables);
-  tables[0] = *merge_tables(hash);
-  table_move(&tables[0], &hash->executor->coordinator, &executor->coordinator);
-  free(hash->tables);
-  hash->executor = executor, hash->tables = tables;
+/* All that the tables and collections hold, while it is written or spilled. */
+typedef struct {
+  Table *table;
+  ItemList values;
+  size_t rows, kept; /* in each collection, and how many of the last stay for the last group */
+} Held;
+
+static Item *values_of(const Held *held, uint32_t collection) {
+  return held->values.items + collection * held->rows;
 }
 
-/* The items of one collection, in the order of their records. */
-typedef struct {
-  Item *items;
-  size_t count;
-} Gathered;
+static Held gather_all(HashAggregate *hash, Table *merged, size_t kept) {
+  ItemList values = item_buffer_join(hash->values);
+  return (Held){merged, values, values.count / GREATER(collection_count(hash->aggregation), 1),
+                kept};
+}
 
-/* Leaves out those of the last `kept` records, which are of the last group, and copies them to the
- * spare item buffers as the first group's. */
-static Gathered gather_values(HashAggregate *hash, uint32_t collection, uint64_t kept) {
+static void recount(HashAggregate *hash) {
+  hash->table_bytes = hash->tables[0] ? table_size(hash->tables[0]) : 0;
+  hash->groups = hash->widest_state = 0;
+}
+
+/* Frees the values, but for those that stay. They become the first group's; the table had `groups`.
+ */
+static void start_afresh(HashAggregate *hash, const Held *held, size_t groups) {
   Worker *worker = &hash->executor->coordinator;
-  ItemBuffer *item_buffer = &hash->collections[collection];
-  Gathered values = {item_buffer_join(item_buffer), item_buffer->count - kept};
-  if (kept) {
-    size_t groups = table_groups(hash->tables);
+  ItemBuffer *kept = item_buffer_open(hash->executor);
+  for (uint32_t i = 0; held->kept && i < collection_count(hash->aggregation); i++) {
+    const Item *items = values_of(held, i) + held->rows - held->kept;
     uint32_t *moves = TAKE(worker, uint32_t, groups);
     worker->backend->copy(worker, &moves[groups - 1], &(uint32_t){FIRST_GROUP}, sizeof *moves);
-    EACH(worker, Renumber, kept, values.items + values.count, moves);
-    item_buffer_add_copies(&hash->spare[collection], worker, values.items + values.count, kept, 0);
+    EACH(worker, Renumber, held->kept, items, moves);
+    item_buffer_add_copies(kept, worker, items, held->kept, (uint64_t)i << COLLECTION_SHIFT);
   }
-  return values;
+  item_buffer_close(hash->values), hash->values = kept;
+  recount(hash);
 }
 
-/* Once the first table and the spare item buffers hold all that is to stay. */
-static void start_afresh(HashAggregate *hash) {
-  ItemBuffer *emptied = hash->collections;
-  for (uint32_t i = 0; i < collection_count(hash->accumulators); i++)
-    item_buffer_clear(&emptied[i]);
-  hash->collections = hash->spare, hash->spare = emptied;
-  hash->table_bytes = hash->tables->accumulators ? table_size(hash->tables) : 0;
-  hash->groups = 0;
-}
-
-/* By way of its serialized item, so that nothing else of the table stays. */
-static void keep_last_group(HashAggregate *hash, Table *table) {
-  Worker *worker = &hash->executor->coordinator, *host = &hash->external.executor->coordinator;
+/* Goes by way of its serialized state, so that nothing else of the table stays. */
+static Table *table_of_last_group(HashAggregate *hash, const Table *table) {
+  Worker *worker = &hash->executor->coordinator, *host = &cpu_executor()->coordinator;
   worker_clear(worker), worker_clear(host);
   Item *place = TAKE(worker, Item, 1), item;
-  size_t size = serialize_states(table, worker, table->rows - 1, 1, &worker->scratch, place);
+  size_t size = serialize_states(table, worker, table_groups(table), 1, &worker->scratch, place);
   worker_download(worker, (void *)&item, (const void *)place, sizeof item);
   item = worker_fetch(worker, span_of(item, size)).bytes;
-  table_close(table);
-  table_open(table, hash->accumulators, host, !hash->accumulators->plan->group_count);
-  table_import(table, host, &item, 1, true);
+  Table *last = table_open(hash->aggregation, host, !hash->aggregation->key_count);
+  table_import(last, host, &item, 1, true);
   free((void *)item);
   if (worker != host)
-    table_move(table, host, worker);
+    table_move(last, host, worker);
+  return last;
 }
 
-static void spill_groups(HashAggregate *hash, bool keeps_last, uint64_t kept_values) {
+static void spill_groups(HashAggregate *hash, bool keeps_last, size_t kept_values) {
   stats_phase("spill", 0);
-  Table *table = merge_tables(hash);
-  for (uint32_t i = 0; i < collection_count(hash->accumulators); i++) {
-    Gathered values = gather_values(hash, i, kept_values);
-    external_values(&hash->external, hash->executor, table, i, values.items, values.count);
-  }
-  keeps_last &= table_groups(table) > 0;
-  external_states(&hash->external, hash->executor, table, table_groups(table) - keeps_last);
-  if (keeps_last)
-    keep_last_group(hash, table);
-  else
-    table_close(table);
-  start_afresh(hash);
-  malloc_trim(0);
+  Held held = gather_all(hash, merge_tables(hash), kept_values);
+  size_t groups = table_groups(held.table);
+  for (uint32_t i = 0; i < collection_count(hash->aggregation); i++)
+    external_add_values(hash->external, held.table, i, values_of(&held, i), held.rows - held.kept);
+  keeps_last &= groups > 0;
+  external_add_states(hash->external, held.table, groups - keeps_last);
+  hash->tables[0] = keeps_last ? table_of_last_group(hash, held.table) : NULL;
+  table_close(held.table);
+  start_afresh(hash, &held, groups);
 }
 
 static void partition_table(Worker *worker, void *context) {
   HashAggregate *hash = context;
-  if (hash->tables[worker->index].accumulators)
-    state_partitions_add(&hash->partitions, worker, &hash->tables[worker->index]);
+  if (hash->tables[worker->index])
+    external_add_table(hash->external, worker, hash->tables[worker->index], true);
+  hash->tables[worker->index] = NULL;
 }
 
-static void partition_groups(HashAggregate *hash) {
-  stats_phase("spill", 0);
-  executor_run(hash->executor, hash->executor->worker_count, partition_table, hash);
-  start_afresh(hash);
+/* Empties memory, but for a group that the next record may go on with in order. */
+static void spill(HashAggregate *hash) {
+  if (uses_partitions(hash))
+    external_use_partitions(hash->external);
+  if (uses_partitions(hash) && !item_buffer_count(hash->values)) {
+    stats_phase("spill", 0);
+    executor_run(hash->executor, SIZE_MAX, partition_table, hash);
+    recount(hash);
+  } else {
+    spill_groups(hash, hash->aggregation->adjacent || !hash->aggregation->key_count, 0);
+  }
+  hash->has_spilled = true;
   malloc_trim(0);
 }
 
-void hash_aggregate_spill(HashAggregate *hash) {
-  const Plan *plan = hash->accumulators->plan;
-  if (hash_aggregate_uses_partitions(hash) && !hash->partitions.count)
-    state_partitions_open(&hash->partitions, hash->executor);
-  if (hash_aggregate_uses_partitions(hash) &&
-      (hash->has_spilled || !collection_count(hash->accumulators)))
-    partition_groups(hash);
-  else
-    spill_groups(hash, plan->runs || !plan->group_count, 0);
-  hash->has_spilled = true;
+void hash_aggregate_make_room(HashAggregate *hash, uint64_t rows) {
+  uint64_t taken = rows - hash->rows_spilled;
+  external_make_room(hash->external);
+  bool spills = holds_too_much(hash);
+  if (spills && hash->groups > taken / 4 * 3 && uses_partitions(hash))
+    hash->bypass_end = rows + BYPASS_LENGTH * taken;
+  if (spills)
+    spill(hash);
+  if (spills || hash->bypasses)
+    hash->rows_spilled = rows;
+  hash->bypasses = rows < hash->bypass_end;
 }
 
-static void write_from_memory(HashAggregate *hash, const Table *table, uint64_t kept_values) {
-  const Accumulators *accumulators = hash->accumulators;
+void hash_aggregate_move(HashAggregate *hash, Executor *executor) {
+  Executor *before = hash->executor;
+  if (executor == cpu_executor() && hash->table_bytes > room_on(hash, executor))
+    spill(hash);
+  Table *table = merge_tables(hash);
+  table_move(table, &before->coordinator, &executor->coordinator);
+  free(hash->tables), item_buffer_close(hash->values);
+  settle_on(hash, executor);
+  hash->tables[0] = table, hash->values = item_buffer_open(executor);
+  hash->table_bytes = table_size(table);
+  hash->groups = table_groups(table);
+  hash->bypasses = false, hash->bypass_end = 0;
+  external_move(hash->external, executor);
+}
+
+uint64_t hash_aggregate_read_states(HashAggregate *hash) {
+  return external_read_states(hash->external);
+}
+
+/* Writes the first `groups` groups. */
+static void write_from_memory(HashAggregate *hash, const Held *held, size_t groups) {
+  const Aggregation *aggregation = hash->aggregation;
   Worker *worker = &hash->executor->coordinator;
-  Collected *collected = allocate(collection_count(accumulators), sizeof *collected);
-  for (uint32_t i = 0; i < collection_count(accumulators); i++) {
+  Collected *collections = TAKE_ON_HOST(worker, Collected, collection_count(aggregation));
+  size_t count = held->rows - held->kept;
+  for (uint32_t i = 0; i < collection_count(aggregation); i++) {
     stats_phase("sort", 0);
-    Gathered values = gather_values(hash, i, kept_values);
-    if (values.count)
-      worker->backend->sort(worker, values.items, values.count);
-    collected[i] =
-        collected_prepare(worker, table, accumulators->folded + i, values.items, values.count);
+    if (count)
+      worker->backend->sort(worker, values_of(held, i), count);
+    collections[i] = collected_prepare(&aggregation->accumulators[aggregation->folded + i], worker,
+                                       values_of(held, i), count, groups);
   }
-  write_groups(hash->executor, &(Groups){table, collected});
-  free(collected);
+  write_groups(
+      hash->plan, hash->executor,
+      &(Groups){held->table, groups, collected_by_aggregate(aggregation, worker, collections)});
 }
 
-bool hash_aggregate_write_runs(HashAggregate *hash, uint64_t rows) {
+/* The tables are empty, so their part of the budget serves for the writing. */
+static void write_spilled(HashAggregate *hash, uint64_t rows) {
+  budget_close(&hash->host);
+  external_write(hash->external, rows);
+  hash->host = budget_take(host_budget(), 2);
+  hash->external = external_open(hash->plan, hash->executor);
+  hash->has_spilled = false;
+}
+
+bool hash_aggregate_write_ended(HashAggregate *hash) {
   Worker *worker = &hash->executor->coordinator;
-  Table *table = merge_tables(hash), finished = *table;
-  if (table_groups(table) < 2)
+  Table *table = merge_tables(hash);
+  size_t groups = table_groups(table);
+  if (groups < 2)
     return false;
-  finished.rows--;
-  uint64_t first_row;
-  worker_download(worker, &first_row,
-                  table->states.words + finished.rows * table->states.stride +
-                      table->placings[hash->accumulators->first_row].offset,
-                  sizeof first_row);
-  uint64_t kept = rows - ~first_row;
+  Snapshot last = table_snapshot(table, worker, groups, 1);
+  uint64_t kept;
+  worker_download(worker, &kept, snapshot_column(&last, hash->aggregation->row_count).words,
+                  sizeof kept);
   if (hash->has_spilled) {
     spill_groups(hash, true, kept);
-    external_write(&hash->external, &hash->partitions, rows);
-    hash->has_spilled = false;
+    write_spilled(hash, 0);
   } else {
-    write_from_memory(hash, &finished, kept);
+    Held held = gather_all(hash, table, kept);
+    write_from_memory(hash, &held, groups - 1);
     table_take_finished(table, worker);
-    start_afresh(hash);
+    start_afresh(hash, &held, groups);
   }
   return true;
 }
 
 void hash_aggregate_write(HashAggregate *hash, uint64_t rows) {
-  const Plan *plan = hash->accumulators->plan;
-  if (!hash->has_spilled && !plan->partial && !plan->merges) {
+  const ReducePlan *plan = hash->plan;
+  if (!hash->has_spilled && !hash->has_outliers && !plan->shards.partial && !plan->merges) {
     stats_phase("merge", 0);
-    write_from_memory(hash, merge_tables(hash), 0);
+    Held held = gather_all(hash, merge_tables(hash), 0);
+    write_from_memory(hash, &held, table_groups(held.table));
     return;
   }
-  hash_aggregate_spill_values(hash);
-  if (hash->partitions.count)
-    hash_aggregate_spill(hash);
+  if (hash->has_spilled && uses_partitions(hash))
+    spill(hash);
   /* Without -G there is a group even if there are no rows, but a state need not say so. */
-  if (rows || !plan->partial)
+  if (rows || !plan->shards.partial)
     spill_groups(hash, false, 0);
-  external_write(&hash->external, &hash->partitions, rows);
+  write_spilled(hash, rows);
 }

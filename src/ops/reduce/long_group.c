@@ -1,268 +1,217 @@
+/* Keeping of each collection only what its results need, and presenting that as a Collected. */
 #include "ops/reduce/long_group.h"
 
-#include "backend/cpu/cpu.h"
+#include "aggregate/serialized.h"
+#include "base/buffer.h"
 #include "base/fatal.h"
-#include "base/threads.h"
-#include "spill/sequence.h"
+#include "exec/device.h"
 
 #include <stdlib.h>
 
-enum { PAGED_SHARE = 32 /* of the memory, for each collection */ };
+enum { PAGES_PART = 4 /* of what is left of the budget */, VALUES_AT_A_TIME = 4096 };
 
 /* What is kept of the values of one collection. */
-typedef struct Digest {
+typedef struct {
   uint64_t count;
-  /* ACCUMULATOR_SORTED: the values of earlier rounds, and the serialized items of the last. */
-  PagedSequence earlier;
-  _Atomic size_t allowance;
-  const Item *latest;
-  Buffer listed; /* ACCUMULATOR_LISTED: the items */
-  /* ACCUMULATOR_DISTINCT: the first serialized items of the last segment of equal values, and of
-   * the longest. */
+  PagedSequence *earlier; /* sorted values, or a list's text, from rounds before the last */
+  const Item *latest;     /* the sorted values of the last round */
+  /* The rest of a list's text; and some of it that needs quotes if any does, or else its end. */
+  Buffer text, sample;
+  bool needs_quotes;
+  /* The first items of the last segment of equal values, and of the longest. */
   Buffer last, best;
   uint64_t distinct, last_length, best_length;
-} Digest;
+} Summary;
 
-static uint32_t digest_count(const Accumulators *accumulators) {
-  return accumulators->count - accumulators->folded;
-}
+struct LongGroup {
+  const ReducePlan *plan;
+  Table *table;
+  Budget budget;
+  SpillStore *store; /* or NULL */
+  Summary summaries[];
+};
 
-void long_group_open(LongGroup *group, const Accumulators *accumulators, Worker *worker) {
-  table_open(&group->table, accumulators, worker, !accumulators->plan->group_count);
-  group->digests = allocate(digest_count(accumulators), sizeof(Digest));
+LongGroup *long_group_open(const ReducePlan *plan, Worker *worker) {
+  const Aggregation *aggregation = &plan->aggregation;
+  LongGroup *group = allocate(1, sizeof *group + collection_count(aggregation) * sizeof(Summary));
+  group->plan = plan, group->table = table_open(aggregation, worker, !aggregation->key_count);
+  return group;
 }
 
 void long_group_close(LongGroup *group) {
-  Digest *end = group->digests + digest_count(group->table.accumulators);
-  for (Digest *digest = group->digests; digest < end; digest++) {
-    paged_close(&digest->earlier);
-    free(digest->listed.bytes), free(digest->last.bytes), free(digest->best.bytes);
+  Summary *end = group->summaries + collection_count(&group->plan->aggregation);
+  for (Summary *summary = group->summaries; summary < end; summary++) {
+    paged_close(summary->earlier);
+    buffer_free(&summary->text), buffer_free(&summary->sample);
+    buffer_free(&summary->last), buffer_free(&summary->best);
   }
-  free(group->digests);
-  table_close(&group->table);
+  if (group->store)
+    spill_close(group->store);
+  budget_close(&group->budget), table_close(group->table), free(group);
 }
 
-void long_group_add_states(LongGroup *group, Worker *worker, const Item *serialized, size_t count) {
-  table_import(&group->table, worker, serialized, count, true);
-  table_tidy(&group->table, worker);
-}
+const Table *long_group_table(const LongGroup *group) { return group->table; }
 
-static void put_by(Digest *digest, Executor *executor, const Accumulators *accumulators,
-                   Item *serialized, size_t count) {
-  if (!paged_is_open(&digest->earlier)) {
-    digest->allowance = executor->memory / PAGED_SHARE / digest_count(accumulators);
-    paged_open(&digest->earlier, executor->plan, &digest->allowance);
+void long_group_add_states(LongGroup *group, Worker *worker, const Item *items, size_t count) {
+  for (size_t done = 0, size = count; done < count; done += worker->has_refused ? 0 : size) {
+    size = LESSER(worker->has_refused ? (size + 1) / 2 : size, count - done);
+    worker_clear(worker);
+    worker->may_refuse = size > 1;
+    table_import(group->table, worker, items + done, size, true);
+    table_tidy(group->table, worker);
   }
-  size_t usual_size = GREATER(item_size(serialized[0]), item_size(serialized[count - 1]));
-  paged_add_payloads(&digest->earlier,
-                     &(SortedItems){executor, serialized, count, count * usual_size, false}, 0);
 }
 
-static Item sorted_value(const Digest *digest, Worker *worker, uint64_t place) {
-  const PagedSequence *earlier = &digest->earlier;
-  return place < earlier->count ? *paged_read(earlier, worker, place, 1)
-                                : digest->latest[place - earlier->count];
+static PagedSequence *pages_of(LongGroup *group, Summary *summary) {
+  if (!group->store) {
+    group->budget = budget_take(host_budget(), PAGES_PART);
+    group->store = spill_open(&group->budget);
+  }
+  if (!summary->earlier)
+    summary->earlier = paged_open(spill_share(group->store), false);
+  return summary->earlier;
 }
-
-/* Equal values, by the first of their serialized items. */
-typedef struct {
-  Item first;
-  uint64_t length;
-} Segment;
 
 static uint64_t first_index(Item item) { return load_word(item + item_size(item) - INDEX_SIZE); }
 
-static bool is_better(Segment a, Segment b) {
-  return a.length > b.length ||
-         (a.length && a.length == b.length && first_index(a.first) < first_index(b.first));
+/* Of equally long segments, the one whose value came first is the mode. */
+static bool is_better(Item item, uint64_t length, Item best, uint64_t best_length) {
+  return length > best_length ||
+         (length && length == best_length && first_index(item) < first_index(best));
 }
 
-static void hold(Buffer *buffer, Item item) {
-  buffer->size = 0;
-  buffer_append(buffer, item, item_size(item));
+static void offer_mode(Summary *summary, Item item, uint64_t length) {
+  if (is_better(item, length, summary->best.bytes, summary->best_length))
+    buffer_set(&summary->best, item, item_size(item)), summary->best_length = length;
 }
 
-static void offer(Digest *digest, Segment segment) {
-  if (is_better(segment, (Segment){digest->best.bytes, digest->best_length}))
-    hold(&digest->best, segment.first), digest->best_length = segment.length;
-}
-
-static void end_segment(Digest *digest) {
-  offer(digest, (Segment){digest->last.bytes, digest->last_length});
-  digest->last_length = 0;
-}
-
-static void add_segment(Digest *digest, Segment segment) {
-  if (!segment.length)
+/* The first segment may go on from the round before, and the last in the round after. */
+static void add_distinct(Summary *summary, Worker *worker, const Item *items, size_t count,
+                         bool wants_mode) {
+  Segments ties;
+  worker_find_segments(worker, items, count, false, &ties, NULL);
+  const uint32_t *starts = ties.starts;
+  size_t first = summary->last_length && !item_compare(summary->last.bytes, items[0]),
+         last = ties.count - 1;
+  summary->distinct += ties.count - first;
+  summary->last_length += starts[first];
+  if (first > last)
     return;
-  if (!digest->last_length || item_compare(digest->last.bytes, segment.first)) {
-    end_segment(digest);
-    hold(&digest->last, segment.first);
-    digest->distinct++;
-  }
-  digest->last_length += segment.length;
+  offer_mode(summary, summary->last.bytes, summary->last_length);
+  for (size_t k = first; wants_mode && k < last; k++)
+    offer_mode(summary, items[starts[k]], starts[k + 1] - starts[k]);
+  buffer_set(&summary->last, items[starts[last]], item_size(items[starts[last]]));
+  summary->last_length = count - starts[last];
 }
 
-/* What one thread found in its share of some serialized items. The outer segments may go on beyond
- * it. */
-typedef struct {
-  Segment leading, best_inner, trailing;
-  uint64_t inner;
-} Survey;
-
-typedef struct {
-  const Item *serialized;
-  size_t count;
-  unsigned parts;
-  Survey *surveys;
-} Surveying;
-
-static void survey_share(void *context, unsigned part) {
-  const Surveying *job = context;
-  size_t start = share_start(job->count, job->parts, part);
-  size_t end = share_start(job->count, job->parts, part + 1);
-  Survey survey = {.trailing.first = job->serialized[start]};
-  for (size_t i = start; i < end; i++, survey.trailing.length++) {
-    prefetch_item(job->serialized, i, end);
-    if (span_equal(item_key(survey.trailing.first), item_key(job->serialized[i])))
-      continue;
-    if (!survey.leading.length)
-      survey.leading = survey.trailing;
-    else if (survey.inner++, is_better(survey.trailing, survey.best_inner))
-      survey.best_inner = survey.trailing;
-    survey.trailing = (Segment){job->serialized[i], 0};
-  }
-  job->surveys[part] = survey;
+static void join_values(LongGroup *group, Summary *summary, Worker *worker, Type type,
+                        const Item *items, uint32_t count) {
+  const Plan *plan = group->plan->plan;
+  uint8_t mark = list_separator(plan->input.style.decimal);
+  size_t start = summary->text.size;
+  Span joined;
+  worker_clear(worker);
+  PRODUCE(worker, JoinLists, 1, &worker->scratch, {items, count, (uint32_t[]){0, count}},
+          &(uint32_t){0}, type, plan->input.style.decimal, 0, &joined);
+  buffer_append(&summary->text, &mark, summary->count > 0);
+  buffer_append(&summary->text, joined.bytes, joined.size);
+  summary->count += count;
+  if (summary->needs_quotes)
+    return;
+  /* A space calls for quotes only at the very end, so a letter follows the sample while it is
+   * tried. */
+  PrintStyle style = output_style(plan);
+  buffer_set(&summary->sample, (uint8_t *)summary->text.bytes + start, summary->text.size - start);
+  *buffer_reserve(&summary->sample, 1) = 'x';
+  summary->needs_quotes =
+      needs_quotes(&style, span_of(summary->sample.bytes, summary->sample.size + 1));
 }
 
-static void add_distinct(Digest *digest, Worker *worker, const Item *serialized, size_t count) {
-  Surveying job = {serialized, count, .parts = cpu_threads_for(worker, count)};
-  job.surveys = TAKE(worker, Survey, job.parts);
-  run_threads(job.parts, survey_share, &job);
-  for (const Survey *survey = job.surveys; survey < job.surveys + job.parts; survey++) {
-    add_segment(digest, survey->leading);
-    offer(digest, survey->best_inner);
-    digest->distinct += survey->inner;
-    add_segment(digest, survey->trailing);
+static void add_listed(LongGroup *group, Summary *summary, Worker *worker, Type type,
+                       const Item *items, size_t count, bool goes_on) {
+  for (size_t start = 0; start < count; start += VALUES_AT_A_TIME) {
+    join_values(group, summary, worker, type, items + start,
+                (uint32_t)LESSER(VALUES_AT_A_TIME, count - start));
+    if (goes_on || summary->earlier) {
+      PagedSequence *pages = pages_of(group, summary);
+      paged_put(pages, worker, paged_count(pages), 1, (Bytes){0},
+                (Bytes){summary->text.bytes, summary->text.size}, true);
+      summary->text.size = 0;
+    }
   }
 }
 
-static void add_listed(Digest *digest, Worker *worker, const Item *serialized, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    prefetch_item(serialized, i, count);
-    arena_clear(&worker->scratch);
-    Item value = deserialize_value(serialized[i], FIRST_GROUP, &worker->scratch);
-    buffer_append(&digest->listed, value, item_size(value));
-  }
-}
-
-void long_group_add_values(LongGroup *group, Worker *worker, Item *serialized, size_t count,
+void long_group_add_values(LongGroup *group, Worker *worker, Item *items, size_t count,
                            bool goes_on) {
-  const Accumulators *accumulators = group->table.accumulators;
-  uint32_t collection = serialized_key(*serialized).tag - FIRST_VALUE_TAG;
-  Digest *digest = &group->digests[collection];
-  AccumulatorKind kind = accumulators->accumulators[accumulators->folded + collection].kind;
-  digest->count += count;
-  if (kind == ACCUMULATOR_DISTINCT)
-    add_distinct(digest, worker, serialized, count);
-  else if (kind == ACCUMULATOR_LISTED)
-    add_listed(digest, worker, serialized, count);
+  const Aggregation *aggregation = &group->plan->aggregation;
+  uint32_t collection = serialized_key(*items).tag - FIRST_VALUE_TAG;
+  Summary *summary = &group->summaries[collection];
+  const Accumulator *accumulator = &aggregation->accumulators[aggregation->folded + collection];
+  size_t usual_size = GREATER(item_size(items[0]), item_size(items[count - 1]));
+  if (accumulator->kind == ACCUMULATOR_LISTED) {
+    add_listed(group, summary, worker,
+               accumulator_type(aggregation, aggregation->folded + collection), items, count,
+               goes_on);
+    return;
+  }
+  summary->count += count;
+  if (accumulator->kind == ACCUMULATOR_DISTINCT)
+    add_distinct(summary, worker, items, count, accumulator->gives_mode);
   else if (goes_on)
-    put_by(digest, worker->executor, accumulators, serialized, count);
+    paged_add_payloads(pages_of(group, summary),
+                       &(ItemList){cpu_executor(), items, count, count * usual_size, false}, 0);
   else
-    digest->latest = serialized;
+    summary->latest = items;
 }
 
-static Collected collected_of(Worker *worker, const Item *items, size_t count) {
-  if (count >= UINT32_MAX)
-    fatal("a list would be longer than 4 GiB");
-  uint32_t starts[] = {0, 0, (uint32_t)count};
-  return (Collected){.values = {items, count, worker_upload(worker, starts, sizeof starts)}};
+static Item sorted_value(const Summary *summary, Worker *worker, uint64_t place) {
+  uint64_t earlier = summary->earlier ? paged_count(summary->earlier) : 0;
+  return place < earlier ? *paged_read_items(summary->earlier, worker, place, 1)
+                         : summary->latest[place - earlier];
 }
 
-static Item item_of_payload(Worker *worker, Span payload) {
-  uint8_t *item = TAKE(worker, uint8_t, ITEM_HEADER + payload.size);
-  store_bytes(item, (uint64_t)payload.size << 32, ITEM_HEADER);
-  memcpy(item + ITEM_HEADER, payload.bytes, payload.size);
-  return item;
-}
-
-/* Gives the two values around the quantile, and makes the aggregate one that finds it between them.
- */
-static Collected bracket(const Digest *digest, Worker *worker, Aggregate *aggregate) {
-  if (!digest->count)
-    return collected_of(worker, NULL, 0);
-  uint64_t whole = POWERS_OF_TEN[aggregate->parameter_scale];
-  uint128 place = (uint128)(digest->count - 1) * aggregate->parameter;
-  aggregate->parameter = (uint64_t)(place % whole);
+/* What an aggregate needs of a summary, as for a table whose only group is this. */
+static Collected collected_of(Summary *summary, Worker *worker, const Aggregate *aggregate) {
   Item *items = TAKE(worker, Item, 2);
-  for (uint64_t k = 0; k < 2; k++)
-    items[k] = item_of_payload(
-        worker, item_payload(sorted_value(
-                    digest, worker, LESSER((uint64_t)(place / whole) + k, digest->count - 1))));
-  return collected_of(worker, items, 2);
-}
-
-static Collected all_listed(const Digest *digest, Worker *worker) {
-  Item *items = TAKE(worker, Item, digest->count);
-  for (size_t i = 0, at = 0; i < digest->count; at += item_size(items[i++]))
-    items[i] = digest->listed.bytes + at;
-  return collected_of(worker, items, digest->count);
-}
-
-/* Puts the result in `words`, and makes the aggregate one that reads it from there. */
-static void settle_distinct(Digest *digest, Worker *worker, Aggregate *aggregate, uint64_t *words) {
-  Operation *operation = worker_upload(worker, aggregate->operation, sizeof *operation);
-  aggregate->operation = operation;
-  end_segment(digest);
-  *(Pick *)words = (Pick){.order = digest->distinct};
-  operation->finish = operation->finish == FINISH_MODE ? FINISH_PICK : FINISH_COUNT;
-  if (digest->distinct) {
-    Span payload = item_payload(digest->best.bytes);
-    ((Pick *)words)->text = text_of(span_of(payload.bytes, payload.size - INDEX_SIZE));
+  uint32_t count = summary->count && aggregate->operation->finish == FINISH_QUANTILE ? 2 : 0;
+  uint64_t low = (uint64_t)(quantile_place(summary->count, aggregate->parameter) /
+                            POWERS_OF_TEN[aggregate->parameter_scale]);
+  for (uint32_t k = 0; k < count; k++)
+    items[k] = sorted_value(summary, worker, LESSER(low + k, summary->count - 1));
+  offer_mode(summary, summary->last.bytes, summary->last_length);
+  Pick modes[2] = {0};
+  if (summary->distinct) {
+    Span payload = item_payload(summary->best.bytes);
+    modes[FIRST_GROUP].text = text_of(span_of(payload.bytes, payload.size - INDEX_SIZE));
   }
+  uint32_t starts[] = {0, 0, count};
+  uint64_t distinct[] = {0, summary->distinct};
+  return (Collected){{items, count, worker_upload(worker, starts, sizeof starts)},
+                     worker_upload(worker, distinct, sizeof distinct),
+                     worker_upload(worker, modes, sizeof modes),
+                     summary->count,
+                     buffer_span(summary->earlier ? &summary->sample : &summary->text)};
 }
 
-/* The job is restated so that each aggregate that collects has an accumulator of its own, small
- * enough to be finished as any other. */
-Finishing long_group_finish(LongGroup *group, Worker *worker) {
-  const Table *table = &group->table;
-  const Accumulators *accumulators = table->accumulators;
-  uint32_t folded = accumulators->folded, count = accumulators->plan->aggregate_count,
-           stride = table->states.stride;
-  Plan *plan = worker_upload(worker, accumulators->plan, sizeof *plan);
-  Aggregate *aggregates = worker_upload(worker, plan->aggregates, count * sizeof *aggregates);
-  Accumulators *own = worker_upload(worker, accumulators, sizeof *own);
-  plan->aggregates = aggregates, own->plan = plan, own->count = folded + count;
-  own->of_aggregate =
-      worker_upload(worker, accumulators->of_aggregate, count * sizeof *accumulators->of_aggregate);
-  own->accumulators = memcpy(TAKE(worker, Accumulator, own->count), accumulators->accumulators,
-                             folded * sizeof(Accumulator));
-  Placing *placings =
-      memcpy(TAKE(worker, Placing, own->count), table->placings, folded * sizeof *placings);
-  States state = {.stride = stride + count * PICK_WORDS};
-  state.words =
-      memcpy(TAKE(worker, uint64_t, state.stride),
-             table->states.words + (size_t)FIRST_GROUP * stride, stride * sizeof(uint64_t));
-  Collected *collected = TAKE(worker, Collected, count);
-  for (uint32_t aggregate = 0; aggregate < count; aggregate++) {
-    uint32_t accumulator = accumulators->of_aggregate[aggregate].main, added = folded + aggregate;
-    if (accumulator < folded)
+void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows) {
+  const Aggregation *aggregation = &group->plan->aggregation;
+  Collected *collected = TAKE_ON_HOST(worker, Collected, aggregation->aggregate_count);
+  PagedSequence **lists = allocate(aggregation->aggregate_count, sizeof(PagedSequence *));
+  bool has_long_list = false;
+  for (uint32_t i = 0; i < aggregation->aggregate_count; i++) {
+    const Aggregate *aggregate = &aggregation->aggregates[i];
+    if (aggregate->main < aggregation->folded)
       continue;
-    Digest *digest = &group->digests[accumulator - folded];
-    own->accumulators[added] = accumulators->accumulators[accumulator],
-    own->of_aggregate[aggregate].main = added;
-    placings[added] = (Placing){.offset = stride + aggregate * PICK_WORDS};
-    if (accumulators->accumulators[accumulator].kind == ACCUMULATOR_SORTED)
-      collected[aggregate] = bracket(digest, worker, &aggregates[aggregate]);
-    else if (accumulators->accumulators[accumulator].kind == ACCUMULATOR_LISTED)
-      collected[aggregate] = all_listed(digest, worker);
-    else
-      settle_distinct(digest, worker, &aggregates[aggregate], state.words + placings[added].offset);
+    Summary *summary = &group->summaries[aggregate->main - aggregation->folded];
+    collected[i] = collected_of(summary, worker, aggregate);
+    if (aggregate->operation->finish == FINISH_LIST && summary->earlier)
+      lists[i] = summary->earlier, has_long_list = true;
   }
-  return (Finishing){.worker = worker,
-                     .accumulators = own,
-                     .snapshot = {placings, state, 1},
-                     .collected = collected,
-                     .groups = worker_upload(worker, &(uint32_t){FIRST_GROUP}, sizeof(uint32_t))};
+  FinalStates states =
+      groups_final_states(group->plan, &(Groups){group->table, 1, collected}, NULL, worker, 0, 1);
+  if (has_long_list)
+    group_rows_add_long(rows, &states, lists);
+  else
+    group_rows_add(rows, &states);
+  free(lists);
 }

@@ -1,29 +1,24 @@
-/* One group whose serialized items come a segment at a time, and may be more than fit in memory.
- * Its values are sorted, so mode and nunique need only count, and a quantile needs only two of
- * them. */
+/* One group whose serialized states and values come some at a time, and may be more than fit in
+ * memory. Its values are sorted, so mode and nunique need only count, a quantile needs only two of
+ * them, and a list can be joined as they come. */
 #pragma once
 
-#include "aggregate/results.h"
-#include "aggregate/serialized.h"
-#include "sort/merge.h"
+#include "ops/reduce/group_rows.h"
 
-typedef struct {
-  Table table; /* of this one group; zeros while there is none */
-  struct Digest *digests;
-} LongGroup;
+typedef struct LongGroup LongGroup;
 
-void long_group_open(LongGroup *group, const Accumulators *accumulators, Worker *worker);
+LongGroup *long_group_open(const ReducePlan *plan, Worker *worker);
+void long_group_close(LongGroup *group);
 
-/* Adds serialized items of states. */
-void long_group_add_states(LongGroup *group, Worker *worker, const Item *serialized, size_t count);
+/* The table that holds the group's state. */
+const Table *long_group_table(const LongGroup *group);
 
-/* Adds the serialized items of one collection's values that a round has, at least one. Unless the
- * group `goes_on` in another round, they must last until it is finished. If it does, `worker` must
- * be the wide one, as the others may be set to work. */
-void long_group_add_values(LongGroup *group, Worker *worker, Item *serialized, size_t count,
+void long_group_add_states(LongGroup *group, Worker *worker, const Item *items, size_t count);
+
+/* Adds the values of one collection that a round of the merge has, at least one. Unless the group
+ * `goes_on` in another round, they must last until its row is added. If it does, `worker` must be
+ * the coordinator, as the others may be set to work. */
+void long_group_add_values(LongGroup *group, Worker *worker, Item *items, size_t count,
                            bool goes_on);
 
-/* Gives the results that the whole group would, until it is closed or the worker is cleared. */
-Finishing long_group_finish(LongGroup *group, Worker *worker);
-
-void long_group_close(LongGroup *group);
+void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows);

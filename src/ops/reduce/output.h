@@ -2,35 +2,29 @@
 #pragma once
 
 #include "aggregate/results.h"
-#include "exec/diagnostic.h"
-#include "sort/sorter.h"
+#include "exec/executor.h"
+#include "plan/operators.h"
 
-/* A table that has had all its records. */
+/* The first `count` groups of a table, which have had all their records. */
 typedef struct {
   const Table *table;
-  const Collected *collected;
+  size_t count;
+  const Collected *collected; /* for each aggregate */
 } Groups;
 
-/* Prepares one collecting accumulator's items, which are sorted, for the results that read them. */
-Collected collected_prepare(Worker *worker, const Table *table, uint32_t accumulator,
-                            const Item *items, size_t count);
+void write_groups(const ReducePlan *plan, Executor *executor, const Groups *groups);
 
-/* The rows of some states. If `diagnostic` gets a kind, only those before the one it tells of. */
-Bytes print_groups(const Finishing *finishing, Diagnostic *diagnostic);
+/* Some of the groups, in the `order` of items that OrderGroups made, or with none in the table's.
+ */
+FinalStates groups_final_states(const ReducePlan *plan, const Groups *groups, const Item *order,
+                                Worker *worker, size_t start, size_t count);
 
-void write_groups(Executor *executor, const Groups *groups);
+/* The producer's arguments that put some states in the order of the output, but for the items. */
+OrderGroups plan_group_order(const ReducePlan *plan, const FinalStates *states);
 
-/* Some of the groups, in the table's own order. */
-Finishing groups_finishing(const Groups *groups, Worker *worker, size_t start, size_t count);
+/* What their rows are made of. Unless `keys_are_sound`, a key that cannot be ordered is a fault. */
+RowParts group_row_parts(const ReducePlan *plan, const FinalStates *states, bool keys_are_sound);
 
-/* The rows of groups that are finished a few at a time on the CPU, until they can be written as
- * write_groups would write them. It takes a third of the memory. */
-typedef struct {
-  Sorter sorter;
-  _Atomic bool has_faults;
-  uint64_t written;
-} GroupRows;
-
-void group_rows_open(GroupRows *rows, Executor *executor);
-void group_rows_add(GroupRows *rows, const Finishing *finishing);
-void group_rows_write(GroupRows *rows);
+/* Their rows. If one cannot be written, only those before it, and `diagnostic` tells of it. */
+Bytes print_groups(const ReducePlan *plan, const FinalStates *states, bool keys_are_sound,
+                   Diagnostic *diagnostic);

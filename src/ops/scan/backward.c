@@ -1,113 +1,121 @@
-/* gscan -r. The input's pieces are put by, scanned from the last to the first, and their outputs
- * put by in turn, to be written from the first. */
+/* The input is stored, and scanned from its last piece to its first. The outputs are stored in
+ * turn, to be written from the first. If the keys outgrow memory, the rows are sorted by key
+ * instead. */
+#include "ops/scan/backward.h"
+
 #include "exec/device.h"
 #include "exec/output.h"
 #include "exec/stats.h"
-#include "ops/scan/scan.h"
-#include "sort/merge.h"
-#include "spill/store.h"
+#include "ops/scan/sorted.h"
+
+/* In the order of diagnostics: results mean nothing once a bad record has been left out. */
+static const uint64_t AFTER_RECORDS = (uint64_t)1 << 63;
 
 typedef struct {
-  SpillPlace input, output;
-  Source source;
-  Piece piece;
-  uint64_t first_line, rows_through;
-} Part;
-
-typedef struct {
-  Scan *scan;
-  Stream stream;
-  SpillStore store;
-  _Atomic size_t allowance;
-  pthread_mutex_t lock;
-  Buffer parts; /* by sequence */
-  size_t count;
-  Sequencer diagnosing;
-  Diagnostic diagnostic;
+  Scanner *scanner;
+  StoredInput input;
+  PagedSequence *output; /* counted from the last row, as that is how its pages come */
+  const Budget *keys;    /* that the tables must keep within, or NULL */
   Writer *writer;
   uint64_t first_number;
 } Backward;
 
-static SpillPlace metered(SpillPlace place) {
-  stats_spill(place_in_memory(place) ? 0 : place.size);
-  return place;
+/* One piece's work. */
+typedef struct {
+  Backward *job;
+  size_t number;
+} Turn;
+
+static uint64_t rows_after(const Backward *job, const Batch *batch, size_t end) {
+  return paged_count(job->input.pieces) - batch_position(batch) - end;
 }
 
-/* The bytes, until the worker is cleared or its buffer is used, or their place is released. */
-static const uint8_t *retrieve(Backward *job, Worker *worker, SpillPlace place) {
-  if (place_in_memory(place) && !worker->backend->is_gpu)
-    return place_in_memory(place);
-  ReadBuffer *buffer = worker_buffer(worker);
-  uint8_t *bytes =
-      place.size <= buffer->capacity ? buffer->bytes : TAKE_ON_HOST(worker, uint8_t, place.size);
-  spill_read(&job->store, place, bytes);
-  return bytes;
-}
-
-static void put_by(Batch *batch, void *context) {
+static void store_rows(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
+                       bool last, void *context) {
+  (void)spans;
   Backward *job = context;
-  const Piece *piece = &batch->piece;
-  size_t size = piece->size + (piece->fault ? piece->rest.size : 1);
-  Part part = {.input = metered(
-                   spill_put_from_host(&job->store, batch->worker, (Bytes){piece->bytes, size})),
-               .source = *batch->source,
-               .piece = *piece,
-               .first_line = batch->first_line,
-               .rows_through = batch->first_row + batch->rows.count};
-  pthread_mutex_lock(&job->lock);
-  if (job->count <= piece->sequence) {
-    buffer_reserve(&job->parts, (piece->sequence + 1 - job->count) * sizeof part);
-    job->count = piece->sequence + 1;
-    job->parts.size = job->count * sizeof part;
-  }
-  ((Part *)job->parts.bytes)[piece->sequence] = part;
-  pthread_mutex_unlock(&job->lock);
+  FaultKind kind = batch->diagnostic.kind;
+  paged_put(job->output, batch->worker, rows_after(job, batch, first + count), count, (Bytes){0},
+            bytes, false);
+  if (last && kind)
+    diagnostic_offer(&job->input.failure,
+                     batch->piece.sequence + (kind < FAULT_OVERFLOW ? 0 : AFTER_RECORDS),
+                     &batch->diagnostic);
 }
 
-static void scan_part(Worker *worker, size_t number, void *context) {
+static void scan_slice(Batch *batch, void *context) {
+  const Turn *turn = context;
+  scanner_run(turn->job->scanner, batch, turn->number,
+              rows_after(turn->job, batch, batch->rows.count), false, store_rows, turn->job);
+}
+
+static void scan_piece(Worker *worker, size_t number, void *context) {
   Backward *job = context;
-  Part *part = (Part *)job->parts.bytes + job->count - 1 - number;
-  Batch batch = {worker, &part->source, part->piece, .first_line = part->first_line};
-  batch.piece.bytes = retrieve(job, worker, part->input);
-  batch.piece.rest.bytes = batch.piece.bytes + batch.piece.size;
-  batch_locate(&batch, false);
-  Diagnostic diagnostic = {0};
-  Bytes bytes =
-      scan_batch(job->scan, &batch, number, job->stream.rows - part->rows_through, &diagnostic);
-  part->output = metered(spill_put(&job->store, worker, bytes));
-  spill_release(&job->store, part->input);
+  size_t page = job->input.count - 1 - number;
+  Source source;
+  Batch batch = input_load(&job->input, worker, page, &source);
+  batch_run(&batch, true, scan_slice, &(Turn){job, number});
+  if (!job->keys)
+    paged_release(job->input.pieces, page);
   stats_advance(batch.piece.size);
-  /* The earliest bad record is told of. Results mean nothing once one has been left out. */
-  sequencer_wait(&job->diagnosing, number);
-  bool has_bad_record = job->diagnostic.kind && job->diagnostic.kind < FAULT_OVERFLOW;
-  if (diagnostic.kind && (diagnostic.kind < FAULT_OVERFLOW || !has_bad_record))
-    job->diagnostic = diagnostic;
-  sequencer_pass(&job->diagnosing);
 }
 
-static void write_part(Worker *worker, size_t number, void *context) {
+static bool has_too_many_keys(const void *context) {
+  const Backward *job = context;
+  return job->keys && job->scanner->size > budget_left(job->keys);
+}
+
+static void write_page(Worker *worker, size_t number, void *context) {
   Backward *job = context;
-  SpillPlace output = ((Part *)job->parts.bytes)[number].output;
-  writer_put(job->writer, job->first_number + number, retrieve(job, worker, output), output.size,
-             true);
-  spill_release(&job->store, output);
-  stats_advance(output.size);
+  size_t page;
+  paged_pages(job->output, &page);
+  page -= number + 1;
+  Bytes bytes = paged_view(job->output, worker, page);
+  writer_put(job->writer, job->first_number + number, bytes.bytes, bytes.size, true);
+  paged_release(job->output, page);
+  stats_advance(bytes.size);
 }
 
-void scan_backward(Scan *scan, Executor *executor) {
+/* Gives false, having written nothing, if the keys outgrow their budget. */
+static bool scan_pieces(Backward *job, Executor *executor, SpillStore *store) {
+  job->output = paged_open(spill_share(store), false);
+  stats_phase("scan", paged_size(job->input.pieces));
+  bool ends = executor_for_until(executor, 0, job->input.count, scan_piece, job, has_too_many_keys,
+                                 job) == job->input.count;
+  if (ends) {
+    diagnose_first(job->input.plan, &job->input.failure);
+    stats_phase("write", 0);
+    job->writer = output_writer(), job->first_number = writer_next(job->writer);
+    size_t page_count;
+    paged_pages(job->output, &page_count);
+    executor_for(cpu_executor(), page_count, write_page, job);
+  }
+  paged_close(job->output);
+  return ends;
+}
+
+void scan_backward(Scanner *scanner, Executor *executor) {
+  const ScanPlan *scan = scanner->scan;
   static Backward job;
-  job = (Backward){.scan = scan,
-                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .allowance = cpu_executor(scan->plan)->memory / 4 * 3};
-  spill_open(&job.store, scan->plan, &job.allowance);
-  stream_open(&job.stream, scan->plan, put_by, &job);
-  stream_run(&job.stream, executor);
-  stats_phase("scan", job.stream.bytes);
-  executor_for(executor, job.count, scan_part, &job);
-  if (job.diagnostic.kind)
-    diagnose(scan->plan, &job.diagnostic);
-  stats_phase("write", 0);
-  job.writer = output_writer(), job.first_number = writer_next(job.writer);
-  executor_for(cpu_executor(scan->plan), job.count, write_part, &job);
-  spill_close(&job.store);
+  /* The states of other shards are held by their keys, so a shard's rows cannot be sorted. */
+  bool may_sort = scan->aggregation.key_count && !scanner->adjacent && !scan->shards.later;
+  Budget pages = budget_take(host_budget(), may_sort ? 2 : 1);
+  SpillStore *store = spill_open(&pages);
+  input_store(&job.input, scan->plan, executor, store);
+  Budget keys = budget_take(&executor->budget, 1);
+  job.scanner = scanner, job.keys = may_sort && !job.input.has_cr_ends ? &keys : NULL;
+  bool is_done = scan_pieces(&job, executor, store);
+  budget_close(&keys);
+  if (!is_done) {
+    scanner_close(scanner);
+    is_done = scan_sorted(scanner, &job.input);
+  }
+  /* A result cannot be written. Only the order of the input tells which to name. */
+  if (!is_done) {
+    scanner_open(scanner, scan, false, true);
+    job.keys = NULL;
+    scan_pieces(&job, cpu_executor(), store);
+  }
+  paged_close(job.input.pieces);
+  budget_close(&pages);
 }

@@ -1,6 +1,7 @@
+/* gsort -c and -C. */
 #pragma once
 
 #include "sort/loader.h"
 
-/* Returns if the input is in order, and else ends the process with EXIT_DISORDER. */
-void check_sorted(Loader *loader);
+/* Ends the process, with EXIT_DISORDER unless the input is in order. `cost` is as for a loader. */
+_Noreturn void check_sorted(const SortPlan *sort, RowItems *made, double cost);

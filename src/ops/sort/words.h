@@ -5,4 +5,4 @@
 
 /* Sorts and writes the input, and says so. If the job is of another kind, or the input turns out
  * too large or to hold a NaN or -0, what was read is left to the sorter instead. */
-bool sort_as_words(Loader *loader);
+bool sort_as_words(const SortPlan *sort, Loader *loader);

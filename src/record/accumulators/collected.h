@@ -26,7 +26,7 @@ typedef struct {
   const NumberStyle *style;
   const Number *numbers;  /* if the values are text that stands for numbers */
   const uint32_t *groups; /* NULL: FIRST_GROUP */
-  uint64_t first_index;
+  RowNumbers rows;
   Item *items;
 } Collect;
 
@@ -50,7 +50,7 @@ RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, StepThread *
   size_t key_size = sink->size - start;
   put_span(sink, value);
   if (job->order == COLLECT_BY_SPELLING)
-    put_word(sink, job->first_index + row, 8);
+    put_word(sink, row_number(&job->rows, row), 8);
   item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), thread,
            &job->items[row]);
 }
@@ -70,7 +70,7 @@ RECORD_HOT void renumber(const Renumber *job, size_t i, StepThread *thread) {
                 GROUP_NUMBER_SIZE);
 }
 
-/* SortedItems items, and where those of each group start. */
+/* ItemList items, and where those of each group start. */
 typedef struct {
   const Item *items;
   size_t count;
@@ -90,12 +90,18 @@ RECORD_HOT void find_group_start(const Collection *job, size_t group, StepThread
   job->starts[group] = (uint32_t)low;
 }
 
+/* Where a quantile of `count` values lies, in units of its denominator. */
+RECORD_HOT uint128 quantile_place(uint64_t count, uint64_t numerator) {
+  return (uint128)(count - 1) * numerator;
+}
+
 /* The quantile is (low * low_weight + high * high_weight) / denominator. Neither weight is 0,
  * which an infinite value could not bear. */
 typedef struct {
   Collection values;
   const uint32_t *groups;
   uint64_t numerator, denominator; /* of the quantile; the denominator is even */
+  uint64_t whole_count; /* if not 0, a group has so many values, and only its two are at hand */
   Span *lows, *highs;
   Number *low_weights, *high_weights;
 } BracketQuantiles;
@@ -108,8 +114,10 @@ RECORD_HOT void bracket_quantile(const BracketQuantiles *job, size_t i, StepThre
   if (start[0] == start[1]) {
     weight.kind = NUMBER_MISSING;
   } else {
-    uint128 place = (uint128)(start[1] - start[0] - 1) * job->numerator;
-    const Item *low = job->values.items + start[0] + (size_t)(place / job->denominator);
+    uint128 place =
+        quantile_place(job->whole_count ? job->whole_count : start[1] - start[0], job->numerator);
+    const Item *low =
+        job->values.items + start[0] + (job->whole_count ? 0 : (size_t)(place / job->denominator));
     uint64_t fraction = (uint64_t)(place % job->denominator);
     job->lows[i] = item_payload(low[0]);
     job->highs[i] = item_payload(low[fraction != 0]);
@@ -123,14 +131,13 @@ RECORD_HOT void bracket_quantile(const BracketQuantiles *job, size_t i, StepThre
 typedef struct {
   Collection values;
   Segments ties;
-  const uint32_t *groups;
   uint64_t *counts;
 } CountDistinct;
 
-RECORD_HOT void count_distinct(const CountDistinct *job, size_t i, StepThread *thread) {
+RECORD_HOT void count_distinct(const CountDistinct *job, size_t group, StepThread *thread) {
   (void)thread;
-  const uint32_t *start = job->values.starts + job->groups[i], *numbers = job->ties.numbers;
-  job->counts[i] = start[0] == start[1] ? 0 : numbers[start[1] - 1] - numbers[start[0]] + 1;
+  const uint32_t *start = job->values.starts + group, *numbers = job->ties.numbers;
+  job->counts[group] = start[0] == start[1] ? 0 : numbers[start[1] - 1] - numbers[start[0]] + 1;
 }
 
 /* Each segment of equal values as a candidate for its group's mode. */
@@ -162,12 +169,14 @@ typedef struct {
   Span *spans;
 } JoinLists;
 
+RECORD_HOT uint8_t list_separator(uint8_t decimal) { return decimal == ',' ? ';' : ','; }
+
 RECORD_HOT void join_list(const JoinLists *job, size_t i, Sink *sink, StepThread *thread) {
   const uint32_t *start = job->values.starts + job->groups[i];
   size_t first_byte = sink->size;
   for (uint32_t at = start[0]; at < start[1]; at++) {
     if (at > start[0])
-      put_byte(sink, job->decimal == ',' ? ';' : ',');
+      put_byte(sink, list_separator(job->decimal));
     put_as_text(sink, job->type, item_payload(job->values.items[at]), job->decimal);
   }
   if (UNLIKELY(sink->size - first_byte >= UINT32_MAX - PADDING))

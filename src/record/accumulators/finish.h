@@ -13,8 +13,8 @@ typedef struct {
 } TextSpans;
 
 RECORD_HOT void text_span_at(const TextSpans *job, size_t row, StepThread *thread) {
-  (void)thread;
   Span span = text_span(state_text(job->states, row, job->offset));
+  thread->tally.longest = GREATER(thread->tally.longest, span.size);
   job->spans[row] = span.size || !job->filler.size ? span : job->filler;
 }
 

@@ -25,18 +25,6 @@ RECORD_HOT void lift_presence(const LiftPresence *job, size_t row, StepThread *t
                        : !job->bare[row];
 }
 
-/* A constant, which bare rows lack as they lack every value. */
-typedef struct {
-  Span value;
-  const uint8_t *bare;
-  Span *spans;
-} Repeat;
-
-RECORD_HOT void repeat(const Repeat *job, size_t row, StepThread *thread) {
-  (void)thread;
-  job->spans[row] = span_of(job->value.bytes, job->bare[row] ? 0 : job->value.size);
-}
-
 enum { ORDER_DIGITS = 15, ORDER_DIGIT_BITS = 50, ORDER_PLACES = 4000 };
 
 /* Sign, place of the first digit, and the first 15 digits, in an unsigned order. */
@@ -60,7 +48,7 @@ typedef struct {
   Type type;
   const NumberStyle *style; /* NULL if no value counts as missing */
   const Number *numbers;    /* NULL unless the values are text that stands for numbers */
-  uint64_t first, step;     /* of the records' indexes */
+  RowNumbers rows;
   Pick *picks;
 } LiftPicks;
 
@@ -80,7 +68,7 @@ RECORD_HOT void lift_pick(const LiftPicks *job, size_t row, StepThread *thread) 
           swap_bytes(load_prefix(value.bytes, LESSER(value.size, 7))) | LESSER(value.size, 8);
       inexact = value.size > 7;
     }
-    pick.serial = (job->first + row * job->step + PICK_FIRST_RECORD) * 2 + inexact;
+    pick.serial = (row_number(&job->rows, row) + PICK_FIRST_RECORD) * 2 + inexact;
     pick.text = text_of(value);
     thread->tally.flags |= text_is_long(pick.text) ? FOUND_LONG_TEXT : 0;
   }

@@ -135,6 +135,8 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
 
   for (uint32_t field = 0; field < job->field_count; field++) {
     uint32_t column = job->fields[field].column;
+    if (column == COMPUTED)
+      continue;
     Span value = span_of(content.bytes, 0);
     bool absent = false;
     if (LIKELY(is_split && column < width)) {
@@ -154,7 +156,7 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
 /* Most rows of a table need none of the care above: they have the right width, start with a value,
  * and hold no quote. Gives false, perhaps after some harmless work, for the others. */
 RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
-  const uint32_t *ends = job->marks.ends + row;
+  const uint32_t *ends = job->marks.ends + (job->chosen ? job->chosen[row] : row);
   const uint32_t *offsets = job->marks.offsets + (uint32_t)(ends[-1] + 1);
   uint32_t width = ends[0] - ends[-1], start = offsets[-1] + 1, end = offsets[width - 1];
   Span record = span_of(job->bytes + start, end + 1 - start);
@@ -169,8 +171,11 @@ RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
     return false;
   for (uint32_t field = 0; field < job->field_count; field++) {
     ptrdiff_t column = job->fields[field].column;
-    if (UNLIKELY(column >= width))
+    if (UNLIKELY(column >= width)) {
+      if (column == COMPUTED)
+        continue;
       return false;
+    }
     uint32_t first = offsets[column - 1] + 1;
     job->values[field * job->stride + row] =
         trim_spaces(span_of(job->bytes + first, LESSER(offsets[column], content_end) - first));
@@ -181,22 +186,6 @@ RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
 }
 
 RECORD_HOT void locate(const Locate *job, size_t row, StepThread *thread) {
-  if (!job->marks.ends || job->unescaped || job->chosen || UNLIKELY(!locate_plain(job, row)))
+  if (!job->marks.ends || job->unescaped || UNLIKELY(!locate_plain(job, row)))
     locate_any(job, row, thread);
-}
-
-/* Inverts a running count of flags: the place of each flag, in order, and then `count`. */
-typedef struct {
-  const uint32_t *running;
-  uint32_t *places;
-  size_t count;
-} ListFlagged;
-
-RECORD_HOT void list_flagged(const ListFlagged *job, size_t i, StepThread *thread) {
-  (void)thread;
-  uint32_t before = i ? job->running[i - 1] : 0;
-  if (job->running[i] != before)
-    job->places[before] = (uint32_t)i;
-  if (i + 1 == job->count)
-    job->places[job->running[i]] = (uint32_t)job->count;
 }

@@ -7,6 +7,10 @@
 /* The column of a field that is the whole record, without its line end and outer blanks. */
 #define WHOLE_RECORD UINT32_MAX
 
+/* The same of a column that is in no record, being a constant or the result of a function. */
+#define COMPUTED (UINT32_MAX - 1)
+
+/* Where the values of one of a batch's columns come from, and how they are stored. */
 typedef struct {
   uint32_t column; /* from 0 */
   uint32_t offset; /* in a binary record */
@@ -27,10 +31,10 @@ RECORD_HOT Span string_at(const Strings *strings, size_t i) {
 
 typedef struct {
   Dialect dialect;
-  const NumberStyle *style;
-  const Field *fields;
-  Strings records;     /* with their line ends */
-  const Span *values;  /* text only: `stride` for each field, trimmed and unquoted */
+  const NumberStyle *style, *plain_style; /* the second is that of computed values */
+  const Field *fields;                    /* one for each column */
+  Strings records;                        /* with their line ends */
+  const Span *values;  /* `stride` for each column, trimmed and unquoted; NULL if all are binary */
   const uint8_t *bare; /* marks rows of bare separators; NULL if there are none */
   size_t count, stride;
 } Rows;
@@ -43,3 +47,13 @@ RECORD_HOT Span row_value(const Rows *rows, uint32_t field, size_t row) {
 }
 
 RECORD_HOT bool row_is_bare(const Rows *rows, size_t row) { return rows->bare && rows->bare[row]; }
+
+/* The indexes of a batch's rows in the whole input, counted up or down from `first`. */
+typedef struct {
+  uint64_t first, step;
+  const uint32_t *selection; /* the steps to each row; NULL unless some were filtered out */
+} RowNumbers;
+
+RECORD_HOT uint64_t row_number(const RowNumbers *numbers, size_t row) {
+  return numbers->first + (numbers->selection ? numbers->selection[row] : row) * numbers->step;
+}

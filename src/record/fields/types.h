@@ -25,6 +25,11 @@ typedef struct {
   uint32_t size; /* in bytes; 0 for text */
 } Type;
 
+#ifndef __CUDACC__
+RECORD_TABLE Type TEXT_TYPE = {TYPE_TEXT, 0}, I64_TYPE = {TYPE_I64, 8}, U64_TYPE = {TYPE_U64, 8},
+                  F64_TYPE = {TYPE_F64, 8};
+#endif
+
 RECORD_HOT bool type_is_signed(Type type) { return type.kind >= TYPE_I8 && type.kind <= TYPE_I64; }
 RECORD_HOT bool type_is_integer(Type type) { return type.kind >= TYPE_I8 && type.kind <= TYPE_U64; }
 RECORD_HOT bool type_is_float(Type type) { return type.kind >= TYPE_F16; }

@@ -37,6 +37,7 @@ typedef struct {
   KeyKind kind;
   uint32_t field;         /* tables and binary */
   KeyPosition start, end; /* lines */
+  bool is_computed;       /* its column is, and so is not subject to --na or --thousands */
   bool descending;
   bool folds;       /* lower case counts as upper */
   bool collates;    /* text follows the locale */

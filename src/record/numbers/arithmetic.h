@@ -8,13 +8,13 @@
 
 #include <math.h>
 
-RECORD_HOT bool comparison_holds(NodeKind kind, int sign) {
-  return kind == NODE_LESS            ? sign < 0
-         : kind == NODE_LESS_EQUAL    ? sign <= 0
-         : kind == NODE_EQUAL         ? sign == 0
-         : kind == NODE_NOT_EQUAL     ? sign != 0
-         : kind == NODE_GREATER_EQUAL ? sign >= 0
-                                      : sign > 0;
+RECORD_HOT bool comparison_holds(Operator kind, int sign) {
+  return kind == OP_LESS            ? sign < 0
+         : kind == OP_LESS_EQUAL    ? sign <= 0
+         : kind == OP_EQUAL         ? sign == 0
+         : kind == OP_NOT_EQUAL     ? sign != 0
+         : kind == OP_GREATER_EQUAL ? sign >= 0
+                                    : sign > 0;
 }
 
 RECORD_HOT void set_truth(const ExactColumn *result, size_t row, bool present, bool truth) {
@@ -42,9 +42,9 @@ RECORD_HOT int64_t limb_at(const ExactColumn *column, size_t row, int place) {
 
 /* Operands have normal limbs, and so has the result. An operator of one operand has it twice. */
 typedef struct {
-  NodeKind kind;
+  Operator kind;
   ExactColumn left, right, result;
-  uint32_t node;
+  uint32_t column;
   /* A result that is undefined or past the limits on numbers is a fault. Else the first has both
    * infinities, like a sum that is undefined, and there are no limits. */
   bool reports;
@@ -85,7 +85,7 @@ RECORD_HOT bool is_too_wide(uint64_t traits, int highest_limb) {
 RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread *thread) {
   uint64_t a = *column_traits(&job->left, row), b = *column_traits(&job->right, row);
   bool present = a & b & TRAIT_PRESENT;
-  if (job->kind >= NODE_LESS) {
+  if (job->kind >= OP_LESS) {
     set_truth(&job->result, row, present, comparison_holds(job->kind, exact_compare(job, row)));
     tally_places(thread, 0, 0);
     return;
@@ -94,15 +94,15 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread 
   int64_t *limbs = column_limbs(&job->result, row);
   int decimals = GREATER(traits_decimals(a), traits_decimals(b)), infinity = 0;
   bool infinite = (a | b) & TRAIT_INFINITIES;
-  if (job->kind == NODE_MULTIPLY) {
+  if (job->kind == OP_MULTIPLY) {
     exact_multiply(job, row, limbs);
     decimals = traits_decimals(a) + traits_decimals(b);
     if (infinite)
       infinity = column_sign(&job->left, row) * column_sign(&job->right, row);
   } else {
-    int64_t left = job->kind == NODE_NEGATE ? -1 : 1;
-    int64_t right = (job->kind == NODE_ADD) - (job->kind == NODE_SUBTRACT);
-    if (job->kind == NODE_ABS)
+    int64_t left = job->kind == OP_NEGATE ? -1 : 1;
+    int64_t right = (job->kind == OP_ADD) - (job->kind == OP_SUBTRACT);
+    if (job->kind == OP_ABS)
       left = column_sign(&job->left, row);
     for (int k = 0; k < range.count; k++)
       limbs[k] = left * limb_at(&job->left, row, range.low + k) +
@@ -123,7 +123,7 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread 
   traits |= undefined ? TRAIT_INFINITIES : 0;
   if (present && job->reports &&
       UNLIKELY(undefined || is_too_wide(traits, highest < 0 ? 0 : range.low + highest))) {
-    report(thread, row, undefined ? FAULT_UNDEFINED : FAULT_RESULT_TOO_WIDE, job->node);
+    report(thread, row, undefined ? FAULT_UNDEFINED : FAULT_RESULT_TOO_WIDE, job->column);
     present = false;
   }
   if (UNLIKELY(!present || infinite))
@@ -176,30 +176,30 @@ RECORD_HOT void round_to_double(const RoundToDoubles *job, size_t row, StepThrea
 }
 
 typedef struct {
-  NodeKind kind;
+  Operator kind;
   const double *left, *right;
   double *result;
   ExactColumn truths; /* the result of a comparison */
-  uint32_t node;
+  uint32_t column;
 } DoubleOperation;
 
 RECORD_HOT void double_operate(const DoubleOperation *job, size_t row, StepThread *thread) {
   double a = job->left[row], b = job->right[row];
   bool present = !isnan(a) && !isnan(b);
-  if (job->kind >= NODE_LESS) {
+  if (job->kind >= OP_LESS) {
     set_truth(&job->truths, row, present, comparison_holds(job->kind, (a > b) - (a < b)));
     return;
   }
-  double result = job->kind == NODE_ADD        ? a + b
-                  : job->kind == NODE_SUBTRACT ? a - b
-                  : job->kind == NODE_MULTIPLY ? a * b
-                  : job->kind == NODE_DIVIDE   ? a / b
-                  : job->kind == NODE_NEGATE   ? -a
-                  : job->kind == NODE_ABS      ? fabs(a)
-                                               : sqrt(a);
-  bool by_zero = job->kind == NODE_DIVIDE && b == 0;
+  double result = job->kind == OP_ADD        ? a + b
+                  : job->kind == OP_SUBTRACT ? a - b
+                  : job->kind == OP_MULTIPLY ? a * b
+                  : job->kind == OP_DIVIDE   ? a / b
+                  : job->kind == OP_NEGATE   ? -a
+                  : job->kind == OP_ABS      ? fabs(a)
+                                             : sqrt(a);
+  bool by_zero = job->kind == OP_DIVIDE && b == 0;
   if (present && UNLIKELY(by_zero || isnan(result)))
-    report(thread, row, by_zero ? FAULT_DIVISION_BY_ZERO : FAULT_UNDEFINED, job->node);
+    report(thread, row, by_zero ? FAULT_DIVISION_BY_ZERO : FAULT_UNDEFINED, job->column);
   job->result[row] =
       by_zero || isnan(result) ? double_from_bits(float_nan(float_format(TYPE_F64))) : result + 0.0;
 }

@@ -1,20 +1,18 @@
-/* The kinds of node in an expression. Comparisons come last. */
+/* The operators on numbers. Comparisons come last. */
 #pragma once
 
 typedef enum {
-  NODE_FIELD,
-  NODE_CONSTANT,
-  NODE_NEGATE,
-  NODE_ABS,
-  NODE_SQRT,
-  NODE_ADD,
-  NODE_SUBTRACT,
-  NODE_MULTIPLY,
-  NODE_DIVIDE,
-  NODE_LESS,
-  NODE_LESS_EQUAL,
-  NODE_EQUAL,
-  NODE_NOT_EQUAL,
-  NODE_GREATER_EQUAL,
-  NODE_GREATER
-} NodeKind;
+  OP_NEGATE,
+  OP_ABS,
+  OP_SQRT,
+  OP_ADD,
+  OP_SUBTRACT,
+  OP_MULTIPLY,
+  OP_DIVIDE,
+  OP_LESS,
+  OP_LESS_EQUAL,
+  OP_EQUAL,
+  OP_NOT_EQUAL,
+  OP_GREATER_EQUAL,
+  OP_GREATER
+} Operator;

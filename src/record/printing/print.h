@@ -26,6 +26,7 @@ typedef struct {
   uint32_t subject; /* of its faults */
   Strings strings;
   Type strings_type; /* `type` itself, unless that is text */
+  uint32_t longest;  /* of the strings, if they may be far longer than their records; else 0 */
   /* RESULT_COUNTS: (word ^ flip) >> shift, plus `bias` and `step` a row. A word of 0 is missing
    * if `optional`. RESULT_EXACT: the count of terms, or a denominator. */
   Words counts;

@@ -1,0 +1,44 @@
+/* Finding each group's values, distinct count and mode among the sorted items of a collection. */
+#include "aggregate/results.h"
+
+static Pick *find_modes(Worker *worker, const Item *items, Segments ties, size_t rows) {
+  size_t count = ties.count;
+  Pick *modes = TAKE(worker, Pick, rows), *picks = TAKE(worker, Pick, count);
+  uint32_t *groups = TAKE(worker, uint32_t, count);
+  worker->backend->clear(worker, modes, rows * sizeof(Pick));
+  EACH(worker, LiftModes, count, items, ties, picks, groups);
+  FoldPart part = {.op = FOLD_GREATEST,
+                   .words = PICK_WORDS,
+                   .stride = PICK_WORDS,
+                   .values = (const uint64_t *)picks};
+  Fold fold = {count, groups,     rows,  NULL, false, (uint64_t *)modes,
+               NULL,  PICK_WORDS, &part, 1,    NULL};
+  if (count)
+    worker->backend->fold(worker, &fold);
+  return modes;
+}
+
+Collected collected_prepare(const Accumulator *accumulator, Worker *worker, const Item *items,
+                            size_t count, size_t groups) {
+  size_t rows = FIRST_GROUP + groups;
+  Collected collected = {.values = {items, count, TAKE(worker, uint32_t, rows + 1)}};
+  worker_each(worker, STEP_Collection, &collected.values, rows + 1);
+  if (accumulator->kind != ACCUMULATOR_DISTINCT)
+    return collected;
+  Segments ties;
+  worker_find_segments(worker, items, count, false, &ties, NULL);
+  collected.distinct_counts = TAKE(worker, uint64_t, rows);
+  EACH(worker, CountDistinct, rows, collected.values, ties, collected.distinct_counts);
+  if (accumulator->gives_mode)
+    collected.modes = find_modes(worker, items, ties, rows);
+  return collected;
+}
+
+Collected *collected_by_aggregate(const Aggregation *aggregation, Worker *worker,
+                                  const Collected *collections) {
+  Collected *collected = TAKE_ON_HOST(worker, Collected, aggregation->aggregate_count);
+  for (uint32_t i = 0; i < aggregation->aggregate_count; i++)
+    if (aggregation->aggregates[i].main >= aggregation->folded)
+      collected[i] = collections[aggregation->aggregates[i].main - aggregation->folded];
+  return collected;
+}

@@ -1,0 +1,160 @@
+/* Running the steps that make each kind of accumulator's feed. */
+#include "aggregate/lift.h"
+
+#include <sys/auxv.h>
+
+const NumberStyle *column_style(Worker *worker, const InputPlan *input, uint32_t column) {
+  return number_style(worker, input, column_is_computed(&input->columns, column));
+}
+
+static Feed feed_of(const void *words, uint32_t stride) {
+  return (Feed){.column = {.words = (uint64_t *)words, .stride = stride}, .mask = UINT64_MAX};
+}
+
+/* A value that will be rounded, converted or interpolated must be fit for arithmetic. */
+const Number *compared_numbers(const Lifted *lifted, const Accumulator *accumulator) {
+  const OutputPlan *output = &lifted->aggregation->plan->output;
+  Vector *vector = &lifted->columns[accumulator->column];
+  bool computes =
+      output->binary || output->precision >= 0 || accumulator->kind == ACCUMULATOR_SORTED;
+  if (!accumulator->numeric || vector->storage.kind != TYPE_TEXT)
+    return NULL;
+  return vector_numbers(vector, computes ? USE_ARITHMETIC : USE_COMPARING);
+}
+
+static Feed lift_picks(const Lifted *lifted, const Accumulator *accumulator) {
+  const Accumulator *all = lifted->aggregation->accumulators;
+  bool spells = accumulator->kind == ACCUMULATOR_SPELLING;
+  for (uint32_t i = accumulator->twin; i != NONE; i = all[i].twin)
+    if (accumulator_is_pick(all[i].kind) && all[i].numeric == accumulator->numeric &&
+        (all[i].kind == ACCUMULATOR_SPELLING) == spells)
+      return lifted->feeds[i];
+  Worker *worker = lifted->worker;
+  Vector *vector = &lifted->columns[accumulator->column];
+  LiftPicks job = {.values = vector_strings(vector),
+                   .type = vector->storage,
+                   .style = spells ? NULL : vector_style(vector),
+                   .numbers = compared_numbers(lifted, accumulator),
+                   .rows = lifted->rows,
+                   .picks = TAKE(worker, Pick, lifted->count)};
+  worker_each(worker, STEP_LiftPicks, &job, lifted->count);
+  Feed feed = feed_of(job.picks, PICK_WORDS);
+  feed.has_long_texts = worker_tally(worker).flags & FOUND_LONG_TEXT;
+  return feed;
+}
+
+static Feed lift_integers(const Lifted *lifted, const Accumulator *accumulator, Vector *vector) {
+  Worker *worker = lifted->worker;
+  ExactColumn exact = vector_exact(vector);
+  uint64_t *words = TAKE(worker, uint64_t, lifted->count * BITS_WORDS);
+  worker->scratch_words = exact_scratch_words(exact.range, (LimbRange){0}, -1);
+  EACH(worker, LiftBits, lifted->count, exact, accumulator->kind == ACCUMULATOR_AND,
+       vector->is_ours ? FAULT_RESULT_NOT_AN_INTEGER : FAULT_NOT_AN_INTEGER, accumulator->column,
+       words);
+  return feed_of(words, BITS_WORDS);
+}
+
+/* The greatest complement is that of the first row. */
+static Feed lift_first_row(const Lifted *lifted) {
+  RowNumbers complements = {~lifted->rows.first, -lifted->rows.step, lifted->rows.selection};
+  if (!complements.selection)
+    return (Feed){.first = complements.first, .step = complements.step};
+  uint64_t *words = TAKE(lifted->worker, uint64_t, lifted->count);
+  EACH(lifted->worker, ListRowNumbers, lifted->count, complements, words);
+  return feed_of(words, 1);
+}
+
+/* Without a vector, every row counts that is not bare. */
+static Feed lift_counts(const Lifted *lifted, Vector *vector) {
+  if (!vector && !lifted->bare)
+    return (Feed){.first = 1};
+  LiftPresence job = {.bare = lifted->bare, .ones = TAKE(lifted->worker, uint64_t, lifted->count)};
+  if (vector)
+    job.values = vector_strings(vector), job.type = vector->storage,
+    job.style = vector_style(vector);
+  worker_each(lifted->worker, STEP_LiftPresence, &job, lifted->count);
+  return feed_of(job.ones, 1);
+}
+
+static Feed lift_factors(const Lifted *lifted, Vector *vector) {
+  const double *doubles = vector_doubles(vector);
+  Product *factors = TAKE(lifted->worker, Product, lifted->count);
+  EACH(lifted->worker, LiftFactors, lifted->count,
+       type_is_float(vector->storage) ? (ExactColumn){0} : vector->exact, doubles, factors);
+  return feed_of(factors, PRODUCT_WORDS);
+}
+
+static Feed lift_accumulator(const Lifted *lifted, const Accumulator *accumulator) {
+  AccumulatorKind kind = accumulator->kind;
+  if (accumulator->column == NONE)
+    return kind == ACCUMULATOR_FIRST_ROW ? lift_first_row(lifted) : lift_counts(lifted, NULL);
+  Vector *vector = &lifted->columns[accumulator->column];
+  if (kind == ACCUMULATOR_PRESENT)
+    return lift_counts(lifted, vector);
+  if (kind == ACCUMULATOR_PREVIOUS)
+    vector_exact(vector);
+  if (accumulator_is_pick(kind))
+    return kind == ACCUMULATOR_SPELLING ? (Feed){0} : lift_picks(lifted, accumulator);
+  if (kind == ACCUMULATOR_PRODUCT)
+    return lift_factors(lifted, vector);
+  if (accumulator_shape(kind).words == BITS_WORDS)
+    return lift_integers(lifted, accumulator, vector);
+  ExactColumn exact = vector_exact(vector);
+  if (kind == ACCUMULATOR_SQUARES)
+    exact = operate_exactly(lifted->worker, lifted->count, OP_MULTIPLY, exact, exact, NONE);
+  return (Feed){.column = exact, .mask = kind == ACCUMULATOR_TERMS ? TRAIT_PRESENT : UINT64_MAX};
+}
+
+void lift_feeds(Lifted *lifted) {
+  const Aggregation *aggregation = lifted->aggregation;
+  lifted->feeds = TAKE_ON_HOST(lifted->worker, Feed, aggregation->folded);
+  /* Picks go last, to find the numbers that arithmetic has read. */
+  for (int picks = 0; picks < 2; picks++)
+    for (uint32_t i = 0; i < aggregation->folded; i++)
+      if (accumulator_is_pick(aggregation->accumulators[i].kind) == picks)
+        lifted->feeds[i] = lift_accumulator(lifted, &aggregation->accumulators[i]);
+}
+
+void lift_spellings(const Lifted *lifted) {
+  const Aggregation *aggregation = lifted->aggregation;
+  for (uint32_t i = 0; i < aggregation->first_only; i++)
+    if (aggregation->accumulators[i].kind == ACCUMULATOR_SPELLING)
+      lifted->feeds[i] = lift_picks(lifted, &aggregation->accumulators[i]);
+}
+
+HashSeed hash_seed(void) {
+  HashSeed seed;
+  memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed);
+  return seed;
+}
+
+Keys hash_keys(Worker *worker, Strings values, States states, size_t count) {
+  Keys keys = {TAKE(worker, Text, count), TAKE(worker, uint32_t, count), false};
+  EACH(worker, HashKeys, count, values, states, hash_seed(), keys.texts, keys.hashes);
+  return keys;
+}
+
+static Keys keys_of_batch(const Aggregation *aggregation, Batch *batch) {
+  Worker *worker = batch->worker;
+  size_t count = batch->rows.count;
+  Strings values = vector_strings(&batch->columns[aggregation->keys[0]]);
+  if (!aggregation->key_is_spelling) {
+    const Ordering *grouping = aggregation->grouping;
+    Span *encoded = TAKE(worker, Span, count);
+    PRODUCE(worker, MakeKeys, count, &worker->scratch,
+            worker_constant(worker, grouping, grouping->size), batch->rows, encoded);
+    values = strings_of(encoded);
+  }
+  Keys keys = hash_keys(worker, values, (States){0}, count);
+  keys.has_long_texts = worker_tally(worker).flags & FOUND_LONG_TEXT;
+  return keys;
+}
+
+Lifted lift_batch(const Aggregation *aggregation, Batch *batch, RowNumbers rows) {
+  Lifted lifted = {aggregation,      batch->worker,     batch->columns,
+                   batch->rows.bare, batch->rows.count, .rows = rows};
+  lift_feeds(&lifted);
+  if (aggregation->key_count)
+    lifted.keys = keys_of_batch(aggregation, batch);
+  return lifted;
+}

@@ -1,0 +1,59 @@
+/* Filling in the input's plan from the options and the first lines. */
+#include "cli/job_input.h"
+
+#include "base/fatal.h"
+#include "cli/job_shards.h"
+#include "cli/options.h"
+
+bool job_reads_gnu_lines(const Job *job) {
+  InputOptions input = job->input;
+  input.separator = NO_SEPARATOR;
+  return job->plan.command == COMMAND_SORT && !input_is_table(&input) && !input.types &&
+         !input.npy && !job->group_list.size && !job->keys.size && !job->conditions.size &&
+         job->to == TO_SAME && !job->out_types;
+}
+
+static void plan_filters(Job *job) {
+  InputPlan *input = &job->plan.input;
+  input->filter_count = (uint32_t)BUFFER_COUNT(job->conditions, Expression);
+  input->filters = allocate(input->filter_count, sizeof(Filter));
+  for (uint32_t i = 0; i < input->filter_count; i++) {
+    Filter *filter = &input->filters[i];
+    filter->condition =
+        job_add_expression(job, &filter->columns, (Expression *)job->conditions.bytes + i);
+    filter->columns.columns[filter->condition].uses |= USED_IN_ARITHMETIC;
+  }
+}
+
+static void find_groups(Job *job) {
+  Buffer found = {0};
+  for (size_t k = 0; k < BUFFER_COUNT(job->group_list, Operand); k++) {
+    job_find_all(job, (Operand *)job->group_list.bytes + k, &found);
+    if (BUFFER_COUNT(found, FoundColumn) > MAX_COLUMNS)
+      fatal("-G: there are more keys than the limit of %d columns", MAX_COLUMNS);
+  }
+  job->groups = found.bytes, job->group_count = (uint32_t)BUFFER_COUNT(found, FoundColumn);
+}
+
+void job_open(Job *job, char *const *files, size_t file_count) {
+  InputPlan *plan = &job->plan.input;
+  InputOptions *input = &job->input;
+  input->gnu_lines = job_reads_gnu_lines(job);
+  input->one_value =
+      !job->mentions_column && !job->conditions.size && job->plan.command != COMMAND_SORT;
+  options_finish(job);
+  if (job->joins) {
+    plan->inputs = inputs_start(&(InputOptions){.gnu_lines = true}, files, file_count);
+    run_join(&job->plan);
+  }
+
+  plan->inputs = job_start_inputs(job, files, file_count);
+  const Layout *layout = job->layout = inputs_layout(plan->inputs);
+  plan->style = input->style;
+  plan->style.decimal = plan->plain_style.decimal = layout->decimal;
+  plan->record_size = layout->dialect.form == FORM_BINARY ? layout->dialect.width : 0;
+  if (layout->names.count > 1)
+    plan->header = layout->header;
+  plan_filters(job);
+  find_groups(job);
+}

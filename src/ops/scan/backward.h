@@ -1,0 +1,8 @@
+/* gscan -r. */
+#pragma once
+
+#include "exec/executor.h"
+#include "ops/scan/scanner.h"
+
+/* Reads all the input, and scans and writes it. */
+void scan_backward(Scanner *scanner, Executor *executor);

@@ -1,0 +1,213 @@
+/* Folding a scan's batches into their tables in turn, and printing the results. */
+#include "ops/scan/scanner.h"
+
+#include "aggregate/results.h"
+#include "exec/device.h"
+#include "ops/scan/start.h"
+
+void scanner_open(Scanner *scanner, const ScanPlan *scan, bool adjacent, bool backward) {
+  Worker *worker = &cpu_executor()->coordinator;
+  StateFiles *states = scan->backward ? scan->shards.later : scan->shards.earlier;
+  bool keyed = scan->aggregation.key_count && !adjacent;
+  /* Joining tables would count --init twice. */
+  bool divides = keyed && worker_has_many_peers(worker) && !scan->initial && !states;
+  *scanner = (Scanner){scan, adjacent, backward,
+                       .table_count = divides ? LESSER((worker->peers + 1) / 2, MAX_TABLES) : 1};
+  for (unsigned i = 0; i < scanner->table_count; i++)
+    scanner->tables[i] = table_open(&scan->aggregation, worker, !keyed);
+  if (scan->initial)
+    start_from_initial(scan, scanner->tables[0], worker);
+  if (states)
+    start_from_states(scan, states, scanner->tables[0], worker);
+}
+
+void scanner_close(Scanner *scanner) {
+  while (scanner->table_count)
+    table_close(scanner->tables[--scanner->table_count]);
+}
+
+void scanner_move(Scanner *scanner, Worker *to) {
+  Worker *from = &cpu_executor()->coordinator;
+  for (; scanner->table_count > 1; worker_clear(from))
+    table_absorb(scanner->tables[0], from, scanner->tables[--scanner->table_count]);
+  table_move(scanner->tables[0], from, to);
+}
+
+bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index, ScanBatch *prepared) {
+  const ScanPlan *scan = scanner->scan;
+  RowNumbers rows = {index, 1, NULL};
+  if (scanner->backward)
+    rows = (RowNumbers){index + batch->rows.count - 1, UINT64_MAX, NULL};
+  *prepared =
+      (ScanBatch){lift_batch(&scan->aggregation, batch, rows),
+                  .results = TAKE_ON_HOST(batch->worker, Result, scan->plan->output.column_count)};
+  if (scan->reset != NONE)
+    prepared->resets = vector_numbers(&batch->columns[scan->reset], USE_COMPARING);
+  batch_leading_results(batch, prepared->results);
+  bool is_accepted = batch_accept(batch);
+  prepared->lifted.count = batch->rows.count;
+  return is_accepted;
+}
+
+/* Some of a batch's records, with their keys side by side. */
+typedef struct {
+  const uint32_t *rows; /* NULL: all of them */
+  size_t count;
+  Keys keys;
+} Partition;
+
+static void divide(Worker *worker, const Lifted *batch, unsigned partition_count,
+                   Partition *partitions) {
+  Keys all = batch->keys;
+  size_t count = batch->count, places[MAX_TABLES] = {0};
+  uint32_t *rows = TAKE(worker, uint32_t, count), *hashes = TAKE(worker, uint32_t, count);
+  Text *texts = TAKE(worker, Text, count);
+  for (size_t row = 0; row < count; row++)
+    places[part_of_hash(all.hashes[row], partition_count)]++;
+  for (size_t i = 0, start = 0; i < partition_count; start += partitions[i++].count) {
+    partitions[i] =
+        (Partition){rows + start, places[i], {texts + start, hashes + start, all.has_long_texts}};
+    places[i] = start;
+  }
+  for (size_t row = 0; row < count; row++) {
+    size_t place = places[part_of_hash(all.hashes[row], partition_count)]++;
+    rows[place] = (uint32_t)row, hashes[place] = all.hashes[row], texts[place] = all.texts[row];
+  }
+}
+
+/* With one group, the turn need only take in the batch's total. Its records are then folded again,
+ * beside other workers, from a copy of the state before. */
+static bool folds_twice(const ScanPlan *scan, const Worker *worker) {
+  return worker_has_many_peers(worker) && !scan->aggregation.key_count && scan->reset == NONE &&
+         !scan->aggregation.ordered;
+}
+
+/* Adds the records that --reset marks to `resets`, if there are any of either. */
+static uint32_t *add_resets(const ScanBatch *batch, uint32_t *resets) {
+  Worker *worker = batch->lifted.worker;
+  size_t count = batch->lifted.count;
+  if (batch->resets && !resets)
+    worker->backend->clear(worker, resets = TAKE(worker, uint32_t, count), count * sizeof *resets);
+  if (batch->resets)
+    EACH(worker, LiftResets, count, batch->resets, resets);
+  return resets;
+}
+
+/* The work of one turn. `results` is made by the first. */
+static Fold fold_partition(Scanner *scanner, Table *table, const ScanBatch *batch,
+                           Partition partition, const Feed *totals, Snapshot *results) {
+  const Lifted *lifted = &batch->lifted;
+  Worker *worker = lifted->worker;
+  size_t size = table_size(table);
+  const uint32_t *groups = table_find(table, worker, partition.keys, partition.count, MATCH_EQUAL);
+  const uint32_t *resets = add_resets(
+      batch, scanner->adjacent ? table_find_changes(table, worker, lifted->keys, lifted->bare,
+                                                    lifted->count, scanner->backward)
+                               : NULL);
+  Fold fold = table_plan_fold(table, worker, lifted->feeds, lifted->count);
+  if (!results->placings) {
+    *results = table_snapshot(table, worker, FRESH_ROW, lifted->count);
+    results->states.words = TAKE(worker, uint64_t, lifted->count * fold.stride);
+  }
+  fold.rows = partition.rows, fold.count = partition.count, fold.results = results->states.words;
+  fold.groups = groups, fold.resets = resets, fold.backward = scanner->backward;
+  if (totals) {
+    fold.states =
+        worker_upload(worker, fold.states, fold.state_rows * fold.stride * sizeof(uint64_t));
+    table_fold_total(table, worker, totals);
+  } else {
+    table_fold(table, worker, lifted->feeds, &fold);
+  }
+  table_tidy(table, worker);
+  worker->backend->wait(worker);
+  results->has_long_texts |= table_text_size(table) > 0;
+  if (table_size(table) != size)
+    scanner->size += table_size(table) - size;
+  return fold;
+}
+
+/* Gives each record's state, unless the batch is refused for their width. */
+static Snapshot fold_batch(Scanner *scanner, Batch *batch, const ScanBatch *prepared,
+                           uint64_t number) {
+  const Lifted *lifted = &prepared->lifted;
+  Worker *worker = batch->worker;
+  Partition partitions[MAX_TABLES] = {{NULL, lifted->count, lifted->keys}};
+  if (scanner->table_count > 1)
+    divide(worker, lifted, scanner->table_count, partitions);
+  const Feed *totals = folds_twice(scanner->scan, worker) ? feeds_total(lifted) : NULL;
+  Snapshot results = {0};
+  for (unsigned i = 0; i < scanner->table_count; i++) {
+    sequencer_wait(&scanner->sequencers[i], number);
+    if (i == 0 && batch_refuse_if_over(
+                      batch, lifted->count * table_state_size(scanner->tables[0], lifted->feeds)))
+      break;
+    Fold fold =
+        fold_partition(scanner, scanner->tables[i], prepared, partitions[i], totals, &results);
+    if (batch->is_last_slice)
+      sequencer_pass(&scanner->sequencers[i]);
+    if (totals)
+      worker->backend->fold(worker, &fold);
+  }
+  for (uint32_t i = 0; i < lifted->aggregation->folded; i++)
+    results.has_long_texts |= lifted->feeds[i].has_long_texts;
+  return results;
+}
+
+/* Results may be far longer than their records, and are then printed some rows at a time. */
+static void print_batch(Batch *batch, const RowParts *parts, RowTaker *take, void *context) {
+  Worker *worker = batch->worker;
+  size_t count = batch->rows.count, step = rows_to_print(worker, parts);
+  for (size_t first = 0, end;; first = end) {
+    end = LESSER(first + step, count);
+    Scratch outer = step < count ? worker_set_scratch_aside(worker) : (Scratch){0};
+    Bytes bytes = print_rows(worker, first, end, parts);
+    if (worker->fault != NO_FAULT && fault_row(worker->fault) < end)
+      count = end = fault_row(worker->fault);
+    /* Going backward, the results after a bad record mean nothing. */
+    if (end == count && worker->fault != NO_FAULT &&
+        !(batch->runs_backward && batch->diagnostic.kind))
+      batch_check(batch);
+    take(batch, first, end - first, bytes, parts->spans ? parts->spans + first : NULL, end == count,
+         context);
+    if (outer.device.memory)
+      worker_restore_scratch(worker, outer);
+    if (end == count)
+      return;
+  }
+}
+
+void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, bool wants_spans,
+                 RowTaker *take, void *context) {
+  const Plan *plan = scanner->scan->plan;
+  Worker *worker = batch->worker;
+  ScanBatch prepared;
+  if (!scanner_prepare(scanner, batch, index, &prepared))
+    return;
+  FinalStates states = {worker, &scanner->scan->aggregation,
+                        fold_batch(scanner, batch, &prepared, number), .columns = batch->columns};
+  if (worker->has_refused)
+    return;
+  aggregate_results(&states, prepared.results);
+  const Rows *rows = &batch->rows;
+  bool has_passed = batch->is_last_slice;
+  print_batch(batch,
+              &(RowParts){plan, plan->output.keeps_record ? &rows->records : NULL, &rows->dialect,
+                          prepared.results, plan->output.column_count, rows->bare,
+                          wants_spans ? TAKE(worker, Span, rows->count) : NULL},
+              take, context);
+  for (unsigned i = 0; batch->is_last_slice && !has_passed && i < scanner->table_count; i++)
+    sequencer_pass(&scanner->sequencers[i]);
+}
+
+Bytes scanner_print_total(Worker *worker, size_t start, size_t count, void *context) {
+  const Scanner *scanner = context;
+  const Plan *plan = scanner->scan->plan;
+  FinalStates states = {worker, &scanner->scan->aggregation,
+                        .snapshot =
+                            table_snapshot(scanner->tables[0], worker, FIRST_GROUP + start, count)};
+  Result *results = TAKE_ON_HOST(worker, Result, plan->output.column_count);
+  aggregate_results(&states, results);
+  return print_rows(
+      worker, 0, count,
+      &(RowParts){plan, .results = results, .result_count = plan->output.column_count});
+}

@@ -1,0 +1,46 @@
+/* Scanning batches: folding each into the states of its groups, and printing every row with the
+ * state that it met. The groups may be divided by hash among several tables, at which workers take
+ * turns. Every batch visits them all in order, so as many workers can fold at once. */
+#pragma once
+
+#include "aggregate/table.h"
+#include "plan/operators.h"
+
+enum { MAX_TABLES = 16 };
+
+typedef struct {
+  const ScanPlan *scan;
+  bool adjacent, backward; /* how the rows come, which is as the plan says unless they are sorted */
+  unsigned table_count;
+  Table *tables[MAX_TABLES]; /* they meet the same feeds, so their states are laid out alike */
+  Sequencer sequencers[MAX_TABLES];
+  _Atomic size_t size; /* of all the tables */
+} Scanner;
+
+/* On the CPU, with --init and --resume taken in. */
+void scanner_open(Scanner *scanner, const ScanPlan *scan, bool adjacent, bool backward);
+void scanner_close(Scanner *scanner);
+
+/* From the CPU to a GPU, where the tables become one. */
+void scanner_move(Scanner *scanner, Worker *to);
+
+/* Reads all that the scan needs of a batch, and accepts it or gives false. `index` counts the rows
+ * that precede it in the direction of the scan. */
+typedef struct {
+  Lifted lifted;
+  const Number *resets; /* the values of --reset, or NULL */
+  Result *results;
+} ScanBatch;
+bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index, ScanBatch *prepared);
+
+/* Takes `count` printed rows from row `first` of a batch. If `spans` were asked for, they are those
+ * rows' own. After the `last` call for a batch or slice, it has its diagnostic, if any. */
+typedef void RowTaker(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
+                      bool last, void *context);
+
+/* Prepares a batch, folds it in the turn of `number`, and hands on its rows, up to any bad one. */
+void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, bool wants_spans,
+                 RowTaker *take, void *context);
+
+/* Prints the one row of --offsets' total. A `make` for Ranges. */
+Bytes scanner_print_total(Worker *worker, size_t start, size_t count, void *scanner);

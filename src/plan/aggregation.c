@@ -1,0 +1,99 @@
+/* Choosing the accumulators for a job's aggregates. */
+#include "plan/aggregation.h"
+
+#include "base/fatal.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  Aggregation *aggregation;
+  uint32_t *latest; /* for each column and then for none, 1 + its latest accumulator, or 0 */
+} Planner;
+
+static uint32_t add(Planner *planner, AccumulatorKind kind, uint32_t column, bool numeric) {
+  Aggregation *aggregation = planner->aggregation;
+  Accumulator *all = aggregation->accumulators;
+  uint32_t *latest = &planner->latest[LESSER(column, aggregation->plan->input.columns.count)];
+  for (uint32_t i = *latest - 1; i != NONE; i = all[i].twin)
+    if (all[i].kind == kind && all[i].numeric == numeric)
+      return i;
+  if (kind == ACCUMULATOR_PRODUCT)
+    aggregation->ordered = aggregation->needs_host = true;
+  all[aggregation->count] = (Accumulator){kind, column, numeric, false, *latest - 1};
+  return (*latest = ++aggregation->count) - 1;
+}
+
+/* Whether an aggregate's values are read as numbers, be it only to be written or compared so. */
+static bool takes_numbers(const Aggregation *aggregation, uint32_t index, GroupNeeds needs) {
+  const Aggregate *aggregate = &aggregation->aggregates[index];
+  const OutputPlan *output = &aggregation->plan->output;
+  Takes takes = aggregate->operation->takes;
+  if (takes == TAKES_NUMBER || (takes == TAKES_NUMBER_OR_TEXT && !aggregate->as_text))
+    return true;
+  return aggregate->operation->gives == GIVES_OPERAND &&
+         ((index == 0 && needs.compares_first) ||
+          type_is_numeric(output->columns[output->leading_count + index].type));
+}
+
+static void add_for_aggregate(Planner *planner, Aggregate *aggregate, bool numeric) {
+  AccumulatorKind kind = aggregate->operation->accumulator;
+  Finish finish = aggregate->operation->finish;
+  uint32_t column = aggregate->column;
+  bool squares = finish == FINISH_VARIANCE || finish == FINISH_DEVIATION;
+  if (kind == ACCUMULATOR_PRESENT && column == NONE)
+    kind = ACCUMULATOR_ROWS;
+  aggregate->main = add(planner, kind, column, numeric);
+  planner->aggregation->accumulators[aggregate->main].gives_mode |= finish == FINISH_MODE;
+  aggregate->terms =
+      squares || finish == FINISH_MEAN ? add(planner, ACCUMULATOR_TERMS, column, true) : NONE;
+  aggregate->squares = squares ? add(planner, ACCUMULATOR_SQUARES, column, true) : NONE;
+}
+
+static bool key_is_spelling(const Aggregation *aggregation) {
+  const InputPlan *input = &aggregation->plan->input;
+  const Key *key = aggregation->grouping->keys;
+  Type type = column_storage(&input->columns, key->field);
+  return aggregation->key_count == 1 && !key->folds && !type_is_float(type) &&
+         (type.kind != TYPE_TEXT || (key->kind == KEY_TEXT && !input->style.missing[0]));
+}
+
+static void add_for_keys(Planner *planner) {
+  Aggregation *aggregation = planner->aggregation;
+  aggregation->first_row = add(planner, ACCUMULATOR_FIRST_ROW, NONE, false);
+  if (aggregation->key_is_spelling)
+    return;
+  aggregation->spellings = allocate(aggregation->key_count, sizeof *aggregation->spellings);
+  for (uint32_t i = 0; i < aggregation->key_count; i++)
+    aggregation->spellings[i] = add(planner, ACCUMULATOR_SPELLING, aggregation->keys[i], false);
+}
+
+static void add_for_aggregates(Planner *planner, GroupNeeds needs, bool collections) {
+  Aggregation *aggregation = planner->aggregation;
+  for (uint32_t i = 0; i < aggregation->aggregate_count; i++)
+    if ((aggregation->aggregates[i].operation->accumulator >= ACCUMULATOR_SORTED) == collections)
+      add_for_aggregate(planner, &aggregation->aggregates[i], takes_numbers(aggregation, i, needs));
+}
+
+void aggregation_finish(Aggregation *aggregation, Aggregate *aggregates, uint32_t count,
+                        GroupNeeds needs) {
+  aggregation->aggregates = aggregates, aggregation->aggregate_count = count;
+  Planner planner = {aggregation,
+                     allocate(aggregation->plan->input.columns.count + 1, sizeof(uint32_t))};
+  aggregation->accumulators = allocate(
+      3 * (size_t)aggregation->aggregate_count + aggregation->key_count + 2, sizeof(Accumulator));
+  aggregation->first_row = aggregation->row_count = NONE;
+  aggregation->needs_host = aggregation->grouping && aggregation->grouping->needs_host;
+  aggregation->key_is_spelling = aggregation->grouping && key_is_spelling(aggregation);
+  if (needs.writes_groups && aggregation->grouping)
+    add_for_keys(&planner);
+  aggregation->first_only = aggregation->count;
+  add_for_aggregates(&planner, needs, false);
+  bool collects = false;
+  for (uint32_t i = 0; i < aggregation->aggregate_count; i++)
+    collects |= aggregation->aggregates[i].operation->accumulator >= ACCUMULATOR_SORTED;
+  if (needs.counts_open_group && collects)
+    aggregation->row_count = add(&planner, ACCUMULATOR_ROWS, NONE, false);
+  aggregation->folded = aggregation->count;
+  add_for_aggregates(&planner, needs, true);
+  free(planner.latest);
+}
