@@ -66,16 +66,22 @@ record = \
   src/record/fields/rows.h \
   src/record/fields/selection.h \
   src/record/fields/types.h \
+  src/record/host/case_table.c \
+  src/record/host/case_table.h \
   src/record/host/collation.c \
   src/record/host/collation.h \
   src/record/host/debug_marks.c \
   src/record/host/debug_marks.h \
+  src/record/host/format_compile.c \
+  src/record/host/format_compile.h \
   src/record/host/key_collated.c \
   src/record/host/key_collated.h \
   src/record/host/key_general.c \
   src/record/host/key_host.h \
   src/record/host/key_scratch.h \
   src/record/host/key_time.c \
+  src/record/host/zone_load.c \
+  src/record/host/zone_load.h \
   src/record/keys/items.h \
   src/record/keys/key_doubt.h \
   src/record/keys/key_lines.h \
@@ -100,7 +106,17 @@ record = \
   src/record/printing/shortest.h \
   src/record/printing/sink.h \
   src/record/step.h \
-  src/record/steps.h
+  src/record/steps.h \
+  src/record/text/letter_case.h \
+  src/record/text/utf8.h \
+  src/record/times/calendar.h \
+  src/record/times/duration.h \
+  src/record/times/time_format.h \
+  src/record/times/time_parts.h \
+  src/record/times/time_print.h \
+  src/record/times/time_read.h \
+  src/record/times/time_spelt.h \
+  src/record/times/zone.h
 
 backend = \
   src/backend/backend.h \

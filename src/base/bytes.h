@@ -45,6 +45,7 @@ RECORD_HOT Span span_of(const uint8_t *bytes, size_t size) {
 }
 
 RECORD_HOT bool is_digit(uint8_t c) { return (uint8_t)(c - '0') < 10; }
+RECORD_HOT bool is_letter(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26; }
 RECORD_HOT uint8_t ascii_upper(uint8_t c) { return (uint8_t)(c - 'a') < 26 ? c - 32 : c; }
 
 /* Both need a word that is not 0. */

@@ -14,8 +14,6 @@ enum {
   VERSION_OTHERS = VERSION_LETTERS + 52
 };
 
-RECORD_HOT bool is_letter(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26; }
-
 RECORD_HOT uint8_t version_code(uint8_t byte) {
   if (is_letter(byte))
     return (uint8_t)(VERSION_LETTERS + (byte < 'a' ? byte - 'A' : byte - 'a' + 26));
