@@ -38,6 +38,7 @@ base = \
   src/base/bytes.h \
   src/base/cgroup.c \
   src/base/cgroup.h \
+  src/base/character.h \
   src/base/fatal.c \
   src/base/fatal.h \
   src/base/limits.c \
@@ -79,20 +80,22 @@ record = \
   src/record/host/key_general.c \
   src/record/host/key_host.h \
   src/record/host/key_scratch.h \
-  src/record/host/key_time.c \
   src/record/host/zone_load.c \
   src/record/host/zone_load.h \
   src/record/keys/items.h \
   src/record/keys/key_doubt.h \
   src/record/keys/key_lines.h \
   src/record/keys/key_number.h \
+  src/record/keys/key_size.h \
   src/record/keys/key_text.h \
+  src/record/keys/key_time.h \
   src/record/keys/key_version.h \
   src/record/keys/keying.h \
   src/record/keys/keys.h \
   src/record/keys/ordering.h \
   src/record/keys/sorted.h \
   src/record/keys/words.h \
+  src/record/numbers/amount.h \
   src/record/numbers/arithmetic.h \
   src/record/numbers/big.h \
   src/record/numbers/decimal.h \
@@ -497,7 +500,8 @@ bats_tests = \
   tests/real_data.bats \
   tests/replace.bats \
   tests/simd.bats \
-  tests/streaming.bats
+  tests/streaming.bats \
+  tests/values.bats
 
 test_support = \
   tests/collation_check.py \
@@ -520,6 +524,8 @@ test_support = \
   tests/fuzz/requests.c \
   tests/fuzz/requests.dict \
   tests/fuzz/run \
+  tests/fuzz/times.c \
+  tests/fuzz/times.dict \
   tests/fuzz/tokenizer.c \
   tests/fuzz/tokenizer.dict \
   tests/fuzz/tokenizer.h \
@@ -537,6 +543,7 @@ test_support = \
   tests/oracle/properties.py \
   tests/oracle/real_data.py \
   tests/oracle/shards.py \
+  tests/oracle/spellings.py \
   tests/oracle/text_tables.py \
   tests/oracle/values.py \
   tests/preload.bash \

@@ -21,6 +21,10 @@ fuzz() {
     fuzz numbers 50000
 }
 
+@test "times are read, ordered, printed and binned as the C library has them" {
+    fuzz times 30000
+}
+
 @test "any -k is refused or gives a sound ordering" {
     fuzz keys 8000
 }

@@ -4,7 +4,7 @@
 load common
 
 @test "with no column named, the rank replaces each value" {
-    printf '%s\n' 30 9 NA 30 100 | prints '2\n1\n\n2\n4\n' grank
+    printf '%s\n' 30 9 NA 30 100 | prints '2\n1\nNA\n2\n4\n' grank
 }
 
 @test "the top three of each city, densely ranked, stay in their places" {

@@ -13,7 +13,7 @@ Oslo,2,0.30,0.15,0.199\nLima,2,7,7,7\nRome,1,,,\n' \
 @test "--top gives the most frequent keys; ties follow --order, and empty results come last" {
     printf '%s\n' 'c NA' 'b 1' 'a 1' 'd -2' 'b 0' 'a 0' 'b 0' >access.log
     prints 'b 3\na 2\nc 1\n' greduce-by-key -G1 --top 3 access.log
-    prints 'a 1\nb 1\nd -2\nc \n' greduce-by-key -G1 -a sum:2 --top 10 --order key access.log
+    prints 'a 1\nb 1\nd -2\nc NA\n' greduce-by-key -G1 -a sum:2 --top 10 --order key access.log
 }
 
 @test "minimum, mean and maximum to one decimal, ordered by key" {
@@ -31,7 +31,7 @@ Oslo,2,0.30,0.15,0.199\nLima,2,7,7,7\nRome,1,,,\n' \
 
 @test "variance comes from exact intermediates, and needs two values" {
     printf 'a 1000000000000000000001\na 1000000000000000000002\na 1000000000000000000003\nb 5\n' |
-        prints 'a 1 1\nb  \n' greduce-by-key -G1 -a var,sd:2
+        prints 'a 1 1\nb NA NA\n' greduce-by-key -G1 -a var,sd:2
 }
 
 @test "min and max keep the earliest spelling; :s compares text" {
@@ -87,7 +87,7 @@ Oslo,2,0.30,0.15,0.199\nLima,2,7,7,7\nRome,1,,,\n' \
     oracle properties reduce 1 --rows 100000 --keys 100000
 }
 
-@test "keys order as times, which only the CPU reads, on either device" {
+@test "keys order as times" {
     printf 'day,v\n01/02/2024,2\n31/01/2024,1\n01/02/2024,3\n' >in.csv
     prints 'day,v_sum\n31/01/2024,1\n01/02/2024,5\n' \
         greduce-by-key -G day:t --time-format %d/%m/%Y --order key -a sum:v in.csv

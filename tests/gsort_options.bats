@@ -124,14 +124,14 @@ END
     refuses 'takes no modifier "V"' gsort -B u8 -k1V table
 }
 
-@test "a key of no type refuses dates and grouped numbers, but not text that resembles them" {
-    for value in 31/01/2024 '1/31/24 10:00' 31.01.2024 31-Jan-2024 2024/1/31; do
+@test "a key of no type refuses ambiguous dates and numbers, but not text that resembles them" {
+    for value in 31/01/2024 '1/31/24 10:00' 01.31.2024 31-Jan-24; do
         refuses 'looks like a date' gsort -k v <<<$'v\n'"$value"
     done
-    for value in 1,234.50 -1.234,50 12,5 12,34,567 "1'234" '1 234'; do
+    for value in 1,234 -1.234,50 12,5 1.234.567 '9,50 €' '1 234'; do
         refuses 'looks like a number' gsort -k v <<<$'v|w\n'"$value|"
     done
-    local texts='1,2,3\n1.2.10\n1/2\n10.100.200.250\n12 Main St\n2024-01-31\n555-12-3456\n'
+    local texts='1,2,3\n1.2.10\n1/2\n10.100.200.250\n12 Main St\n2024.01.31\n555-12-3456\n'
     printf 'v\n%b' "$texts" >table
     prints "v\n$texts" gsort --tsv -k v table
 }
@@ -140,7 +140,7 @@ END
     local times='1969-12-31\n2024-02-29T10:00:00+02:00\n2024-02-29 09:00:00.25\n2024-02-29T09:00:00.5Z\n'
     { echo t; printf %b "$times" | tac; } >table
     prints "t\n$times" gsort --csv -k t:t table
-    refuses 'is not an ISO 8601 time' gsort -k t:t <<<$'t\n2023-02-29'
+    refuses 'is not a time' gsort -k t:t <<<$'t\n2023-02-29'
 }
 
 @test "global modifiers apply to the columns that name no type, and not to -G" {

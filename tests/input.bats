@@ -119,7 +119,7 @@ reads_as_clean() {
     sed G clean.csv | reads_as_clean
     { printf '\n  \n' && cat clean.csv && printf '\n\n'; } | reads_as_clean
     prints 'v,v_sum\n1,1\n,1\n2,3\n' gscan -a sum:v <<<$'\nv\n1\n\n2'
-    prints '\n1\n1\n3\n' gscan <<<$'\n1\n\n2'
+    prints 'NA\n1\n1\n3\n' gscan <<<$'\n1\n\n2'
 }
 
 @test "rows of bare separators" {

@@ -28,14 +28,14 @@ all_say() {
 }
 
 @test "a number spelt another way names the option that reads it" {
-    all_say 'k,v\na,"1,234.50"\n' 'in:2: column "v": "1,234.50" is not a number; use --thousands ,'
+    all_say 'k,v\na,"1 234.50"\n' "in:2: column \"v\": \"1 234.50\" is not a number; use --thousands ' '"
+    all_say 'k;v\na;1.200\na;950\n' \
+        'in:2: column "v": "1.200" is not a number; use --decimal . or --decimal , --thousands .'
     all_say 'k;v\na;1\nb;2,5\n' 'in:3: column "v": "2,5" is not a number; use --decimal ,'
     all_say 'k;v\na;1,5\nb;2.5\n' 'in:3: column "v": "2.5" is not a number; use --decimal .'
     says '1.234,5\n' 'in:1: "1.234,5" is not a number; use --decimal , --thousands .' gscan
     says '1,234\n' 'in:1: "1,234" is not a number; use --decimal , or --thousands ,' gscan
-    says "1'234\n" "in:1: \"1'234\" is not a number; use --thousands \"'\"" gscan
-    says '1\xc2\xa0234\n' $'in:1: "1\xc2\xa0234" is not a number; use --thousands $\'\\xc2\\xa0\'' gscan
-    says '(3)\n' 'in:1: "(3)" is not a number; a negative number starts with an ASCII "-"' gscan
+    says '$1,234\n' 'in:1: "$1,234" is not a number; use --decimal , or --thousands ,' gscan
     says 'v\n1,5\n' 'in:2: the row has 2 fields, but the header has 1; use --decimal ,' gscan -a sum:v
 }
 
@@ -52,9 +52,9 @@ all_say() {
 }
 
 @test "a key that would sort wrongly as text names the cures" {
-    says 'v\n31/01/2024\n' 'in:2: column "v": "31/01/2024" looks like a date; mark the key :t and give --time-format, or :s for text' gsort -k v
-    says 'v\n"1,234.50"\n' 'in:2: column "v": "1,234.50" looks like a number; mark the key :s for text, or use --thousands ,' gsort -k v
-    says 'v\n31/01/2024\n' 'in:2: column "v": "31/01/2024" is not an ISO 8601 time; use --time-format' gsort -k v:t
+    says 'v\n31/01/2024\n' 'in:2: column "v": "31/01/2024" looks like a date; mark the key :t and give --time-format, or :s if it is none' gsort -k v
+    says 'v\n"1.234,50"\n' 'in:2: column "v": "1.234,50" looks like a number; use --decimal , --thousands ., or mark the key :s if it is none' gsort -k v
+    says 'v\n01/02/2024\n' 'in:2: column "v": "01/02/2024" may mean several dates; give --time-format' gsort -k v:t
     says 'v\nsoon\n' 'in:2: column "v": "soon" is not a time in the format "%d/%m"' gsort -k v:t --time-format %d/%m
 }
 

@@ -48,6 +48,14 @@ RECORD_HOT bool is_digit(uint8_t c) { return (uint8_t)(c - '0') < 10; }
 RECORD_HOT bool is_letter(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26; }
 RECORD_HOT uint8_t ascii_upper(uint8_t c) { return (uint8_t)(c - 'a') < 26 ? c - 32 : c; }
 
+RECORD_HOT Span trim_spaces(Span text) {
+  while (text.size && UNLIKELY(text.bytes[0] == ' '))
+    text.bytes++, text.size--;
+  while (text.size && UNLIKELY(text.bytes[text.size - 1] == ' '))
+    text.size--;
+  return text;
+}
+
 /* Both need a word that is not 0. */
 RECORD_HOT int leading_zeros(uint64_t word) {
 #ifdef __CUDACC__

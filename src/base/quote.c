@@ -1,5 +1,7 @@
 #include "base/quote.h"
 
+#include "base/character.h"
+
 #include <langinfo.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -22,18 +24,9 @@ char *formatted(const char *format, ...) {
 }
 
 uint32_t take_character(Span *text) {
-  static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
-  uint8_t lead = text->bytes[0];
-  uint32_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2, code = lead & (0x7f >> size), taken = 1;
-  while (taken < size && taken < text->size && (text->bytes[taken] & 0xc0) == 0x80)
-    code = code << 6 | (text->bytes[taken++] & 0x3f);
-  bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  if (lead < 0xc0 || lead > 0xf4 || taken < size || code < LEAST[size] || code > 0x10ffff ||
-      is_surrogate)
-    code = lead, taken = 1;
-  text->bytes += taken;
-  text->size -= taken;
-  return code;
+  Character first = character_at(text->bytes, text->bytes + text->size);
+  *text = span_of(text->bytes + first.size, text->size - first.size);
+  return first.code % STRAY_BYTE;
 }
 
 /* Takes one character off `text` into `character`, and says whether a terminal can show it. */

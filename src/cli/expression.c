@@ -104,9 +104,9 @@ static const char *take_word(Parser *parser) {
 /* A constant, a function with its argument, `$N`, or a name. */
 static uint32_t parse_word(Parser *parser) {
   const char *start = parser->at, *word = take_word(parser);
-  Number number = number_parse_any(&(NumberStyle){.decimal = '.'}, span_of_string(word));
+  Number number = numeral_parse('.', (Span){0}, span_of_string(word));
   if (number.kind == NUMBER_FINITE || strcmp(word, "inf") == 0) {
-    if (!number_is_within_limits(number))
+    if (number.kind == NUMBER_FINITE && !number_is_within_limits(number))
       reject(parser, formatted("%s is past the limits of %d digits and an exponent of %d",
                                quoted_string(word), NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT));
     return add_term(parser, start, (Term){.constant = word});

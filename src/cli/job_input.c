@@ -51,6 +51,7 @@ void job_open(Job *job, char *const *files, size_t file_count) {
   const Layout *layout = job->layout = inputs_layout(plan->inputs);
   plan->style = input->style;
   plan->style.decimal = plan->plain_style.decimal = layout->decimal;
+  plan->style.lone_point = layout->lone_point;
   plan->record_size = layout->dialect.form == FORM_BINARY ? layout->dialect.width : 0;
   if (layout->names.count > 1)
     plan->header = layout->header;

@@ -39,11 +39,16 @@ static uint32_t implied_key_count(const Job *job) {
 }
 
 static const Ordering *note_uses(Job *job, const Ordering *ordering, const KeyOptions *options) {
-  job->plan.input.time_format = options->time_format;
   for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++)
     if (key->kind == KEY_NUMBER)
       job_use(job, key->field, options->numeric ? USED_IN_COMPARING : USED_OTHERWISE);
   return ordering;
+}
+
+static KeyOptions with_times(const Job *job, const KeyOptions *options) {
+  KeyOptions own = *options;
+  own.times = &job->plan.input.times;
+  return own;
 }
 
 const Ordering *job_ordering(Job *job, const KeyOptions *options) {
@@ -56,7 +61,8 @@ const Ordering *job_ordering(Job *job, const KeyOptions *options) {
     uint32_t id = implied > 1 ? job_column_at(job, k) : job_lone_column(job, "-k COL");
     keys[count++] = key_of(job, (FoundColumn){id, "", .spelling = formatted("%u", k + 1)});
   }
-  return note_uses(job, ordering_of_keys(keys, count, job->group_count, options), options);
+  KeyOptions own = with_times(job, options);
+  return note_uses(job, ordering_of_keys(keys, count, job->group_count, &own), options);
 }
 
 Aggregation job_grouping(Job *job, const KeyOptions *options) {
@@ -64,8 +70,9 @@ Aggregation job_grouping(Job *job, const KeyOptions *options) {
   for (uint32_t k = 0; k < job->group_count; k++)
     keys[k] = job->groups[k].id;
   Aggregation aggregation = {&job->plan, .keys = keys, .key_count = job->group_count};
+  KeyOptions own = with_times(job, options);
   if (job->group_count)
     aggregation.grouping =
-        note_uses(job, ordering_of_groups(group_keys(job, 0), job->group_count, options), options);
+        note_uses(job, ordering_of_groups(group_keys(job, 0), job->group_count, &own), options);
   return aggregation;
 }

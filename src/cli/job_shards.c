@@ -100,7 +100,7 @@ static void put_keys(FILE *text, Job *job, const KeyOptions *keys) {
   put_option(text, " -", keys->reverse ? "r" : NULL);
   put_option(text, " --bits ", keys->bits);
   put_option(text, " --locale ", keys->locale);
-  put_option(text, " --time-format ", keys->time_format);
+  put_option(text, " --time-format ", job->plan.input.times.format);
 }
 
 /* All that the meaning of a state depends on besides its layout, with columns by number. */

@@ -2,7 +2,9 @@
 
 #include "base/quote.h"
 #include "cli/modifiers.h"
+#include "cli/options.h"
 #include "cli/ordering.h"
+#include "record/host/case_table.h"
 #include "record/host/key_collated.h"
 
 #include <locale.h>
@@ -86,17 +88,25 @@ static bool table_locale_enter(const char *name) {
   return collated_keys_prepare();
 }
 
-static void set_time_format(Ordering *ordering, const char *format) {
-  if (!format)
-    return;
-  bool any_time = false;
-  for (uint32_t i = 0; i < ordering->key_count; i++)
-    any_time |= ordering->keys[i].kind == KEY_TIME;
-  if (!any_time)
-    fatal("--time-format needs a key that is marked as a time, as in COLUMN:t");
-  if (strlen(format) >= TIME_FORMAT_ROOM)
-    fatal("--time-format is longer than %d bytes", TIME_FORMAT_ROOM - 1);
-  strcpy(ordering->time_format, format);
+/* Gives the ordering the tables that its keys need, and finishes it. */
+static const Ordering *with_tables(Ordering *ordering, const KeyOptions *options) {
+  bool any_time = false, any_untyped = false, any_folds = false;
+  for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++) {
+    any_time |= key->kind == KEY_TIME;
+    any_untyped |= key->kind == KEY_UNTYPED;
+    any_folds |= key->folds;
+  }
+  const TimeOptions *times = options->times;
+  uint32_t format_at = 0, zone_at = 0, cases_at = 0;
+  if (any_time && times->format)
+    format_at = ordering_append(&ordering, option_time_format(times->format), sizeof(TimeFormat));
+  if ((any_time || any_untyped) && times->zone)
+    zone_at = ordering_append(&ordering, times->zone, times->zone->size);
+  if (any_folds)
+    cases_at = ordering_append(&ordering, case_table(), case_table()->size);
+  ordering->time_format_at = format_at, ordering->zone_at = zone_at, ordering->cases_at = cases_at;
+  ordering_finish(ordering, options->random_source);
+  return ordering;
 }
 
 const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t group_count,
@@ -126,9 +136,7 @@ const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t
       limit_to_bits(&key, &keys[i], options->bits);
     ordering->keys[i] = key;
   }
-  set_time_format(ordering, options->time_format);
-  ordering_finish(ordering, options->random_source);
-  return ordering;
+  return with_tables(ordering, options);
 }
 
 const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
@@ -140,7 +148,5 @@ const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
                     modifiers_of(options->modifiers ? options->modifiers : "");
     ordering->keys[i] = column_key(&keys[i], set & ~modifiers_of("r"), KEY_TEXT);
   }
-  set_time_format(ordering, options->time_format);
-  ordering_finish(ordering, NULL);
-  return ordering;
+  return with_tables(ordering, options);
 }

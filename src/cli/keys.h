@@ -2,7 +2,7 @@
  * function ends the process with a message if what the user wrote is wrong. */
 #pragma once
 
-#include "record/fields/types.h"
+#include "plan/plan.h"
 #include "record/keys/ordering.h"
 
 typedef struct {
@@ -31,7 +31,8 @@ typedef struct {
   bool reverse;          /* -r */
   bool numeric;          /* grank: a key after those of -G is a number unless it names a type */
   bool unique;           /* gsort -u */
-  const char *bits, *locale, *time_format, *random_source; /* the options' arguments, or NULL */
+  const char *bits, *locale, *random_source; /* the options' arguments, or NULL */
+  const TimeOptions *times;                  /* the plan's; the job fills this in */
 } KeyOptions;
 
 /* The order of gsort, grank and `--order key`. The first `group_count` keys are those of -G. */

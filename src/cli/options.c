@@ -3,6 +3,8 @@
 #include "base/quote.h"
 #include "io/file.h"
 #include "io/type_names.h"
+#include "record/host/format_compile.h"
+#include "record/host/zone_load.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,6 +26,8 @@ static const char SHARED_HELP[] =
     "      --skip=N            the first N lines are not data\n"
     "      --na=TOKEN          TOKEN is a missing value; may be repeated\n"
     "      --decimal=CHAR, --thousands=CHAR  how numbers are spelt\n"
+    "      --time-format=FORMAT  how a column marked :t is spelt, as in %d/%m/%Y\n"
+    "      --time-zone=NAME    the zone of times that name none; the default is UTC\n"
     "  -B, --binary=TYPES      packed little-endian records; TYPES is a list of\n"
     "                          " TYPE_NAME_LIST " bN\n"
     "      --npy               a NumPy array, 1-D or 2-D\n"
@@ -90,6 +94,14 @@ size_t option_choice(const char *option, const char *argument, const char *const
   for (size_t k = 1; choices[k]; k++)
     list = formatted("%s%s%s", list, choices[k + 1] ? ", " : " or ", choices[k]);
   fatal("%s: %s is not %s", option, quoted_string(argument), list);
+}
+
+const TimeFormat *option_time_format(const char *argument) {
+  TimeFormat *format = allocate(1, sizeof *format);
+  const char *refusal = time_format_compile(format, argument);
+  if (refusal)
+    fatal("--time-format %s: %s", quoted_string(argument), refusal);
+  return format;
 }
 
 void options_exclude(bool both_given, const char *option, const char *other) {
@@ -313,6 +325,15 @@ void options_take(Job *job, int option, const char *argument) {
   case OPTION_THOUSANDS:
     note_table_option(job, "--thousands");
     take_thousands(&input->style, argument);
+    break;
+  case OPTION_TIME_FORMAT:
+    note_table_option(job, "--time-format");
+    job->plan.input.times.format = *argument ? argument : NULL;
+    break;
+  case OPTION_TIME_ZONE:
+    note_table_option(job, "--time-zone");
+    job->plan.input.times.zone_name = argument;
+    job->plan.input.times.zone = zone_load(argument);
     break;
   case OPTION_DEVICE:
     job->has_device = true;

@@ -22,6 +22,8 @@ enum {
   OPTION_NA,
   OPTION_DECIMAL,
   OPTION_THOUSANDS,
+  OPTION_TIME_FORMAT,
+  OPTION_TIME_ZONE,
   OPTION_DEVICE,
   OPTION_STATS,
   OPTION_PROGRESS,
@@ -66,6 +68,13 @@ enum {
   {"skip", required_argument, NULL, OPTION_SKIP},                                                  \
   {"stats", no_argument, NULL, OPTION_STATS},                                                      \
   {"thousands", required_argument, NULL, OPTION_THOUSANDS},                                        \
+  {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},                                    \
+  {"time-zone", required_argument, NULL, OPTION_TIME_ZONE},                                        \
+  /* These were short for --time-format before there was --time-zone. */                           \
+  {"ti", required_argument, NULL, OPTION_TIME_FORMAT},                                             \
+  {"tim", required_argument, NULL, OPTION_TIME_FORMAT},                                            \
+  {"time", required_argument, NULL, OPTION_TIME_FORMAT},                                           \
+  {"time-", required_argument, NULL, OPTION_TIME_FORMAT},                                          \
   {"to", required_argument, NULL, OPTION_TO},                                                      \
   {"tsv", no_argument, NULL, OPTION_TSV},                                                          \
   {"where", required_argument, NULL, OPTION_WHERE}
@@ -96,6 +105,9 @@ _Noreturn void options_fail(void);
 
 /* The whole number, from 0, that an option such as "--limit" was given. */
 uint64_t option_count(const char *option, const char *argument);
+
+/* What --time-format was given, compiled with the names of the current locale. */
+const TimeFormat *option_time_format(const char *argument);
 
 /* The index of the argument among `choices`, which end with NULL. It may be abbreviated. */
 size_t option_choice(const char *option, const char *argument, const char *const *choices);

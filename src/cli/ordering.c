@@ -36,6 +36,14 @@ Ordering *ordering_start(uint32_t capacity) {
   return ordering;
 }
 
+uint32_t ordering_append(Ordering **ordering, const void *block, size_t size) {
+  size_t at = ((*ordering)->size + 7) / 8 * 8;
+  *ordering = reallocate(*ordering, at + size, 1);
+  (*ordering)->size = at + size;
+  memcpy((uint8_t *)*ordering + at, block, size);
+  return (uint32_t)at;
+}
+
 static void read_months(Ordering *ordering) {
   for (int month = 0; month < MONTHS; month++) {
     size_t size = 0;
@@ -67,7 +75,7 @@ void ordering_finish(Ordering *ordering, const char *random_source) {
   bool any_month = false, any_random = false;
   for (uint32_t i = 0; i < ordering->key_count; i++) {
     const Key *key = &ordering->keys[i];
-    ordering->needs_host |= key->collates || key->kind == KEY_GENERAL || key->kind == KEY_TIME;
+    ordering->needs_host |= key->collates || key->kind == KEY_GENERAL;
     any_month |= key->kind == KEY_MONTH;
     any_random |= key->kind == KEY_RANDOM;
   }

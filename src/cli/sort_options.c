@@ -21,8 +21,7 @@ enum {
   OPTION_INDEX,
   OPTION_KEEP,
   OPTION_LIMIT,
-  OPTION_LOCALE,
-  OPTION_TIME_FORMAT
+  OPTION_LOCALE
 };
 
 static const char SHORT_OPTIONS[] = "-" GNU_MODIFIER_LETTERS "cCk:msuy:" SHARED_SHORT_OPTIONS;
@@ -36,7 +35,6 @@ static const struct option LONG_OPTIONS[] = {
     {"keep", required_argument, NULL, OPTION_KEEP},
     {"limit", required_argument, NULL, OPTION_LIMIT},
     {"locale", required_argument, NULL, OPTION_LOCALE},
-    {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},
 
     {"batch-size", required_argument, NULL, OPTION_BATCH_SIZE},
     {"check", optional_argument, NULL, OPTION_CHECK},
@@ -212,9 +210,6 @@ static bool table_option_take(SortOptions *options, int option) {
     break;
   case OPTION_LOCALE:
     options->key_options.locale = optarg;
-    break;
-  case OPTION_TIME_FORMAT:
-    options->key_options.time_format = optarg;
     break;
   default:
     return false;

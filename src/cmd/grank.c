@@ -28,26 +28,23 @@ static const char HELP[] =
     "      --only              write the ranks alone\n"
     "      --bits=LO:HI        rank a binary integer by bits LO to HI - 1\n"
     "      --locale=NAME       order text as that locale does, not by bytes\n"
-    "      --time-format=FORMAT  how keys marked t are spelt, as for strptime\n"
     "      --partial           write a shard's keys as STATE; see gfilters-cluster(1)\n"
     "      --resume=STATE, --ahead=STATE  a shard before, or after, this one; may be\n"
     "                          repeated, in the order of the shards\n"
     "      --join              copy the FILEs, which are the outputs of the shards\n";
 
-enum { OPTION_BITS = OPTION_OWN, OPTION_LIMIT, OPTION_LOCALE, OPTION_ONLY, OPTION_TIME_FORMAT };
+enum { OPTION_BITS = OPTION_OWN, OPTION_LIMIT, OPTION_LOCALE, OPTION_ONLY };
 
-static const struct option OPTIONS[] = {
-    {"apply", required_argument, NULL, 'a'},
-    {"bits", required_argument, NULL, OPTION_BITS},
-    {"key", required_argument, NULL, 'k'},
-    {"limit", required_argument, NULL, OPTION_LIMIT},
-    {"locale", required_argument, NULL, OPTION_LOCALE},
-    {"only", no_argument, NULL, OPTION_ONLY},
-    {"reverse", no_argument, NULL, 'r'},
-    {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},
-    SHARD_LONG_OPTIONS,
-    SHARED_LONG_OPTIONS,
-    {0}};
+static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
+                                        {"bits", required_argument, NULL, OPTION_BITS},
+                                        {"key", required_argument, NULL, 'k'},
+                                        {"limit", required_argument, NULL, OPTION_LIMIT},
+                                        {"locale", required_argument, NULL, OPTION_LOCALE},
+                                        {"only", no_argument, NULL, OPTION_ONLY},
+                                        {"reverse", no_argument, NULL, 'r'},
+                                        SHARD_LONG_OPTIONS,
+                                        SHARED_LONG_OPTIONS,
+                                        {0}};
 
 int main(int argc, char **argv) {
   Job job;
@@ -71,8 +68,6 @@ int main(int argc, char **argv) {
       keys.locale = optarg;
     else if (option == OPTION_ONLY)
       only = true;
-    else if (option == OPTION_TIME_FORMAT)
-      keys.time_format = optarg;
     else
       options_take(&job, option, optarg);
   }

@@ -22,26 +22,23 @@ static const char HELP[] =
     "                          var, sd, median, pNN, first, last, mode, nunique,\n"
     "                          list, and, or, xor, argmin, argmax or offset. OPERAND\n"
     "                          is a column, or an expression in parentheses.\n"
-    "  -f, --ignore-case       keys are equal whatever their ASCII case\n"
+    "  -f, --ignore-case       keys are equal whatever their case\n"
     "      --order=first|key   groups as they first appear (the default), or sorted\n"
-    "      --time-format=FORMAT  how keys marked :t are spelt, as for strptime\n"
     "      --runs              only neighbouring equal keys form a group\n"
     "      --top=N             the N groups whose first result is largest\n"
     "      --partial           write a shard's exact state; see gfilters-cluster(1)\n"
     "  -m, --merge             each FILE is such state, in the order of the shards\n";
 
-enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TIME_FORMAT, OPTION_TOP };
+enum { OPTION_ORDER = OPTION_OWN, OPTION_RUNS, OPTION_TOP };
 
-static const struct option OPTIONS[] = {
-    {"apply", required_argument, NULL, 'a'},
-    {"ignore-case", no_argument, NULL, 'f'},
-    {"merge", no_argument, NULL, 'm'},
-    {"order", required_argument, NULL, OPTION_ORDER},
-    {"runs", no_argument, NULL, OPTION_RUNS},
-    {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},
-    {"top", required_argument, NULL, OPTION_TOP},
-    SHARED_LONG_OPTIONS,
-    {0}};
+static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
+                                        {"ignore-case", no_argument, NULL, 'f'},
+                                        {"merge", no_argument, NULL, 'm'},
+                                        {"order", required_argument, NULL, OPTION_ORDER},
+                                        {"runs", no_argument, NULL, OPTION_RUNS},
+                                        {"top", required_argument, NULL, OPTION_TOP},
+                                        SHARED_LONG_OPTIONS,
+                                        {0}};
 
 static void check_top(const Aggregate *first) {
   if (first->operation->gives == GIVES_TEXT)
@@ -69,8 +66,6 @@ int main(int argc, char **argv) {
       by_key = option_choice("--order", optarg, ORDERS) == 1;
     else if (option == OPTION_RUNS)
       runs = true;
-    else if (option == OPTION_TIME_FORMAT)
-      keys.time_format = optarg;
     else if (option == OPTION_TOP)
       plan.limit = option_count("--top", optarg);
     else

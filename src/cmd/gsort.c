@@ -22,7 +22,8 @@ static const char HELP[] =
     "\n"
     "Keys:\n"
     "  -k, --key=F[.C][MODS][,F[.C][MODS]]  lines: from a field and byte to another\n"
-    "  -k, --key=COL[:MODS]        tables: a column; untyped, numbers precede text.\n"
+    "  -k, --key=COL[:MODS]        tables: a column; with no type, numbers come\n"
+    "                              first, then times, then text.\n"
     "                              MODS are the letters below, s (text), t (a time)\n"
     "  -G, --group=COLS            order by these first; --limit counts in each group\n"
     "  -b, --ignore-leading-blanks  -g, --general-numeric-sort   -n, --numeric-sort\n"
@@ -31,7 +32,6 @@ static const char HELP[] =
     "  -i, --ignore-nonprinting     -V, --version-sort           --sort=WORD\n"
     "      --random-source=FILE    seed -R from FILE\n"
     "      --locale=NAME           collate as that locale does (tables: else bytes)\n"
-    "      --time-format=FORMAT    how :t is read, as by strptime (default: ISO 8601)\n"
     "      --bits=LO:HI            order a binary integer by bits LO to HI - 1 only\n"
     "      --debug                 lines: mark each key, and warn of doubtful options\n"
     "\n"
@@ -81,9 +81,7 @@ static void check_mode(Job *job, SortOptions *options) {
 
 static void plan_lines(Job *job, SortOptions *options, bool has_locale) {
   const KeyOptions *key_options = &options->key_options;
-  const char *misplaced = key_options->bits          ? "--bits"
-                          : key_options->time_format ? "--time-format"
-                                                     : job->table_option;
+  const char *misplaced = key_options->bits ? "--bits" : job->table_option;
   if (misplaced)
     fatal("%s does not apply to lines; name a column, or give --csv, --tsv or -B", misplaced);
   if (key_options->locale)

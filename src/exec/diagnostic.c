@@ -4,7 +4,7 @@
 #include "base/quote.h"
 #include "io/first_row.h"
 #include "io/type_names.h"
-#include "record/keys/key_doubt.h"
+#include "record/times/time_read.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -51,17 +51,16 @@ static const char *advice_on_marks(const NumberStyle *style, Span value) {
                    {"\u202f", "$'\\xe2\\x80\\xaf'"},
                    {"\u2009", "$'\\xe2\\x80\\x89'"}};
   const char *advice = NULL;
+  value = amount_of(value).digits;
   for (size_t k = 0; k < sizeof GROUPINGS / sizeof *GROUPINGS; k++) {
     Span mark = span_of_string(GROUPINGS[k].mark);
     if (!memmem(value.bytes, value.size, mark.bytes, mark.size))
       continue;
-    NumberStyle trial = {.thousands_size = (uint8_t)mark.size};
-    memcpy(trial.thousands, mark.bytes, mark.size);
     uint8_t decimal = likely_decimal(style, *mark.bytes, value);
-    if (!is_number_with(&trial, decimal, value))
+    if (numeral_parse(decimal, mark, value).kind != NUMBER_FINITE)
       continue;
     const char *options = mark.size ? formatted("--thousands %s", GROUPINGS[k].typed) : "";
-    if (decimal != style->decimal)
+    if (decimal != style->decimal || !mark.size)
       options = formatted("--decimal %c%s%s", decimal, mark.size ? " " : "", options);
     advice = advice ? formatted("%s or %s", advice, options) : formatted("use %s", options);
   }
@@ -95,14 +94,6 @@ static bool seems_placeholder(Span value) {
   return value.size && value.size <= LONGEST && (!holds_digit(value) || value.bytes[0] == '#');
 }
 
-/* As (3.25), 3.25- and a typographic minus sign do. */
-static bool seems_negative(Span value) {
-  if (!holds_digit(value))
-    return false;
-  uint8_t last = value.bytes[value.size - 1];
-  return (value.bytes[0] == '(' && last == ')') || last == '-' || take_character(&value) == 0x2212;
-}
-
 static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnostic) {
   const Layout *layout = inputs_layout(plan->input.inputs);
   Span value = diagnostic->value;
@@ -116,8 +107,6 @@ static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnost
       (span_holds(value, ' ') || span_holds(value, '\t')))
     return plan->command == COMMAND_RANK ? "choose a column with -k"
                                          : "choose a column, as in -a sum:2";
-  if (seems_negative(value))
-    return "a negative number starts with an ASCII \"-\"";
   if (plan->output.binary && !uses)
     return "binary output holds text only as --out-type bN";
   if (uses & USED_IN_COMPARING && !(uses & USED_IN_ARITHMETIC))
@@ -127,6 +116,39 @@ static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnost
     return formatted("if it means no value, use --na %s",
                      shell_quoted(formatted("%.*s", (int)value.size, value.bytes)));
   return NULL;
+}
+
+static const char ADVICE_ON_ZONE[] =
+    "mark the column :t, write the name into --time-format, and give --time-zone";
+
+/* Why a value that is marked as a time is none. */
+static const char *time_trouble(const Plan *plan, Span value) {
+  const char *format = plan->input.times.format, *shown = quoted_span(value);
+  TimeStatus status = time_read(NULL, NULL, value).status;
+  if (status == TIME_ZONE_NAME)
+    return formatted("%s names a zone, which may mean several; %s", shown, ADVICE_ON_ZONE);
+  if (!format)
+    return formatted(status == TIME_AMBIGUOUS
+                         ? "%s may mean several dates; give --time-format"
+                         : "%s is not a time; if it is one, give --time-format",
+                     shown);
+  return with_advice(formatted("%s is not a time in the format %s", shown, quoted_string(format)),
+                     status == TIME_VALID ? "a format says how times are spelt, and this one needs "
+                                            "none; for months, use bin(COLUMN, 1mo)"
+                                          : NULL);
+}
+
+static const char *doubt_trouble(const Plan *plan, Span value) {
+  TimeStatus status = time_read(NULL, NULL, value).status;
+  if (status == TIME_ZONE_NAME)
+    return time_trouble(plan, value);
+  if (status == TIME_AMBIGUOUS)
+    return formatted("%s looks like a date; mark the key :t and give --time-format, or :s if it "
+                     "is none",
+                     quoted_span(value));
+  const char *advice = advice_on_marks(&plan->input.style, value);
+  return formatted("%s looks like a number; %s, or mark the key :s if it is none",
+                   quoted_span(value), advice ? advice : "use --decimal or --thousands");
 }
 
 static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic) {
@@ -150,20 +172,12 @@ static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic)
                      NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT);
   case FAULT_NOT_AN_INTEGER:
     return formatted("%s is not an integer that fits 64 bits", value);
-  case FAULT_AMBIGUOUS_KEY: {
-    if (looks_like_date(diagnostic->value))
-      return formatted(
-          "%s looks like a date; mark the key :t and give --time-format, or :s for text", value);
-    const char *advice = advice_on_marks(&plan->input.style, diagnostic->value);
-    return formatted("%s looks like a number; mark the key :s for text, or %s", value,
-                     advice ? advice : "use --decimal or --thousands");
-  }
-  default: {
-    const char *format = plan->input.time_format;
-    return format && *format
-               ? formatted("%s is not a time in the format %s", value, quoted_string(format))
-               : formatted("%s is not an ISO 8601 time; use --time-format", value);
-  }
+  case FAULT_AMBIGUOUS_KEY:
+    return doubt_trouble(plan, diagnostic->value);
+  case FAULT_NOT_A_SIZE:
+    return formatted("%s is not a size, such as 512, 900K or 1.5 GB", value);
+  default:
+    return time_trouble(plan, diagnostic->value);
   }
 }
 

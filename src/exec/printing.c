@@ -11,6 +11,8 @@ PrintStyle output_style(const Plan *plan) {
   const OutputPlan *output = &plan->output;
   PrintStyle style = {.binary = output->binary,
                       .quoting = output->quoting,
+                      .says_na = output->separator == ' ' &&
+                                 inputs_layout(plan->input.inputs)->dialect.form == FORM_BLANKS,
                       .separator = output->separator,
                       .decimal = plan->input.style.decimal,
                       .line_end_size = output->binary ? 0 : output->line_end_size};

@@ -29,9 +29,15 @@ bool is_number_with(const NumberStyle *style, uint8_t decimal, Span value) {
   return number_parse_any(&trial, value).kind == NUMBER_FINITE;
 }
 
+/* Columns have names such as 25%, $1 and true. */
+static bool may_be_name(Span value) {
+  return !value.size || is_letter(value.bytes[0]) || amount_of(value).sign;
+}
+
 bool holds_number(const NumberStyle *style, const Values *values) {
   for (uint32_t k = 0; k < values->count; k++)
-    if (is_number_with(style, '.', values->at[k]) || is_number_with(style, ',', values->at[k]))
+    if (!may_be_name(values->at[k]) &&
+        (is_number_with(style, '.', values->at[k]) || is_number_with(style, ',', values->at[k])))
       return true;
   return false;
 }

@@ -174,14 +174,26 @@ static uint32_t width_of_rows(Head *head, Place place, const Dialect *dialect,
   return width + 1;
 }
 
-static bool has_decimal_comma(const NumberStyle *style, Head *head, Place place,
-                              const Dialect *dialect) {
-  Values row = next_row(head, &place, dialect);
-  bool found = false;
-  for (const Span *value = row.at; value && value < row.at + row.count; value++)
-    found |= span_holds(*value, ',') && is_number_with(style, ',', *value);
+/* A table of semicolons often has decimal commas. Its first row may show which mark it has. */
+static void find_decimal_mark(Layout *layout, const NumberStyle *style, Head *head, Place place) {
+  Values row = next_row(head, &place, &layout->dialect);
+  bool has_comma = false, shows_comma = false, shows_point = false;
+  for (const Span *value = row.at; value && value < row.at + row.count; value++) {
+    Span digits = amount_of(*value).digits;
+    DigitGrouping groups = grouping_of(digits);
+    bool may_be_grouped = groups.count == 1 && groups.size == digits.size;
+    bool is_comma = span_holds(digits, ',') && is_number_with(style, ',', *value);
+    has_comma |= is_comma;
+    shows_comma |= is_comma && !may_be_grouped;
+    shows_point |= span_holds(digits, '.') && is_number_with(style, '.', *value) && !may_be_grouped;
+  }
   values_free(&row);
-  return found;
+  if (has_comma)
+    layout->decimal = ',';
+  if (shows_comma && !shows_point)
+    layout->lone_point = POINT_GROUPS;
+  else if (!has_comma && !shows_point && !style->thousands_size)
+    layout->lone_point = POINT_IN_DOUBT;
 }
 
 const char *layout_header_difference(const Layout *layout, const Layout *first) {
@@ -240,9 +252,8 @@ static Place read_table(Layout *layout, const Layout *first, const InputOptions 
     dialect->width = layout->column_count;
     dialect->keeps_blank = dialect->width == 1;
     dialect->ends_empty = dialect->width > row.values.width;
-    if (!options->style.decimal && dialect->separator == ';' &&
-        has_decimal_comma(&options->style, head, start, dialect))
-      layout->decimal = ',';
+    if (!options->style.decimal && dialect->separator == ';')
+      find_decimal_mark(layout, &options->style, head, start);
   }
   return start;
 }
@@ -294,8 +305,10 @@ static Place read_gnu_lines(Layout *layout, const InputOptions *options, Head *h
 
 Place layout_read(Layout *layout, const Layout *first, const InputOptions *options, Head *head,
                   Source *source) {
-  *layout = (Layout){.source_name = source->name,
-                     .decimal = options->style.decimal ? options->style.decimal : '.'};
+  *layout =
+      (Layout){.source_name = source->name,
+               .decimal = options->style.decimal ? options->style.decimal : '.',
+               .lone_point = options->style.decimal == ',' ? POINT_GROUPS : POINT_AS_DECIMAL_SAYS};
   Place place = {0, 1};
   if (options->gnu_lines)
     place = read_gnu_lines(layout, options, head);

@@ -12,9 +12,9 @@ typedef struct {
   bool is_table;
   bool is_empty;         /* there is neither a header nor a record: any column may be asked for */
   uint32_t column_count; /* for lines, that of the first */
-  const Field *binary_fields; /* one for each column; NULL for text */
-  uint8_t decimal;
-  Span line_end; /* of the first line; empty if it has none */
+  const Field *binary_fields;  /* one for each column; NULL for text */
+  uint8_t decimal, lone_point; /* as in NumberStyle */
+  Span line_end;               /* of the first line; empty if it has none */
 
   /* What comes before the first record, as it was read. */
   Span bom, separator_line, leading_lines, header, header_end;

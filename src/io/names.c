@@ -1,19 +1,13 @@
 #include "io/names.h"
 
 #include "base/quote.h"
-
-#include <locale.h>
-#include <wctype.h>
+#include "record/host/case_table.h"
 
 enum { COMPARED_BYTES = 64 }; /* of a name, in the search for the nearest */
 
 static uint32_t upper_case(uint32_t character) {
-  static locale_t unicode;
-  if (character < 0x80)
-    return ascii_upper((uint8_t)character);
-  if (!unicode)
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-  return unicode ? towupper_l(character, unicode) : character;
+  return character < 0x80 ? ascii_upper((uint8_t)character)
+                          : character_in_case(case_table(), character, CASE_UPPER);
 }
 
 static bool equal_exactly(Span a, Span b) {

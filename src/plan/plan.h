@@ -6,6 +6,7 @@
 #include "io/inputs.h"
 #include "plan/operations.h"
 #include "plan/projection.h"
+#include "record/times/time_format.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } DeviceChoice;
 typedef enum { PROGRESS_NEVER, PROGRESS_AUTO, PROGRESS_ALWAYS } ProgressChoice;
@@ -20,6 +21,13 @@ typedef struct {
   ProgressChoice progress;
 } Resources;
 
+/* How times are read. */
+typedef struct {
+  const char *format;    /* --time-format, for what is marked `:t`; or NULL */
+  const char *zone_name; /* --time-zone, or NULL */
+  const Zone *zone;      /* in host memory; NULL for UTC */
+} TimeOptions;
+
 /* One --where. It has columns of its own, so that a dropped record is read no further. */
 typedef struct {
   Projection columns;
@@ -32,9 +40,9 @@ typedef struct {
   uint32_t record_size; /* of binary input; else 0 */
   NumberStyle style;
   NumberStyle plain_style; /* of numbers that we spelt: no --na, no --thousands */
-  const char *time_format; /* or NULL */
-  Span header;             /* without its line end; empty unless a row equal to it is an error */
-  bool skips_bare;         /* a row of bare separators is no row */
+  TimeOptions times;
+  Span header;     /* without its line end; empty unless a row equal to it is an error */
+  bool skips_bare; /* a row of bare separators is no row */
   Filter *filters;
   uint32_t filter_count;
   Projection columns; /* of the rows that pass them */

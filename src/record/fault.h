@@ -15,8 +15,9 @@ typedef enum {
   FAULT_NOT_A_NUMBER,    /* also for a key's `n` */
   FAULT_NUMBER_TOO_WIDE, /* past NUMBER_MAX_DIGITS or NUMBER_MAX_EXPONENT */
   FAULT_NOT_AN_INTEGER,  /* `and`, `or` and `xor` take integers that fit 64 bits */
-  FAULT_AMBIGUOUS_KEY,   /* a date or a grouped number in a key of no type */
-  FAULT_NOT_A_TIME,      /* in a key marked `t` */
+  FAULT_AMBIGUOUS_KEY,   /* such as 01/02/2024 or 1,234, in a key of no type */
+  FAULT_NOT_A_TIME,
+  FAULT_NOT_A_SIZE, /* in a key marked `h` */
   /* In a computed value. */
   FAULT_DIVISION_BY_ZERO,
   FAULT_UNDEFINED,       /* an operation gave NaN, as inf - inf does */

@@ -14,10 +14,11 @@ planning = tests/fuzz/command.o $(filter-out src/base/fatal.o, \
 
 tokenizer: src/io/cut.o src/backend/cpu/boundaries.o src/base/arena.o
 npy: src/io/npy.o src/io/type_names.o src/base/quote.o tests/fuzz/command.o
+times: src/record/host/format_compile.o src/record/host/zone_load.o src/base/quote.o src/base/fatal.o
 keys: $(planning) src/cmd/gsort.o
 requests: $(planning) src/cmd/gscan.o src/cmd/greduce-by-key.o src/cmd/grank.o
 
-tokenizer numbers npy keys requests: %: tests/fuzz/%.o
+tokenizer numbers times npy keys requests: %: tests/fuzz/%.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcsv -lm -o $@
 
 # Compiling the engine would take longer than a short run does, and these never call it.

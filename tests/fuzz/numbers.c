@@ -42,9 +42,15 @@ static const char *text_of(Written *written) {
 
 static int sign_of(long value) { return (value > 0) - (value < 0); }
 
-/* Passes over anything but digits, a minus sign, the mark and an exponent. */
+/* Passes over anything but digits, a minus in any form, the mark, an exponent and `true`. */
 static Decimal decimal_of(Span text, int mark) {
+  if (spells_word(trim_spaces(text), "TRUE"))
+    return (Decimal){1, 1, "1"};
   Decimal value = {.sign = 1};
+  for (const uint8_t *at = text.bytes; at < text.bytes + text.size; at++)
+    if (*at == '(' || *at == 0x88 ||
+        (*at == '-' && (at == text.bytes || ascii_upper(at[-1]) != 'E')))
+      value.sign = -1;
   size_t count = 0;
   bool in_fraction = false;
   for (const uint8_t *at = text.bytes, *end = at + text.size; at < end; at++) {
@@ -54,7 +60,6 @@ static Decimal decimal_of(Span text, int mark) {
       free(exponent);
       break;
     }
-    value.sign = *at == '-' ? -1 : value.sign;
     in_fraction |= *at == mark;
     if (is_digit(*at) && (count || *at != '0'))
       value.digits[count++] = (char)*at, value.magnitude += !in_fraction;
@@ -123,13 +128,17 @@ static void check_printing(const Decimal *value) {
   free(scratch);
 }
 
-/* In the plain style, the numbers are those that strtod reads whole, but for hexadecimal ones. */
+/* In the plain style, the numbers are those that strtod reads whole, but for hexadecimal ones,
+ * and those in which the digits stand with more than strtod knows. */
 static void check_syntax(Span text, Number number) {
   text = trim_spaces(text);
   char *copy = strndup((const char *)text.bytes, text.size), *end;
   bool is_number = !isnan(strtod(copy, &end)) && text.size && end == copy + text.size &&
                    !strpbrk(copy, "xX\t\n\v\f\r");
-  CHECK(is_number == (number.kind <= NUMBER_INFINITE || number.exponent == EXPONENT_CEILING));
+  bool is_read = number.kind <= NUMBER_INFINITE || number.exponent == EXPONENT_CEILING;
+  bool may_be_amount =
+      text.size && (strpbrk(copy, "$%(,'\xa0\xc2\xe2uUsS") || copy[strlen(copy) - !!*copy] == '-');
+  CHECK(is_number == is_read || (is_read && may_be_amount));
   free(copy);
 }
 

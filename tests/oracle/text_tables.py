@@ -95,7 +95,7 @@ class TextTable:
         if isinstance(result, Cell):
             result = result.text
         if result is None:
-            return ""
+            return "NA" if self.is_lines else ""
         if isinstance(result, str):
             return self.quote(result)
         if isinstance(result, int):

@@ -13,11 +13,12 @@ typedef struct {
   NumberStyle style;
   const char *token; /* the one in the style, if any */
   regex_t finite;    /* groups 1, 5 and 7 are the whole part, the fraction and the exponent */
+  regex_t amount;    /* a trailing minus, or groups with no --thousands: spellings.py tests those */
 } Dialect;
 
 static void dialect_init(Dialect *dialect, char decimal, const char *thousands, const char *token) {
   *dialect = (Dialect){
-      {.decimal = (uint8_t)decimal, .thousands_size = (uint8_t)strlen(thousands)}, token, {0}};
+      {.decimal = (uint8_t)decimal, .thousands_size = (uint8_t)strlen(thousands)}, token, {0}, {0}};
   memcpy(dialect->style.thousands, thousands, strlen(thousands));
   dialect->style.missing[0] = (uint8_t)strlen(token);
   memcpy(dialect->style.missing + 1, token, strlen(token));
@@ -25,7 +26,9 @@ static void dialect_init(Dialect *dialect, char decimal, const char *thousands, 
   sprintf(mark, "%s%s", *thousands == '.' ? "\\" : "", thousands);
   sprintf(pattern, "^[-+]?([0-9]+((%s[0-9]{2})*%s[0-9]{3})*)?([%c]([0-9]*))?([eE]([-+]?[0-9]+))?$",
           mark, mark, decimal);
-  if (regcomp(&dialect->finite, pattern, REG_EXTENDED))
+  const char *amount = *thousands ? "^ *[^-+].*- *$" : "^ *[^-+].*- *$|[0-9](,|\xc2\xa0)[0-9]{2}";
+  if (regcomp(&dialect->finite, pattern, REG_EXTENDED) ||
+      regcomp(&dialect->amount, amount, REG_EXTENDED))
     abort();
 }
 
@@ -94,6 +97,8 @@ static void expect_number(const char *reader, const char *text, Number got, Numb
 static void check_parse(const Dialect *dialect, const char *text) {
   char digits[LONGEST];
   Number expected = reference_parse(dialect, text, digits);
+  if (expected.kind == NUMBER_INVALID && !regexec(&dialect->amount, text, 0, NULL, 0))
+    return;
   size_t size = strlen(text);
   uint8_t *bytes = malloc(size + PADDING);
   for (size_t at = 0; at < size + PADDING; at++) /* padding that would pass for more of it */
@@ -176,7 +181,7 @@ int main(void) {
     check_digits(random_magnitude());
   }
   for (int k = 0; k < 4; k++)
-    regfree(&dialects[k].finite);
+    regfree(&dialects[k].finite), regfree(&dialects[k].amount);
   for (int tens = 0; tens < 20; tens++) {
     check_digits(POWERS_OF_TEN[tens] - 1);
     check_digits(POWERS_OF_TEN[tens]);

@@ -169,6 +169,8 @@ FOR_AVX512 static size_t read_eight(const void *arguments, size_t i, size_t end,
     if (any_set(WHERE(text.sizes > 8)))
       read_word(&numbers, &marked, u64x8_at(text.bytes + 8),
                 u64x8_greatest(text.sizes, u64x8_of(8)) - 8, job.style->decimal);
+    if (job.style->lone_point == POINT_IN_DOUBT)
+      numbers.odd |= WHERE(numbers.decimals == 3);
     U64x8 places = text.sizes + marked;
     if (any_set(numbers.odd | WHERE(places > 15) | WHERE((I64x8)(places + numbers.negative) < 1)))
       break;

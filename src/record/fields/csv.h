@@ -74,11 +74,3 @@ RECORD_HOT Span record_content(const Dialect *dialect, Span record) {
     record.size--;
   return record;
 }
-
-RECORD_HOT Span trim_spaces(Span text) {
-  while (text.size && UNLIKELY(text.bytes[0] == ' '))
-    text.bytes++, text.size--;
-  while (text.size && UNLIKELY(text.bytes[text.size - 1] == ' '))
-    text.size--;
-  return text;
-}

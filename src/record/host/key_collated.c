@@ -282,16 +282,18 @@ static void strings_put(Sink *sink, const uint8_t *text, size_t size) {
 
 void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span text) {
   KeyScratch scratch;
-  uint8_t *copy = (uint8_t *)key_scratch_string(&scratch, text);
-  size_t size = text.size, start = sink->size;
+  /* Folding can make a character of two bytes one of three. */
+  uint8_t *copy = key_scratch_start(&scratch, (size_t)text.size + text.size / 2 + 1);
+  size_t size = 0, start = sink->size;
   if (key->folds || key->ignored) {
-    size = 0;
-    for (uint32_t at = 0; at < text.size; at++) {
-      copy[size] = folded(ordering, key, text.bytes[at]);
-      size += !(ordering->classes[text.bytes[at]] & key->ignored);
+    for (FoldedBytes bytes = folded_bytes(text); folded_bytes_remain(&bytes);) {
+      copy[size] = folded_bytes_next(&bytes, ordering, key);
+      size += !(ordering->classes[copy[size]] & key->ignored);
     }
-    copy[size] = '\0';
+  } else {
+    memcpy(copy, text.bytes, size = text.size);
   }
+  copy[size] = '\0';
   strings_put(sink, copy, size);
   key_scratch_end(&scratch);
   if (key->descending && sink->size <= sink->room)

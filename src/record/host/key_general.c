@@ -31,17 +31,37 @@ static void finite_key_put(Sink *sink, long double value, bool descending) {
   number_key_put(sink, number_parse_any(&PLAIN_STYLE, spelling), spelling, descending);
 }
 
-/* Rewrites a table's number as the C locale spells it. */
-static void respell(char *text, const NumberStyle *style) {
-  char *out = text;
-  for (const char *at = text; *at; at++) {
-    if (style->thousands_size &&
-        !strncmp(at, (const char *)style->thousands, style->thousands_size))
-      at += style->thousands_size - 1;
-    else
-      *out++ = (uint8_t)*at == style->decimal ? '.' : *at;
+/* What strtold makes of the text, and how much of it that reads. */
+static long double leading_long_double(Span text, size_t *size) {
+  KeyScratch scratch;
+  char *copy = key_scratch_string(&scratch, text), *end;
+  long double value = strtold(copy, &end);
+  *size = (size_t)(end - copy);
+  key_scratch_end(&scratch);
+  return value;
+}
+
+bool is_hexadecimal_number(Span text) {
+  size_t size;
+  return (memchr(text.bytes, 'x', text.size) || memchr(text.bytes, 'X', text.size)) &&
+         !isnan(leading_long_double(text, &size)) && size == text.size;
+}
+
+/* The long double nearest to a finite or infinite number that was read from `text`. */
+static long double nearest_long_double(Number number, Span text) {
+  long double size = HUGE_VALL;
+  if (number.kind == NUMBER_FINITE) {
+    KeyScratch scratch;
+    char *copy = key_scratch_start(&scratch, (size_t)text.size + PADDING), *end = copy;
+    Digits digits = digits_of(text);
+    for (int digit; (digit = digits_next(&digits)) >= 0;)
+      *end++ = (char)('0' + digit);
+    long dropped = GREATER(end - copy - NUMBER_HELD_DIGITS, 0);
+    snprintf(end, PADDING, "e%ld", number.exponent - dropped);
+    size = strtold(copy, NULL);
+    key_scratch_end(&scratch);
   }
-  *out = '\0';
+  return number.negative ? -size : size;
 }
 
 /* Reads what begins a line's key, if that is a decimal that strtold would read no further. */
@@ -75,13 +95,10 @@ void general_key_put(Sink *sink, const Ordering *ordering, const NumberStyle *st
     number_key_put(sink, number, text, descending);
     return;
   }
-  KeyScratch scratch;
-  char *copy = key_scratch_string(&scratch, text), *end;
-  if (style)
-    respell(copy, style);
-  long double value = strtold(copy, &end);
-  bool is_text = end == copy;
-  key_scratch_end(&scratch);
+  size_t size = text.size;
+  long double value = style && number.kind <= NUMBER_INFINITE ? nearest_long_double(number, text)
+                                                              : leading_long_double(text, &size);
+  bool is_text = size == 0;
   if (is_text || isnan(value)) {
     int head = is_text ? HEAD_NO_NUMBER : signbit(value) ? HEAD_NEGATIVE_NAN : HEAD_NAN;
     put_byte(sink, (uint8_t)(descending ? 2 * HEAD_ZERO - head : head));

@@ -10,5 +10,5 @@ void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span
 void general_key_put(Sink *sink, const Ordering *ordering, const NumberStyle *style, Span text,
                      bool descending);
 
-/* Gives false, and writes nothing, unless all of the text is a time. */
-bool time_key_put(Sink *sink, const Ordering *ordering, Span text, bool descending);
+/* Whether all of a column's value is a number in C's hexadecimal form. */
+bool is_hexadecimal_number(Span text);

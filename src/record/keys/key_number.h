@@ -15,7 +15,8 @@ enum {
   HEAD_NEGATIVE_NAN,
   HEAD_NAN,
   HEAD_ZERO = 0x7d,
-  HEAD_TEXT = 0xfd,
+  HEAD_TIME = 0xfc,
+  HEAD_TEXT,
   HEAD_MISSING,
   HEAD_BARE
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/keys/ordering.h"
-#include "record/printing/sink.h"
+#include "record/text/letter_case.h"
 
 /* The high bits of eight bytes, whose other bits are 0, as one byte. */
 RECORD_HOT uint64_t gather_high_bits(uint64_t word) { return word * 0x0002040810204081U >> 56; }
@@ -27,27 +27,81 @@ RECORD_HOT uint8_t folded(const Ordering *ordering, const Key *key, uint8_t byte
   return key->folds ? ordering->upper_case[byte] : byte;
 }
 
-/* Text ends with a 0, so its own bytes 0 and 1 are written as 1 1 and 1 2. */
-RECORD_COLD void filtered_text_put(Sink *sink, const Ordering *ordering, const Key *key,
-                                   Span text) {
-  Sink out = *sink;
-  uint64_t flip = flip_if(key->descending);
-  uint8_t ignored = key->ignored;
-  for (uint32_t at = 0; at < text.size; at++) {
-    unsigned byte = folded(ordering, key, text.bytes[at]);
-    unsigned kept = !(ordering->classes[text.bytes[at]] & ignored);
-    if (UNLIKELY(byte < 2))
-      put_word(&out, (1 | (byte + 1) << 8) ^ flip, 2 * kept);
-    else
-      put_word(&out, byte ^ flip, kept);
+/* A text's bytes one at a time, in the case that a key compares. */
+typedef struct {
+  const uint8_t *at, *end;
+  uint32_t waiting; /* the rest of a folded character's bytes, the next in the lowest place */
+} FoldedBytes;
+
+RECORD_HOT FoldedBytes folded_bytes(Span text) {
+  FoldedBytes bytes = {text.bytes, text.bytes + text.size, 0};
+  return bytes;
+}
+
+RECORD_HOT bool folded_bytes_remain(const FoldedBytes *bytes) {
+  return bytes->at < bytes->end || bytes->waiting;
+}
+
+RECORD_HOT uint8_t folded_bytes_next(FoldedBytes *bytes, const Ordering *ordering, const Key *key) {
+  if (LIKELY(!bytes->waiting)) {
+    Character character = {0, 1};
+    if (UNLIKELY(*bytes->at >= 0x80) && key->folds && ordering->cases_at)
+      character = character_at(bytes->at, bytes->end);
+    bytes->at += character.size;
+    if (LIKELY(character.size == 1))
+      return folded(ordering, key, bytes->at[-1]);
+    const CaseTable *cases = (const CaseTable *)ordering_block(ordering, ordering->cases_at);
+    bytes->waiting = character_bytes(character_in_case(cases, character.code, CASE_FOLDED)).code;
   }
-  put_byte(&out, (uint8_t)flip);
-  sink->size = out.size;
+  uint8_t byte = (uint8_t)bytes->waiting;
+  bytes->waiting >>= 8;
+  return byte;
+}
+
+/* Text ends with a 0, so its own bytes 0 and 1 are written as 1 1 and 1 2. */
+RECORD_HOT void filtered_byte_put(Sink *sink, unsigned byte, unsigned kept, uint64_t flip) {
+  if (UNLIKELY(byte < 2))
+    put_word(sink, (1 | (byte + 1) << 8) ^ flip, 2 * kept);
+  else
+    put_word(sink, byte ^ flip, kept);
 }
 
 /* The high bit of each byte that is 0 or 1, and perhaps of some after it. */
 RECORD_HOT uint64_t low_bytes(uint64_t word) {
   return (word - EACH_BYTE(2)) & ~word & EACH_BYTE(0x80);
+}
+
+/* Writes words in upper case while they are ASCII that needs no escape, and gives the rest. */
+RECORD_HOT Span upper_words_put(Sink *sink, Span text, uint64_t flip) {
+  while (text.size) {
+    unsigned size = LESSER(text.size, 8);
+    uint64_t word = load_word(text.bytes);
+    if (((word & EACH_BYTE(0x80)) | low_bytes(word)) & first_word_mask(size))
+      break;
+    put_word(sink, ascii_word_in_case(word, CASE_UPPER) ^ flip, size);
+    text = span_of(text.bytes + size, text.size - size);
+  }
+  return text;
+}
+
+RECORD_COLD void filtered_text_put(Sink *sink, const Ordering *ordering, const Key *key,
+                                   Span text) {
+  Sink out = *sink;
+  uint64_t flip = flip_if(key->descending);
+  uint8_t ignored = key->ignored;
+  if (key->folds && ordering->cases_at) {
+    text = ignored ? text : upper_words_put(&out, text, flip);
+    for (FoldedBytes bytes = folded_bytes(text); folded_bytes_remain(&bytes);) {
+      uint8_t byte = folded_bytes_next(&bytes, ordering, key);
+      filtered_byte_put(&out, byte, !(ordering->classes[byte] & ignored), flip);
+    }
+  } else {
+    for (const uint8_t *at = text.bytes; at < text.bytes + text.size; at++)
+      filtered_byte_put(&out, folded(ordering, key, *at), !(ordering->classes[*at] & ignored),
+                        flip);
+  }
+  put_byte(&out, (uint8_t)flip);
+  sink->size = out.size;
 }
 
 /* The lowest `size` bytes of two words, lowest first. */
@@ -98,10 +152,11 @@ RECORD_HOT uint64_t scramble(uint64_t word) {
 /* A seeded hash, then the text, which keeps apart the rare texts that collide. */
 RECORD_FN void random_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span text) {
   uint64_t hash = ordering->random_seed[0], word = 0, count = 0;
-  for (uint32_t at = 0; at < text.size; at++) {
-    if (ordering->classes[text.bytes[at]] & key->ignored)
+  for (FoldedBytes bytes = folded_bytes(text); folded_bytes_remain(&bytes);) {
+    uint8_t byte = folded_bytes_next(&bytes, ordering, key);
+    if (ordering->classes[byte] & key->ignored)
       continue;
-    word = word << 8 | folded(ordering, key, text.bytes[at]);
+    word = word << 8 | byte;
     if (++count % 8 == 0)
       hash = scramble(hash ^ word) + ordering->random_seed[1];
   }

@@ -49,8 +49,13 @@ RECORD_FN void version_part_put(Sink *sink, const Ordering *ordering, const Key 
   Sink out = *sink;
   uint8_t flip = (uint8_t)flip_if(key->descending);
   do {
-    for (; at < end && !is_digit(*at); at = next_kept(ordering, key, at + 1, end))
-      put_byte(&out, version_code(folded(ordering, key, *at)) ^ flip);
+    while (at < end && !is_digit(*at)) {
+      FoldedBytes bytes = {at, end, 0};
+      do
+        put_byte(&out, version_code(folded_bytes_next(&bytes, ordering, key)) ^ flip);
+      while (bytes.waiting);
+      at = next_kept(ordering, key, bytes.at, end);
+    }
     at = version_number_put(&out, ordering, key, at, end);
   } while (at < end);
   put_byte(&out, VERSION_ZERO ^ flip);

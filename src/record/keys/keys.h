@@ -5,7 +5,8 @@
 #include "record/fields/rows.h"
 #include "record/keys/key_doubt.h"
 #include "record/keys/key_lines.h"
-#include "record/keys/key_number.h"
+#include "record/keys/key_size.h"
+#include "record/keys/key_time.h"
 #include "record/keys/key_version.h"
 
 #ifndef __CUDACC__
@@ -95,50 +96,100 @@ RECORD_HOT void bytes_key_put(Sink *sink, const Key *key, Span value) {
              LESSER(value.size - at, 8));
 }
 
-/* Judges by the first byte alone. */
+/* Judges by the first byte alone. The signs other than $ begin with one of two. */
 RECORD_HOT bool may_be_number(const NumberStyle *style, Span value) {
   uint8_t first = value.bytes[0];
-  return first <= '9' || first == style->decimal || ((first | 32) == 'i' && value.size <= 8);
+  return first <= '9' || first == style->decimal || ((first | 32) == 'i' && value.size <= 8) ||
+         (first | 32) == 0xe2;
+}
+
+/* Of a value that does not begin as a number does. Jan 2024 is the shortest. */
+RECORD_HOT bool may_be_time(Span value) {
+  return value.size >= 8 && (name_beginning(value.bytes) || value.bytes[0] == '[');
 }
 
 RECORD_HOT bool tries_number(const Key *key, const NumberStyle *style, Span value) {
   return key->kind == KEY_NUMBER || (key->kind == KEY_UNTYPED && may_be_number(style, value));
 }
 
+/* Under a key of no type, gives false for text. */
+RECORD_FN bool untyped_value_put(Sink *sink, const Ordering *ordering, const Key *key,
+                                 const NumberStyle *style, Span value, FaultKind *fault) {
+  bool tries = may_be_number(style, value);
+  if (tries) {
+    Number number = number_parse(style, value);
+    if (number.kind == NUMBER_FINITE || number.kind == NUMBER_INFINITE) {
+      number_key_put(sink, number, value, key->descending);
+      return true;
+    }
+  }
+  TimeReading reading = time_read(NULL, ordering_zone(ordering), value);
+  if (reading.status == TIME_VALID)
+    untyped_time_put(sink, reading, value, key->descending);
+  else if (reading.status > TIME_INVALID || (tries && looks_like_number(value)))
+    *fault = FAULT_AMBIGUOUS_KEY;
+  return reading.status == TIME_VALID;
+}
+
+/* Under `n`, `g`, `h` or `t`, gives false and writes nothing if the value is not of that type. */
+RECORD_FN bool typed_value_put(Sink *sink, const Ordering *ordering, const Key *key,
+                               const NumberStyle *style, Span value) {
+  if (key->kind == KEY_TIME) {
+    TimeReading reading = time_read(ordering_time_format(ordering), ordering_zone(ordering), value);
+    if (time_was_read(reading))
+      time_key_put(sink, reading, value, key->descending);
+    return time_was_read(reading);
+  }
+  size_t start = sink->size;
+  if (key->kind != KEY_NUMBER)
+    put_byte(sink, HEAD_TEXT);
+  bool is_read = key->kind == KEY_HUMAN && size_key_put(sink, key, style, value);
+  if (key->kind != KEY_HUMAN) {
+    Number number = number_parse(style, value);
+    is_read = number.kind == NUMBER_FINITE || number.kind == NUMBER_INFINITE;
+    if (key->kind == KEY_NUMBER && is_read)
+      number_key_put(sink, number, value, key->descending);
+#ifndef __CUDACC__
+    if (key->kind == KEY_GENERAL && (is_read = is_read || is_hexadecimal_number(value)))
+      general_key_put(sink, ordering, style, value, key->descending);
+#endif
+  }
+  sink->size = is_read ? sink->size : start;
+  return is_read;
+}
+
+RECORD_HOT bool key_has_type(const Key *key) {
+  return key->kind == KEY_NUMBER || key->kind == KEY_GENERAL || key->kind == KEY_HUMAN ||
+         key->kind == KEY_TIME;
+}
+
 /* A value that is not empty or an --na token, under any key of a table. */
 RECORD_COLD ValueNote any_value_key_put(Sink *sink, const Ordering *ordering, const Key *key,
                                         const NumberStyle *style, Span value) {
   ValueNote note = {FAULT_NONE, false};
-  if (tries_number(key, style, value)) {
-    Number number = number_parse(style, value);
-    if (number.kind == NUMBER_FINITE || number.kind == NUMBER_INFINITE) {
-      number_key_put(sink, number, value, key->descending);
-      if (key->by_spelling)
-        text_key_put(sink, ordering, key, value);
+  if (key_has_type(key)) {
+    if (typed_value_put(sink, ordering, key, style, value))
       return note;
-    }
-  }
-  if (key->kind == KEY_NUMBER || key->kind == KEY_TIME) {
-#ifndef __CUDACC__
-    if (key->kind == KEY_TIME && time_key_put(sink, ordering, value, key->descending))
-      return note;
-#endif
     note.missing = number_is_missing(number_parse_any(style, value));
     if (!note.missing)
-      note.fault = key->kind == KEY_NUMBER ? FAULT_NOT_A_NUMBER : FAULT_NOT_A_TIME;
+      note.fault = key->kind == KEY_TIME    ? FAULT_NOT_A_TIME
+                   : key->kind == KEY_HUMAN ? FAULT_NOT_A_SIZE
+                                            : FAULT_NOT_A_NUMBER;
     put_byte(sink, HEAD_MISSING);
     return note;
   }
-  if (key->kind == KEY_UNTYPED && (looks_like_date(value) || looks_like_number(value)))
-    note.fault = FAULT_AMBIGUOUS_KEY;
-  put_byte(sink, HEAD_TEXT);
-  common_key_put(sink, ordering, key, style, value);
-  if (key->collates && key->by_spelling)
+  bool is_text = key->kind != KEY_UNTYPED ||
+                 !untyped_value_put(sink, ordering, key, style, value, &note.fault);
+  if (is_text) {
+    put_byte(sink, HEAD_TEXT);
+    common_key_put(sink, ordering, key, style, value);
+  }
+  if (key->by_spelling && (key->collates || !is_text))
     text_key_put(sink, ordering, key, value);
   return note;
 }
 
-/* Plain numbers, words and ISO dates are dealt with here, and the rest out of line. */
+/* Plain numbers, words and ISO times are dealt with here, and the rest out of line. */
 RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const Key *key,
                                    const NumberStyle *style, Span value) {
   ValueNote note = {FAULT_NONE, text_is_missing(style, value)};
@@ -147,12 +198,21 @@ RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const K
     return note;
   }
   size_t start = sink->size;
-  bool is_word = !tries_number(key, style, value);
-  if (!is_word && LIKELY(short_number_key_put(sink, value, style->decimal, key->descending))) {
-    if (!key->by_spelling || plain_text_put(sink, value, key->descending))
+  TimeReading reading = no_time(TIME_VALID);
+  if (tries_number(key, style, value)) {
+    bool is_read;
+    if (value.size >= 10 && value.bytes[4] == '-' && key->kind == KEY_UNTYPED) {
+      is_read = iso_time_read(ordering_zone(ordering), value, &reading.time);
+      untyped_time_put(sink, reading, value, key->descending);
+    } else {
+      is_read = !may_be_in_doubt(style, value) &&
+                short_number_key_put(sink, value, style->decimal, key->descending);
+    }
+    if (LIKELY(is_read) && (!key->by_spelling || (!key->folds && !key->ignored &&
+                                                  plain_text_put(sink, value, key->descending))))
       return note;
-  } else if ((key->kind == KEY_TEXT || key->kind == KEY_UNTYPED) && key_is_plain(key) &&
-             (is_word || begins_with_iso_date(value))) {
+  } else if (key_is_plain(key) &&
+             (key->kind == KEY_TEXT || (key->kind == KEY_UNTYPED && !may_be_time(value)))) {
     put_byte(sink, HEAD_TEXT);
     if (LIKELY(plain_text_put(sink, value, key->descending)))
       return note;

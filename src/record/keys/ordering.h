@@ -4,11 +4,11 @@
 
 #include "base/bytes.h"
 
-enum { MONTHS = 12, MONTH_ROOM = 64, TIME_FORMAT_ROOM = 256 };
+enum { MONTHS = 12, MONTH_ROOM = 64 };
 
 typedef enum {
   KEY_TEXT,
-  KEY_UNTYPED,        /* numbers by value, then text */
+  KEY_UNTYPED,        /* numbers by value, then times by instant, then text */
   KEY_NUMBER,         /* `n` on a table: the whole value is a number */
   KEY_LEADING_NUMBER, /* `n` on lines: as much as reads as a number, else 0 */
   KEY_GENERAL,
@@ -41,7 +41,7 @@ typedef struct {
   bool descending;
   bool folds;       /* lower case counts as upper */
   bool collates;    /* text follows the locale */
-  bool by_spelling; /* KEY_UNTYPED: equal numbers that are spelt differently do not tie */
+  bool by_spelling; /* KEY_UNTYPED: equal values that are spelt differently do not tie */
   uint8_t ignored;  /* bytes in these classes are left out */
   /* KEY_BINARY: only bits low_bit to high_bit - 1 of binary_order() count. They are all of the
    * type's bits unless --bits says otherwise. */
@@ -61,6 +61,12 @@ typedef struct Ordering {
   uint64_t random_seed[2];
   uint8_t classes[256], upper_case[256];
   uint8_t months[MONTHS][MONTH_ROOM]; /* in upper case, each ending at a NUL */
-  char time_format[TIME_FORMAT_ROOM]; /* empty for ISO 8601 */
+  /* How far into the Ordering its TimeFormat, Zone and CaseTable lie; 0 for one that it lacks.
+   * Without the last, only `upper_case` folds. */
+  uint32_t time_format_at, zone_at, cases_at;
   Key keys[];
 } Ordering;
+
+RECORD_HOT const void *ordering_block(const Ordering *ordering, uint32_t at) {
+  return at ? (const uint8_t *)ordering + at : NULL;
+}

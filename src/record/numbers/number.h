@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/fields/types.h"
+#include "record/numbers/amount.h"
 
 enum {
   NUMBER_HELD_DIGITS = 19,
@@ -11,9 +12,17 @@ enum {
   MISSING_TOKEN_ROOM = 256
 };
 
+/* What the point is in a number such as 1.200. */
+typedef enum {
+  POINT_AS_DECIMAL_SAYS,
+  POINT_IN_DOUBT, /* nothing has shown the decimal mark, and it may well be the comma */
+  POINT_GROUPS    /* the decimal mark is known to be the comma */
+} LonePoint;
+
 typedef struct {
   uint8_t decimal;        /* the decimal mark */
-  uint8_t thousands_size; /* 0 if digits are not grouped */
+  uint8_t lone_point;     /* a LonePoint */
+  uint8_t thousands_size; /* 0 without --thousands */
   uint8_t thousands[4];   /* one character, such as a no-break space in UTF-8 */
   /* The --na tokens, each a length and its bytes, up to a length of 0. */
   uint8_t missing[MISSING_TOKEN_ROOM];
@@ -23,7 +32,7 @@ typedef enum {
   NUMBER_FINITE,
   NUMBER_INFINITE,
   NUMBER_MISSING,      /* empty, an --na token, or a binary NaN */
-  NUMBER_MISSING_WORD, /* NA, N/A, NaN, NULL or \N: missing only where a number is required */
+  NUMBER_MISSING_WORD, /* NA, N/A, NaN, NULL or \N: to a key of text these are values */
   NUMBER_INVALID       /* with an exponent of EXPONENT_CEILING if only that is at fault */
 } NumberKind;
 
@@ -60,18 +69,28 @@ RECORD_FN bool spells_word(Span text, const char *upper_case) {
   return at == text.size && !upper_case[at];
 }
 
+/* Whether text is NA, N/A, NaN with any sign, NULL or \N, in either case. */
+RECORD_HOT bool is_missing_word(Span text) {
+  if (LIKELY(text.size - 2 > 2 || ((text.bytes[0] | 32) != 'n' && (text.bytes[1] | 32) != 'n')))
+    return false;
+  uint32_t sign = text.bytes[0] == '-' || text.bytes[0] == '+';
+  return spells_word(text, "NA") || spells_word(text, "N/A") || spells_word(text, "NULL") ||
+         spells_word(text, "\\N") ||
+         spells_word(span_of(text.bytes + sign, text.size - sign), "NAN");
+}
+
 /* Whether a thousands mark starts at `at`: after a digit, and before three digits, or before two
  * and another mark as in 12,34,567. */
-RECORD_FN bool thousands_mark_at(const NumberStyle *style, const uint8_t *at, const uint8_t *end) {
-  int size = style->thousands_size, digits = 0;
-  if (size == 0 || end - at < size || !is_digit(at[-1]))
+RECORD_FN bool thousands_mark_at(Span mark, const uint8_t *at, const uint8_t *end) {
+  int digits = 0;
+  if (mark.size == 0 || end - at < mark.size || !is_digit(at[-1]))
     return false;
-  for (int k = 0; k < size; k++)
-    if (at[k] != style->thousands[k])
+  for (uint32_t k = 0; k < mark.size; k++)
+    if (at[k] != mark.bytes[k])
       return false;
-  for (at += size; at < end && is_digit(*at); at++)
+  for (at += mark.size; at < end && is_digit(*at); at++)
     digits++;
-  return digits == 3 || (digits == 2 && at < end && *at == style->thousands[0]);
+  return digits == 3 || (digits == 2 && at < end && *at == mark.bytes[0]);
 }
 
 /* Reads what follows the `e`, and says whether all of it is an exponent. It stops growing once it
@@ -88,21 +107,10 @@ RECORD_FN bool exponent_parse(const uint8_t *at, const uint8_t *end, int64_t *ex
   return at == end;
 }
 
-RECORD_COLD Number number_parse_any(const NumberStyle *style, Span text) {
+/* Reads digits, with these marks and any exponent, and no sign of any kind. */
+RECORD_FN Number numeral_parse(uint8_t decimal, Span thousands, Span text) {
   Number number = {0, 0, 0, NUMBER_INVALID, false};
   const uint8_t *at = text.bytes, *end = at + text.size;
-  while (at < end && *at == ' ')
-    at++;
-  while (at < end && end[-1] == ' ')
-    end--;
-  text = span_of(at, (size_t)(end - at));
-  if (text_is_missing(style, text)) {
-    number.kind = NUMBER_MISSING;
-    return number;
-  }
-  number.negative = *at == '-';
-  at += *at == '-' || *at == '+';
-  Span unsigned_text = span_of(at, (size_t)(end - at));
   bool in_fraction = false, any_digit = false;
   int64_t exponent = 0;
   for (; at < end; at++) {
@@ -115,28 +123,77 @@ RECORD_COLD Number number_parse_any(const NumberStyle *style, Span text) {
         exponent++;
         number.dropped += number.dropped < UINT16_MAX;
       }
-    } else if (*at == style->decimal && !in_fraction) {
+    } else if (*at == decimal && !in_fraction) {
       in_fraction = true;
-    } else if (any_digit && !in_fraction && thousands_mark_at(style, at, end)) {
-      at += style->thousands_size - 1;
+    } else if (any_digit && !in_fraction && thousands_mark_at(thousands, at, end)) {
+      at += thousands.size - 1;
     } else {
       break;
     }
   }
-  if (any_digit) {
-    if (at == end || (ascii_upper(*at) == 'E' && exponent_parse(at + 1, end, &exponent)))
-      number.kind = NUMBER_FINITE;
-    if (exponent > -EXPONENT_CEILING && exponent < EXPONENT_CEILING)
-      number.exponent = (int32_t)exponent;
-    else if (number.kind == NUMBER_FINITE)
-      number.kind = NUMBER_INVALID, number.exponent = EXPONENT_CEILING;
-  } else if (spells_word(unsigned_text, "INF") || spells_word(unsigned_text, "INFINITY")) {
-    number.kind = NUMBER_INFINITE;
-  } else if (spells_word(unsigned_text, "NAN") || spells_word(text, "NA") ||
-             spells_word(text, "N/A") || spells_word(text, "NULL") || spells_word(text, "\\N")) {
-    number.kind = NUMBER_MISSING_WORD;
-  }
+  if (!any_digit ||
+      !(at == end || (ascii_upper(*at) == 'E' && exponent_parse(at + 1, end, &exponent))))
+    return number;
+  bool fits = exponent > -EXPONENT_CEILING && exponent < EXPONENT_CEILING;
+  number.kind = fits ? NUMBER_FINITE : NUMBER_INVALID;
+  number.exponent = fits ? (int32_t)exponent : (int32_t)EXPONENT_CEILING;
   return number;
+}
+
+/* Whether digits have one point, which could group them as well as begin a fraction. */
+RECORD_FN bool has_lone_point(DigitGrouping groups, Span digits) {
+  return groups.mark.code == '.' && groups.count == 1 && groups.size == digits.size;
+}
+
+/* Whether the marks among these digits can only be grouping them. Two numbers may stand side by
+ * side with a plain space between. */
+RECORD_FN bool groups_are_certain(const NumberStyle *style, DigitGrouping groups, Span digits) {
+  uint32_t mark = groups.mark.code;
+  if (mark != ',' && mark != '.')
+    return groups.count && mark != ' ' && mark != style->decimal;
+  if (style->decimal != (mark == ',' ? '.' : ',') || groups.is_address)
+    return false;
+  return groups.count > 1 || (mark == '.' && style->lone_point == POINT_GROUPS) ||
+         (groups.size < digits.size && digits.bytes[groups.size] == style->decimal);
+}
+
+RECORD_FN Number grouped_numeral_parse(const NumberStyle *style, Span digits) {
+  Span thousands = span_of(style->thousands, style->thousands_size);
+  Number invalid = {0, 0, 0, NUMBER_INVALID, false};
+  if (!thousands.size) {
+    DigitGrouping groups = grouping_of(digits);
+    if (style->lone_point == POINT_IN_DOUBT && has_lone_point(groups, digits))
+      return invalid;
+    if (groups_are_certain(style, groups, digits))
+      thousands = span_of(digits.bytes + digit_run_size(digits, 0), groups.mark.size);
+  }
+  return numeral_parse(style->decimal, thousands, digits);
+}
+
+/* Any spelling, amounts too. `true` and `false` are 1 and 0. */
+RECORD_COLD Number number_parse_any(const NumberStyle *style, Span text) {
+  Number number = {0, 0, 0, NUMBER_MISSING, false};
+  text = trim_spaces(text);
+  if (text_is_missing(style, text))
+    return number;
+  Amount amount = amount_of(text);
+  number = grouped_numeral_parse(style, amount.digits);
+  number.negative = amount.negative;
+  if (LIKELY(number.kind == NUMBER_FINITE) || number.exponent)
+    return number;
+  if (spells_word(amount.digits, "INF") || spells_word(amount.digits, "INFINITY"))
+    number.kind = NUMBER_INFINITE;
+  else if (spells_word(text, "TRUE") || spells_word(text, "FALSE"))
+    number.kind = NUMBER_FINITE, number.digits = text.size == 4;
+  else if (is_missing_word(text))
+    number.kind = NUMBER_MISSING_WORD;
+  return number;
+}
+
+/* Whether the quick readers must leave the text to number_parse_any, as it may be like 1.200. */
+RECORD_HOT bool may_be_in_doubt(const NumberStyle *style, Span text) {
+  return UNLIKELY(style->lone_point == POINT_IN_DOUBT) && text.size > 4 &&
+         text.bytes[text.size - 4] == '.';
 }
 
 /* The high bit of each byte that is not a digit. A macro, to serve vectors of words too. */
@@ -194,7 +251,7 @@ RECORD_HOT bool long_digits_read(const uint8_t *start, uint32_t size, uint8_t ma
 /* The text must be followed by PADDING readable bytes. */
 RECORD_HOT Number number_parse(const NumberStyle *style, Span text) {
   Number number = {0, 0, 0, NUMBER_FINITE, false};
-  if (LIKELY(!text_is_missing(style, text))) {
+  if (LIKELY(!text_is_missing(style, text) && !may_be_in_doubt(style, text))) {
     number.negative = text.bytes[0] == '-';
     const uint8_t *start = text.bytes + number.negative;
     uint32_t size = text.size - number.negative;
@@ -214,7 +271,11 @@ typedef struct {
   const uint8_t *at, *end;
 } Digits;
 
+RECORD_TABLE uint8_t DIGITS_OF_TRUE[] = "1";
+
 RECORD_FN Digits digits_of(Span text) {
+  if (spells_word(trim_spaces(text), "TRUE"))
+    text = span_of(DIGITS_OF_TRUE, 1);
   Digits digits = {text.bytes, text.bytes + text.size};
   while (digits.at < digits.end && ascii_upper(*digits.at) != 'E' &&
          (!is_digit(*digits.at) || *digits.at == '0'))

@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
   bool binary;
   bool quoting;
+  bool says_na;    /* for a missing value, where an empty field would shift the columns */
   bool bare_value; /* text for the program's own use: one column, unquoted, with no line end */
   uint8_t separator, decimal;
   uint8_t line_end_size;
@@ -100,10 +101,12 @@ RECORD_HOT FaultKind put_text(Sink *sink, const PrintStyle *style, Span text) {
   return FAULT_NONE;
 }
 
-RECORD_HOT FaultKind put_missing(Sink *sink, const Result *result) {
+RECORD_HOT FaultKind put_missing(Sink *sink, const PrintStyle *style, const Result *result) {
   Type type = result->type;
-  if (type.kind == TYPE_TEXT)
+  if (type.kind == TYPE_TEXT) {
+    put_word(sink, 'N' | 'A' << 8, 2 * style->says_na);
     return FAULT_NONE;
+  }
   uint64_t bits = result->has_filler ? result->filler : float_nan(float_format(type.kind));
   for (uint32_t at = 0; at < type.size; at += 8)
     put_word(sink, type_is_numeric(type) ? bits : 0, LESSER(type.size - at, 8));
@@ -139,7 +142,7 @@ RECORD_HOT void put_as_text(Sink *sink, Type type, Span value, uint8_t decimal) 
 RECORD_HOT FaultKind put_string(Sink *sink, const PrintStyle *style, const Result *result,
                                 Span value) {
   if (!value.size)
-    return put_missing(sink, result);
+    return put_missing(sink, style, result);
   if (result->type.kind == TYPE_TEXT && type_is_numeric(result->strings_type)) {
     put_as_text(sink, result->strings_type, value, style->decimal);
     return FAULT_NONE;
@@ -195,7 +198,7 @@ RECORD_HOT FaultKind put_exact(Sink *sink, const PrintStyle *style, const Result
     }
   }
   if (UNLIKELY(!(traits & TRAIT_PRESENT)) && !result->zero_if_empty)
-    return put_missing(sink, result);
+    return put_missing(sink, style, result);
   if (UNLIKELY(traits & TRAIT_INFINITIES)) {
     Sink copy = *sink; /* so that the sink itself can stay in registers */
     FaultKind fault = put_infinity(&copy, result->type, result->form, infinity_sign(traits));
@@ -222,7 +225,7 @@ RECORD_HOT FaultKind put_count(Sink *sink, const PrintStyle *style, const Result
   uint64_t word = word_at(&result->counts, row);
   uint64_t count = ((word ^ result->flip) >> result->shift) + result->bias + row * result->step;
   if (!word && result->optional)
-    return put_missing(sink, result);
+    return put_missing(sink, style, result);
   if (type_is_integer(result->type))
     return put_integer(sink, result->type, count);
   if (result->type.kind == TYPE_TEXT) {
@@ -262,7 +265,7 @@ RECORD_HOT void print_results(const Print *job, const Result *results, uint32_t 
     bool quotes = !plain && UNLIKELY(numbers_need_quotes(style, result)) && !bare;
     if (quotes)
       put_byte(sink, '"');
-    FaultKind fault = UNLIKELY(bare)                 ? put_missing(sink, result)
+    FaultKind fault = UNLIKELY(bare)                 ? put_missing(sink, style, result)
                       : result->kind == RESULT_EXACT ? put_exact(sink, style, result, row, thread)
                       : result->kind == RESULT_COUNTS
                           ? put_count(sink, style, result, row, thread)
