@@ -66,6 +66,7 @@ record = \
   src/record/fields/locate.h \
   src/record/fields/rows.h \
   src/record/fields/selection.h \
+  src/record/fields/survey.h \
   src/record/fields/types.h \
   src/record/host/case_table.c \
   src/record/host/case_table.h \
@@ -115,6 +116,7 @@ record = \
   src/record/times/calendar.h \
   src/record/times/duration.h \
   src/record/times/time_format.h \
+  src/record/times/time_operand.h \
   src/record/times/time_parts.h \
   src/record/times/time_print.h \
   src/record/times/time_read.h \
@@ -182,6 +184,8 @@ io = \
 plan = \
   src/plan/aggregation.c \
   src/plan/aggregation.h \
+  src/plan/census.c \
+  src/plan/census.h \
   src/plan/functions.c \
   src/plan/functions.h \
   src/plan/operations.c \
@@ -214,6 +218,8 @@ exec = \
   src/exec/stats.h \
   src/exec/stream.c \
   src/exec/stream.h \
+  src/exec/survey.c \
+  src/exec/survey.h \
   src/exec/vector.c \
   src/exec/vector.h
 
@@ -554,6 +560,12 @@ test_support = \
   tests/state-v1/gscan.state \
   tests/state-v1/mutate.py \
   tests/state-v1/shard.csv \
+  tests/state-v1/words-count.state \
+  tests/state-v1/words-rank.state \
+  tests/state-v1/words-reduce.state \
+  tests/state-v1/words.csv \
+  tests/state-v2/grank.state \
+  tests/state-v2/greduce-by-key.state \
   tests/support/byte_strcoll.c \
   tests/support/hold_card.py \
   tests/support/inject.c \

@@ -20,6 +20,9 @@ JOBS=(
     'grank -k amount table'
     'greduce-by-key -G key -a sum,max:amount -a last,nunique:note --partial table'
     'env GFILTERS_GPU_MEMORY=3000000 GFILTERS_BATCH= grank -k amount table'
+    'gsort -k when -k price -k place:f --time-zone Europe/Paris spelt'
+    'gscan -G place:f -a sum:price -a max,delta:when -a last:gap --time-zone Europe/Paris spelt'
+    'greduce-by-key -G day:t,size:h --time-format %d/%m/%Y -a max:when --top 5 spelt'
     'gsort -B f64 records'
     'gscan -B u32 records'
     'greduce-by-key -B u8,u8,f16,i32 -G1 -a sum,max:4 -a count:3 records'
@@ -37,6 +40,13 @@ setup() {
                 (i == 15000 ? "1e-30" : i * 7919 % 2003 - 900 "." i % 100), i % 313, i % 97 == 0
         print ",,,,"
     }' >table
+    awk 'BEGIN {
+        print "when,day,price,place,size,gap"
+        for (i = 1; i <= 5000; i++)
+            printf (i % 2 ? "2024-10-27T02:%02d:00.%06d" : "27 Oct 2024 1:%02d:00.%d PM") \
+                ",%d/2/2024,($%d),%s,%d KB,%s\n", i % 60, i % 7, i % 28 + 1, i,
+                (i % 3 ? "Évry" : "évry"), i % 5, (i % 4 ? i : "NA")
+    }' >spelt
     head -c 400000 table >records
     export GFILTERS_BATCH=400000
 }

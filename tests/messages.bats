@@ -42,8 +42,8 @@ all_say() {
 @test "text where a number is needed names -H, --na, :s or a separator" {
     says 'k v\na 1\n' 'in:1: column 2: "v" is not a number; if this is a header, use -H' gscan -a sum:2
     says '1\n?\n' "in:2: \"?\" is not a number; if it means no value, use --na '?'" gscan
-    says 'v\n2024-01-31\n' \
-        'in:2: column "v": "2024-01-31" is not a number; mark the column :s to compare text' \
+    says 'v\nabc\n' \
+        'in:2: column "v": "abc" is not a number; mark the column :s to compare text' \
         greduce-by-key -a max:v
     says 'v\nabc\n' 'in:2: column "v": "abc" is not a number; mark the key :s for text, or :t for a time' \
         grank -k v

@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
 # Shards: --partial, --merge, --resume, --ahead and --like, and the files that pass between them.
 
-# shellcheck disable=SC2030,SC2031 # each test sets its own shards
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # $ is a currency; each test sets its own shards; run sets stderr
 
 load common
 
 SAMPLES=$TESTS_DIR/state-v1
 SAMPLE_REDUCE=(-G 'city,qty:n' -a count -a 'sum,var,min,last,median,mode,list:amount' -a xor:qty)
+LATEST=$TESTS_DIR/state-v2
+LATEST_REDUCE=(-G 'name:f,size:h' -a 'max:day' -a 'count,last:v')
 
 setup() {
     common_setup
@@ -190,19 +192,21 @@ EVERY=(-a count -a offset -a 'sum,mean,sd,min,max,first,last,argmin,argmax,media
     done
     refuses '4.csv: this is not state that --partial wrote' "${job[@]}" -m 4.csv
     refuses 'not state' "${job[@]}" -m <(cat state 4.csv)
-    refuses 'of version 2' "${job[@]}" -m <(head -c 8 state && printf '\2' && tail -c +10 state)
+    refuses 'of version 3' "${job[@]}" -m <(head -c 8 state && printf '\3' && tail -c +10 state)
+    refuses 'damaged' "${job[@]}" -m <(head -c 8 state && printf '\1' && tail -c +10 state)
 }
 
 @test "content that is wrong under a right checksum never crashes a command" {
     "$PYTHON" "$SAMPLES/mutate.py" "$SAMPLES/greduce-by-key.state" greduce-by-key "${SAMPLE_REDUCE[@]}" -m
     "$PYTHON" "$SAMPLES/mutate.py" "$SAMPLES/gscan.state" gscan -G city -a sum,max:amount "$SAMPLES/shard.csv" --resume
     "$PYTHON" "$SAMPLES/mutate.py" "$SAMPLES/grank.state" grank -G city -k amount "$SAMPLES/shard.csv" --resume
+    "$PYTHON" "$SAMPLES/mutate.py" "$LATEST/greduce-by-key.state" greduce-by-key "${LATEST_REDUCE[@]}" -m
 }
 
-# sample COMMAND OPTION...: the command still writes its stored sample, which is then `state`.
+# sample COMMAND OPTION...: the command can still write its stored sample, which is then `state`.
 sample() {
     state=$SAMPLES/$1.state
-    "$@" --partial "$SAMPLES/shard.csv" | cmp "$state" -
+    "$@" --partial=1 "$SAMPLES/shard.csv" | cmp "$state" -
 }
 
 @test "the samples of version 1 are read, and written again" {
@@ -215,4 +219,58 @@ sample() {
         gscan -G city -a sum,max:amount --resume "$state" next.csv
     sample grank -G city -k amount
     prints 'Oslo;1;1;3\r\n' grank -G city -k amount --resume "$state" next.csv
+}
+
+@test "the samples of version 2 are read, and written again" {
+    greduce-by-key "${LATEST_REDUCE[@]}" --partial "$SAMPLES/words.csv" | cmp "$LATEST/greduce-by-key.state" -
+    greduce-by-key "${LATEST_REDUCE[@]}" -m "$LATEST/greduce-by-key.state" |
+        cmp - <(greduce-by-key "${LATEST_REDUCE[@]}" "$SAMPLES/words.csv")
+    grank -k name:f --partial "$SAMPLES/words.csv" | cmp "$LATEST/grank.state" -
+    prints '5\n5\n1\n3\n' grank -k name:f --only --resume "$LATEST/grank.state" "$SAMPLES/words.csv"
+}
+
+# The expected results are those of gfilters 0.1.0, which wrote the states.
+@test "a job that starts from state of version 1 reads values as that did" {
+    job=(greduce-by-key -G 'name:f,size:h,day:t' -a 'count,last,list,sum:v') old=$SAMPLES/words-reduce.state
+    "${job[@]}" --partial=1 "$SAMPLES/words.csv" | cmp "$old" -
+    "${job[@]}" -m --partial "$old" | cmp "$old" -
+    "${job[@]}" -m "$old" "$old" | sed -n 2,3p |
+        prints 'Évry,900 KB,2024-01-02,2,NA,"NA,NA",\névry,2M,2023-05-01,2,4,"4,4",8\n' cat
+    grank -k name:f --partial=1 "$SAMPLES/words.csv" | cmp "$SAMPLES/words-rank.state" -
+    prints '5\n7\n1\n3\n' grank -k name:f --only --resume "$SAMPLES/words-rank.state" "$SAMPLES/words.csv"
+    prints 'rank\n5\n7\n1\n3\n' grank -k name:f --only --ahead "$SAMPLES/words-rank.state" "$SAMPLES/words.csv"
+    refuses 'make it again' greduce-by-key -G day:t --time-format %G-W%V --partial=1 "$SAMPLES/words.csv"
+}
+
+@test "states of both versions merge where they mean the same, and else are refused" {
+    old=$SAMPLES/words-count.state
+    job=(greduce-by-key -G day -a 'count,last:v' -a sum:v)
+    "${job[@]}" --partial "$SAMPLES/words.csv" >new
+    refuses 'make the newer ones with --partial=1' "${job[@]}" -m "$old" new
+    refuses 'make the newer ones with --partial=1' "${job[@]}" -m new "$old"
+    job=(greduce-by-key -G day -a 'count,last:v:s' -a sum:v)
+    "${job[@]}" --partial "$SAMPLES/words.csv" >new
+    "${job[@]}" -m "$old" new | cmp - <("${job[@]}" "$SAMPLES"/words.csv{,})
+    "${job[@]}" -m --partial "$old" new >both
+    assert_equal "$(od -An -j8 -N1 -tu1 both | xargs)" 2
+    "${job[@]}" -m both "$old" | cmp - <("${job[@]}" "$SAMPLES"/words.csv{,,})
+}
+
+@test "times, signs and missing words are known across shards" {
+    printf 't,p,w\nNA,1,NA\n' >a.csv
+    printf 't,p,w\n2024-10-27T02:10+01:00,$2,3\n' >b.csv
+    printf 't,p,w\n2024-10-27 02:40,$3,NA\n' >c.csv
+    shards=({a,b,c}.csv)
+    merges greduce-by-key -a min,max:t -a sum:p -a last:w -p1 --time-zone Europe/Paris
+    resumes gscan -a max,delta:t -a sum:p -a last:w --time-zone Europe/Paris
+    refuses 'other options' gscan -a max,delta:t -a sum:p -a last:w --resume a.csv.state b.csv
+    printf 't,p,w\n7,€4,US\n' >c.csv
+    local pair
+    for pair in 'max:t/does not go with the times' 'sum:p/another sign than the $' 'last:w/"NA" stands'; do
+        partials greduce-by-key -a "${pair%/*}"
+        refuses "${pair#*/}" greduce-by-key -a "${pair%/*}" -m "${states[@]}"
+        assert_contains "$stderr" 'c.csv.state: column'
+    done
+    partials gscan -a sum:p
+    refuses 'c.csv:2: column "p": "€4" has another sign' gscan -a sum:p --resume b.csv.state c.csv
 }

@@ -154,3 +154,95 @@ ties() {
 @test "random words fold as Python's do" {
     oracle spellings folding 6
 }
+
+# in_any_schedule MESSAGE COMMAND...: on the file `in`, the message is the same however the rows are
+# dealt out, and so is what is written before it.
+in_any_schedule() {
+    local batch first
+    refuses "$1" "${@:2}" in
+    first=$output$stderr
+    for batch in 1 90; do
+        GFILTERS_BATCH=$batch refuses "$1" "${@:2}" --parallel=3 in
+        assert_equal "$output$stderr" "$first"
+    done
+}
+
+@test "two signs in one column are an error, at the first value with the second" {
+    column {1..40} '$5' {1..40} '-$6' '7 €' '£8' x {1..40} >in
+    local job
+    for job in 'gscan -a sum:v' 'gscan -r -a max:v' 'greduce-by-key -a sum:(v*2)' 'gsort -k v' \
+        'grank -k v' 'greduce-by-key -G v:n'; do
+        read -ra job <<<"$job"
+        in_any_schedule 'in:84: column "v": "7 €" has another sign than the $ before it' "${job[@]}" --tsv
+    done
+    prints 'a_sum,b_sum\n3,30\n' greduce-by-key -a sum:a,b <<<$'a,b\n$1,10%\n2,20%'
+    prints 'v_sum\n3\n' greduce-by-key --where 'k=1' -a sum:v <<<$'k,v\n1,$1\n2,€5\n1,$2'
+    ascends :s '$5' '5%' '€5'
+    ascends '' '5%' '$HOME' '€ sign'
+}
+
+@test "NA and its like are missing for every operation" {
+    column 10 NA 30 '\N' null N/A NaN >in
+    prints 'v_count,v_sum,v_mean\n2,40,20\n' greduce-by-key -a count,sum,mean:v in
+    prints 'v_count,v_last,v_mode,v_nunique,v_list\n2,30,10,2,"10,30"\n' \
+        greduce-by-key --csv -a count,last,mode,nunique,list:v in
+    prints 'v_last\n10\n10\n30\n' gscan --only -a last:v < <(head -n 4 in)
+    prints 'v_count,v_count,v_last\n2,7,NaN\n' greduce-by-key --csv -a count:v -a count,last:v:s in
+    prints 'v_count\n2\n' greduce-by-key -a count:v < <(column 2024-01-31 NA 01/02/2024)
+    prints 'v,count\nNA,2\n,1\n' greduce-by-key --csv -G v < <(column NA NA '')
+}
+
+@test "NA beside other text is ambiguous, whichever comes first" {
+    column {1..40} NA {1..40} null US NA >in
+    in_any_schedule 'in:84: column "v": "NA" stands among other text' gscan -a last:v
+    column US {1..40} n/a >in
+    in_any_schedule 'in:43: column "v": "n/a" stands' greduce-by-key -a nunique:v
+    assert_contains "$stderr" '--na n/a' ':s'
+    prints 'v_count\n41\n' greduce-by-key --na n/a -a count:v in
+    prints 'v_count\n42\n' greduce-by-key -a count:v:s in
+}
+
+@test "among blanks an empty result is NA, so that the next command finds its columns" {
+    printf 'a 1\na 3\nb 100\n' | greduce-by-key -G1 -a sd,mean,count:2 | prints '100\n' greduce-by-key -a max:3
+    prints 'b\t\n' greduce-by-key -G1 -a sd:2 <<<$'b\t1'
+}
+
+@test "min, max and delta take times" {
+    printf 'k,t\na,NA\na,"Apr 3, 2024"\nb,2024-04-03T01:00+02\nb,2024-04-04T00:00:00.25Z\n' >in
+    prints 't_min,t_max,t_argmin\n2024-04-03T01:00+02,2024-04-04T00:00:00.25Z,2\n' \
+        greduce-by-key -p1 -a min,max,argmin:t in
+    prints 't_delta\n\n\n-3600\n90000.25\n' gscan --only -a delta:t in
+    prints 't_delta\n\n86400\n-3600\n90000.25\n' gscan --only --init 2024-04-02 -a delta:t in
+    prints 'k,t_max\nb,2024-04-04T00:00:00.25Z\n' greduce-by-key -G k -a max:t --top 1 in
+    prints 'v_max\n9999-12-31T23:59:59.999999999\n' greduce-by-key -a max:v \
+        < <(column 9999-12-31T23:59:59.99999999{8,9,7})
+    prints 'v_delta\n\n0.75\n' gscan --only -a delta:v < <(column 1969-12-31T23:59:59.5 1970-01-01T00:00:00.25)
+    refuses 'more decimals of a second' gscan -a max:v < <(column 2024-01-01T00:00:00.0000000001)
+}
+
+@test "random scans of times match Python's, in any zone" {
+    oracle spellings time_scan 20
+}
+
+@test "an operand holds times or numbers, and not both" {
+    column '' NA 2024-01-{10..31} 2025 x >in
+    in_any_schedule 'in:26: column "v": "2025" is not a time, as the values before it are' gscan -a max:v
+    column {1..40} 2024-01-31 >in
+    in_any_schedule 'in:42: column "v": "2024-01-31" is not a number; it is a time' greduce-by-key -a min:v
+    refuses '"1" is not a time' greduce-by-key -a count:v:t in
+    refuses 'cannot be marked :t' greduce-by-key -a sum:v:t in
+}
+
+@test "dates that need a format are told so, and then compare as dates" {
+    column 2/1/2024 9/1/2022 >in
+    refuses 'mark the column :t and give --time-format' greduce-by-key -a max:v in
+    [[ $stderr != *:s* ]]
+    refuses 'marked as a time' greduce-by-key -a max:v --time-format %d/%m/%Y in
+    prints 'v_max,v_count\n2/1/2024,2\n' greduce-by-key --csv -a max,count:v:t --time-format %d/%m/%Y in
+    prints 'v_delta\n\n86400\n' gscan --only -a delta:v:t --time-format %Y%m%d < <(column 20240131 20240201)
+}
+
+@test "--init is a plain number even among amounts with decimal commas" {
+    prints 'v_sum\n3,000\n' gscan --only --init 1.500 -a sum:v <<<$'k;v\na;1,5'
+    prints 'v_last\nNA\n1\n' gscan --only -x --init NA -a last:v < <(column 1 2)
+}

@@ -3,8 +3,27 @@
 
 #include <sys/auxv.h>
 
-const NumberStyle *column_style(Worker *worker, const InputPlan *input, uint32_t column) {
-  return number_style(worker, input, column_is_computed(&input->columns, column));
+const NumberStyle *accumulator_style(Worker *worker, const Aggregation *aggregation,
+                                     const Accumulator *accumulator) {
+  const InputPlan *input = &aggregation->plan->input;
+  const TimeStyle *times = accumulator_time_style(aggregation, accumulator);
+  if (times)
+    return time_style_on(worker, times);
+  if (accumulator->omits_words)
+    return worker_constant(worker, &input->text_style, sizeof input->text_style);
+  return number_style(worker, input, column_is_computed(&input->columns, accumulator->column));
+}
+
+Vector *accumulator_vector(const Aggregation *aggregation, const Accumulator *accumulator,
+                           Vector *vector) {
+  return vector_as_times(vector, accumulator_time_style(aggregation, accumulator));
+}
+
+/* The value of --init is there even if it is NA. */
+static const NumberStyle *lifted_style(const Lifted *lifted, const Accumulator *accumulator) {
+  const Vector *vector = &lifted->columns[accumulator->column];
+  return vector->is_checked ? vector_style(vector)
+                            : accumulator_style(lifted->worker, lifted->aggregation, accumulator);
 }
 
 static Feed feed_of(const void *words, uint32_t stride) {
@@ -19,21 +38,22 @@ const Number *compared_numbers(const Lifted *lifted, const Accumulator *accumula
       output->binary || output->precision >= 0 || accumulator->kind == ACCUMULATOR_SORTED;
   if (!accumulator->numeric || vector->storage.kind != TYPE_TEXT)
     return NULL;
-  return vector_numbers(vector, computes ? USE_ARITHMETIC : USE_COMPARING);
+  return vector_numbers(accumulator_vector(lifted->aggregation, accumulator, vector),
+                        computes ? USE_ARITHMETIC : USE_COMPARING);
 }
 
 static Feed lift_picks(const Lifted *lifted, const Accumulator *accumulator) {
   const Accumulator *all = lifted->aggregation->accumulators;
   bool spells = accumulator->kind == ACCUMULATOR_SPELLING;
   for (uint32_t i = accumulator->twin; i != NONE; i = all[i].twin)
-    if (accumulator_is_pick(all[i].kind) && all[i].numeric == accumulator->numeric &&
+    if (accumulator_is_pick(all[i].kind) && accumulators_read_alike(&all[i], accumulator) &&
         (all[i].kind == ACCUMULATOR_SPELLING) == spells)
       return lifted->feeds[i];
   Worker *worker = lifted->worker;
   Vector *vector = &lifted->columns[accumulator->column];
   LiftPicks job = {.values = vector_strings(vector),
                    .type = vector->storage,
-                   .style = spells ? NULL : vector_style(vector),
+                   .style = spells ? NULL : lifted_style(lifted, accumulator),
                    .numbers = compared_numbers(lifted, accumulator),
                    .rows = lifted->rows,
                    .picks = TAKE(worker, Pick, lifted->count)};
@@ -64,14 +84,17 @@ static Feed lift_first_row(const Lifted *lifted) {
   return feed_of(words, 1);
 }
 
-/* Without a vector, every row counts that is not bare. */
-static Feed lift_counts(const Lifted *lifted, Vector *vector) {
+/* Without a column, every row counts that is not bare. */
+static Feed lift_counts(const Lifted *lifted, const Accumulator *accumulator) {
+  Vector *vector = accumulator->column == NONE ? NULL : &lifted->columns[accumulator->column];
   if (!vector && !lifted->bare)
     return (Feed){.first = 1};
   LiftPresence job = {.bare = lifted->bare, .ones = TAKE(lifted->worker, uint64_t, lifted->count)};
-  if (vector)
-    job.values = vector_strings(vector), job.type = vector->storage,
-    job.style = vector_style(vector);
+  if (vector) {
+    job.values = vector_strings(vector), job.type = vector->storage;
+    job.style = lifted_style(lifted, accumulator);
+    compared_numbers(lifted, accumulator); /* checks any that are marked as times */
+  }
   worker_each(lifted->worker, STEP_LiftPresence, &job, lifted->count);
   return feed_of(job.ones, 1);
 }
@@ -87,12 +110,13 @@ static Feed lift_factors(const Lifted *lifted, Vector *vector) {
 static Feed lift_accumulator(const Lifted *lifted, const Accumulator *accumulator) {
   AccumulatorKind kind = accumulator->kind;
   if (accumulator->column == NONE)
-    return kind == ACCUMULATOR_FIRST_ROW ? lift_first_row(lifted) : lift_counts(lifted, NULL);
+    return kind == ACCUMULATOR_FIRST_ROW ? lift_first_row(lifted)
+                                         : lift_counts(lifted, accumulator);
   Vector *vector = &lifted->columns[accumulator->column];
   if (kind == ACCUMULATOR_PRESENT)
-    return lift_counts(lifted, vector);
+    return lift_counts(lifted, accumulator);
   if (kind == ACCUMULATOR_PREVIOUS)
-    vector_exact(vector);
+    vector_exact(accumulator_vector(lifted->aggregation, accumulator, vector));
   if (accumulator_is_pick(kind))
     return kind == ACCUMULATOR_SPELLING ? (Feed){0} : lift_picks(lifted, accumulator);
   if (kind == ACCUMULATOR_PRODUCT)

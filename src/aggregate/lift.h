@@ -49,5 +49,10 @@ HashSeed hash_seed(void);
 /* The numbers of an accumulator's column where it compares them as such; else NULL. */
 const Number *compared_numbers(const Lifted *lifted, const Accumulator *accumulator);
 
-/* The device's copy of the style that a column's numbers are spelt in. */
-const NumberStyle *column_style(Worker *worker, const InputPlan *input, uint32_t column);
+/* The device's copy of the style that an accumulator's values are spelt in. */
+const NumberStyle *accumulator_style(Worker *worker, const Aggregation *aggregation,
+                                     const Accumulator *accumulator);
+
+/* A vector of an accumulator's column, as that reads it. */
+Vector *accumulator_vector(const Aggregation *aggregation, const Accumulator *accumulator,
+                           Vector *vector);

@@ -48,7 +48,9 @@ static Vector picked_values(const Making *making, States picks, bool filled) {
   Span *spans = TAKE(worker, Span, making->count);
   EACH(worker, TextSpans, making->count, picks, offsetof(Pick, text) / sizeof(uint64_t),
        span_of(worker_zeros(worker), filled ? making->operand_type.size : 0), spans);
-  return vector_of_spans(making, spans);
+  Vector values = vector_of_spans(making, spans);
+  values.time_style = accumulator_time_style(making->all->aggregation, making->accumulator);
+  return values;
 }
 
 /* What a binary number holds where min, max, first or last has no value. */
@@ -71,8 +73,8 @@ static Result pick_result(const Making *making, States picks) {
   Vector values = picked_values(making, picks, false);
   uint32_t longest =
       making->all->snapshot.has_long_texts ? worker_tally(making->worker).longest : 0;
-  bool rounds =
-      making->aggregate->operation->takes == TAKES_NUMBER_OR_TEXT && !making->aggregate->as_text;
+  bool rounds = making->aggregate->operation->takes == TAKES_NUMBER_OR_TEXT &&
+                !making->aggregate->as_text && !values.time_style;
   Result result = vector_result(&values, making->type, rounds ? making->precision : -1);
   result.longest = longest;
   set_filler(making, &result);
@@ -84,7 +86,9 @@ static Result delta_result(const Making *making) {
   bool zero_first = type_is_integer(making->type) && type_is_integer(making->operand_type);
   Vector previous =
       picked_values(making, accumulator_states(making, making->aggregate->main), zero_first);
-  ExactColumn current = vector_exact(&making->all->columns[making->accumulator->column]);
+  ExactColumn current =
+      vector_exact(accumulator_vector(making->all->aggregation, making->accumulator,
+                                      &making->all->columns[making->accumulator->column]));
   ExactColumn before = vector_exact(&previous);
   Result result =
       exact_result(making, EXACT_VALUE,

@@ -194,20 +194,18 @@ static FoldPart *add_parts(const Aggregation *aggregation, Worker *worker,
   AccumulatorShape shape = accumulator_shape(accumulator->kind);
   /* The word that says whether xor has had a value is the one not to be xored. */
   uint32_t words = shape.words - (shape.op == FOLD_XOR);
-  *part =
-      (FoldPart){.op = shape.op,
-                 .exclusive = aggregation->exclusive || accumulator->kind == ACCUMULATOR_PREVIOUS,
-                 .offset = placing.offset,
-                 .words = words,
-                 .given = words,
-                 .stride = feed->column.stride,
-                 .values = feed->column.words,
-                 .mask = feed->mask,
-                 .first = feed->first,
-                 .step = feed->step,
-                 .style = accumulator->numeric
-                              ? column_style(worker, &aggregation->plan->input, accumulator->column)
-                              : NULL};
+  *part = (FoldPart){
+      .op = shape.op,
+      .exclusive = aggregation->exclusive || accumulator->kind == ACCUMULATOR_PREVIOUS,
+      .offset = placing.offset,
+      .words = words,
+      .given = words,
+      .stride = feed->column.stride,
+      .values = feed->column.words,
+      .mask = feed->mask,
+      .first = feed->first,
+      .step = feed->step,
+      .style = accumulator->numeric ? accumulator_style(worker, aggregation, accumulator) : NULL};
   if (shape.op != FOLD_XOR && !placing.range.count)
     return part + 1;
   FoldPart *rest = part + 1;

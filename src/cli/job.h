@@ -38,6 +38,11 @@ typedef struct {
   Buffer conditions;       /* the Expressions of --where */
   bool mentions_column;    /* other than in a condition */
   bool has_device;
+  bool marks_time; /* a key or an operand has `:t` */
+  /* Values are read as version 1 of the state format has them: by --partial=1, or to go with the
+   * first state. */
+  bool as_version_1;
+  bool reads_anew; /* that would make other state */
   OutputForm to;
   const Type *out_types;
   uint32_t out_type_count;

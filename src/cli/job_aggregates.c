@@ -36,8 +36,37 @@ static _Noreturn void reject_type(const char *user, const char *need, const char
   fatal("-a: %s needs %s, but column %s is %s", user, need, column, type_name(type));
 }
 
-static void add_on_column(Job *job, const Method *method, uint32_t column, bool as_text,
+/* Says whether the aggregate takes times, and what it makes of words such as NA. */
+static void plan_reading(Job *job, Aggregate *aggregate, const char *modifiers, const char *user) {
+  Projection *columns = &job->plan.input.columns;
+  const Operation *operation = aggregate->operation;
+  uint32_t column = aggregate->column;
+  Type type = column_storage(columns, column);
+  bool takes_times = accumulator_takes_times(operation->accumulator);
+  aggregate->as_time = strchr(modifiers, 't');
+  job->marks_time |= aggregate->as_time;
+  if (aggregate->as_time && type.kind != TYPE_TEXT)
+    reject_type(":t", "text", columns->columns[column].name, type);
+  if (aggregate->as_time &&
+      (strchr(modifiers, 's') || (operation->takes == TAKES_NUMBER && !takes_times)))
+    fatal("-a: %s takes no times here, so column %s cannot be marked :t", user,
+          columns->columns[column].name);
+  if (*modifiers || column_is_computed(columns, column) || type.kind != TYPE_TEXT)
+    return;
+  if (takes_times) {
+    projection_watch(columns, column, CLASS_KINDS);
+    if (job->as_version_1)
+      columns->columns[column].census->seen = CLASS_NO_TIME;
+  } else if (operation->takes != TAKES_NUMBER) {
+    job->reads_anew = true;
+    aggregate->omits_words = !job->as_version_1;
+    projection_watch(columns, column, aggregate->omits_words ? CLASS_WORDS : 0);
+  }
+}
+
+static void add_on_column(Job *job, const Method *method, uint32_t column, const char *modifiers,
                           const char *name) {
+  bool as_text = strchr(modifiers, 's');
   Aggregate aggregate = method->aggregate;
   Takes takes = aggregate.operation->takes;
   const Projection *columns = &job->plan.input.columns;
@@ -57,6 +86,7 @@ static void add_on_column(Job *job, const Method *method, uint32_t column, bool 
     reject_type(method->spelling, "integers", column_name, type);
   aggregate.as_text = takes == TAKES_NUMBER_OR_TEXT && (as_text || type.kind == TYPE_BYTES);
   aggregate.column = column;
+  plan_reading(job, &aggregate, modifiers, method->spelling);
   append_aggregate(job, aggregate, name);
 }
 
@@ -68,7 +98,7 @@ static void add_without_operand(Job *job, const Method *method) {
   if (takes == TAKES_NOTHING || takes == TAKES_ANYTHING_OR_NOTHING)
     append_aggregate(job, method->aggregate, name);
   else
-    add_on_column(job, method, job_lone_column(job, formatted("-a %s:COL", name)), false, name);
+    add_on_column(job, method, job_lone_column(job, formatted("-a %s:COL", name)), "", name);
 }
 
 static void add_with_operand(Job *job, const Request *request, const Operand *operand) {
@@ -81,7 +111,7 @@ static void add_with_operand(Job *job, const Request *request, const Operand *op
                            : formatted("%u", job->plan.input.columns.fields[found->id].column + 1);
     for (const Method *method = request->methods; method < request->methods + request->method_count;
          method++)
-      add_on_column(job, method, found->id, *found->modifiers,
+      add_on_column(job, method, found->id, found->modifiers,
                     found->is_expression ? method->spelling
                                          : formatted("%s_%s", stem, method->spelling));
   }
@@ -132,18 +162,34 @@ static bool is_integer_within(Number number, Span text, uint64_t most_below) {
   return magnitude <= (number.negative ? most_below : UINT64_MAX);
 }
 
+/* A point serves in an option even where the input has decimal commas. */
+static const char *respelt_initial(const NumberStyle *input_style, const char *text) {
+  NumberStyle style = *input_style;
+  style.lone_point = POINT_AS_DECIMAL_SAYS;
+  char *initial = formatted("%s", text), *point = strchr(initial, '.');
+  if (!point || number_parse_any(&style, span_of_string(text)).kind != NUMBER_INVALID)
+    return initial;
+  *point = (char)style.decimal;
+  return number_parse_any(&style, span_of_string(initial)).kind == NUMBER_INVALID ? text : initial;
+}
+
+/* Gives whether the aggregate starts from a time. As the first value, that or a number decides what
+ * the column holds. */
+static bool starts_from_time(const Job *job, const Aggregate *aggregate, const char *initial) {
+  if (aggregate->as_time || aggregate->as_text ||
+      !accumulator_takes_times(aggregate->operation->accumulator))
+    return aggregate->as_time && aggregate->operation->gives != GIVES_COUNT;
+  Census *census = job->plan.input.columns.columns[aggregate->column].census;
+  Span value = span_of_string(initial);
+  if (census)
+    census_add(census, value_classes(&job->plan.input.style, value, CLASS_KINDS), value);
+  return census_has_times(census);
+}
+
 const char *job_initial(const Job *job, const char *text) {
   const InputPlan *plan = &job->plan.input;
-  char *initial = formatted("%s", text), *point = strchr(initial, '.');
+  const char *initial = formatted("%s", respelt_initial(&plan->style, text));
   Number number = number_parse_any(&plan->style, span_of_string(initial));
-  /* A point serves in an option even where the input has decimal commas. */
-  if (number.kind == NUMBER_INVALID && point) {
-    *point = (char)plan->style.decimal;
-    number = number_parse_any(&plan->style, span_of_string(initial));
-    if (number.kind == NUMBER_INVALID)
-      *point = '.';
-  }
-
   for (const Aggregate *aggregate = job->aggregates;
        aggregate < job->aggregates + job->aggregate_count; aggregate++) {
     const Operation *operation = aggregate->operation;
@@ -153,13 +199,17 @@ const char *job_initial(const Job *job, const char *text) {
     const char *need = NULL;
     if (!counts && is_of_text && (aggregate->as_text || operation->takes == TAKES_ANYTHING))
       continue;
+    if (starts_from_time(job, aggregate, initial))
+      continue;
     if (counts && !(is_finite && is_integer_within(number, span_of_string(initial), 0)))
       need = "a whole number from 0";
     else if (operation->gives == GIVES_BITS &&
              !(is_finite && is_integer_within(number, span_of_string(initial), (uint64_t)1 << 63)))
       need = "an integer that fits 64 bits";
     else if (!is_finite && number.kind != NUMBER_INFINITE)
-      need = "a number";
+      need = looks_like_number(span_of_string(initial))
+                 ? "a number whose marks are clear, or --decimal"
+                 : "a number";
     else if (!number_is_within_limits(number))
       need = formatted("a number of up to %d digits, with an exponent within %d", NUMBER_MAX_DIGITS,
                        NUMBER_MAX_EXPONENT);

@@ -35,6 +35,37 @@ static void find_groups(Job *job) {
   job->groups = found.bytes, job->group_count = (uint32_t)BUFFER_COUNT(found, FoundColumn);
 }
 
+static const TimeStyle *time_style(const InputPlan *input, const char *format) {
+  const Zone *zone = input->times.zone;
+  size_t size = sizeof(TimeStyle) + (zone ? zone->size : 0);
+  TimeStyle *style = allocate(1, size);
+  *style = (TimeStyle){input->text_style, size, .has_format = format, .has_zone = zone};
+  style->numbers.is_of_times = true;
+  if (format)
+    style->format = *option_time_format(format);
+  if (zone)
+    memcpy(style + 1, zone, zone->size);
+  return style;
+}
+
+void job_finish_input(Job *job) {
+  InputPlan *input = &job->plan.input;
+  if (input->times.format && !job->marks_time)
+    fatal("--time-format needs a key or an operand that is marked as a time, as in COLUMN:t");
+  input->times.style = input->times.marked_style = time_style(input, NULL);
+  if (input->times.format)
+    input->times.marked_style = time_style(input, input->times.format);
+  for (uint32_t id = 0; id < input->columns.count; id++) {
+    Column *column = &input->columns.columns[id];
+    if (column->uses & (USED_IN_ARITHMETIC | USED_IN_COMPARING))
+      projection_watch(&input->columns, id, CLASS_SIGNS);
+    /* Where text is an error anyway, NA cannot be text. */
+    if (column->census &&
+        (column->uses & USED_IN_ARITHMETIC || column->census->watched & CLASS_KINDS))
+      column->census->watched &= ~(uint32_t)CLASS_WORDS;
+  }
+}
+
 void job_open(Job *job, char *const *files, size_t file_count) {
   InputPlan *plan = &job->plan.input;
   InputOptions *input = &job->input;
@@ -52,6 +83,9 @@ void job_open(Job *job, char *const *files, size_t file_count) {
   plan->style = input->style;
   plan->style.decimal = plan->plain_style.decimal = layout->decimal;
   plan->style.lone_point = layout->lone_point;
+  if (job->merges) /* each shard has settled its own doubts */
+    plan->style.lone_point = layout->decimal == ',' ? POINT_GROUPS : POINT_AS_DECIMAL_SAYS;
+  plan->text_style = plan->style, plan->text_style.omits_words = true;
   plan->record_size = layout->dialect.form == FORM_BINARY ? layout->dialect.width : 0;
   if (layout->names.count > 1)
     plan->header = layout->header;

@@ -39,15 +39,21 @@ static uint32_t implied_key_count(const Job *job) {
 }
 
 static const Ordering *note_uses(Job *job, const Ordering *ordering, const KeyOptions *options) {
-  for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++)
+  for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++) {
     if (key->kind == KEY_NUMBER)
       job_use(job, key->field, options->numeric ? USED_IN_COMPARING : USED_OTHERWISE);
+    if (key->kind == KEY_UNTYPED || key->kind == KEY_NUMBER || key->kind == KEY_GENERAL)
+      projection_watch(&job->plan.input.columns, key->field, CLASS_SIGNS);
+    job->marks_time |= key->kind == KEY_TIME;
+    job->reads_anew |= options->is_in_state && key_differs_by_version(key);
+  }
   return ordering;
 }
 
-static KeyOptions with_times(const Job *job, const KeyOptions *options) {
+static KeyOptions completed(const Job *job, const KeyOptions *options, bool is_in_state) {
   KeyOptions own = *options;
   own.times = &job->plan.input.times;
+  own.is_in_state = is_in_state, own.as_version_1 = is_in_state && job->as_version_1;
   return own;
 }
 
@@ -61,8 +67,8 @@ const Ordering *job_ordering(Job *job, const KeyOptions *options) {
     uint32_t id = implied > 1 ? job_column_at(job, k) : job_lone_column(job, "-k COL");
     keys[count++] = key_of(job, (FoundColumn){id, "", .spelling = formatted("%u", k + 1)});
   }
-  KeyOptions own = with_times(job, options);
-  return note_uses(job, ordering_of_keys(keys, count, job->group_count, &own), options);
+  KeyOptions own = completed(job, options, job->plan.command == COMMAND_RANK);
+  return note_uses(job, ordering_of_keys(keys, count, job->group_count, &own), &own);
 }
 
 Aggregation job_grouping(Job *job, const KeyOptions *options) {
@@ -70,9 +76,9 @@ Aggregation job_grouping(Job *job, const KeyOptions *options) {
   for (uint32_t k = 0; k < job->group_count; k++)
     keys[k] = job->groups[k].id;
   Aggregation aggregation = {&job->plan, .keys = keys, .key_count = job->group_count};
-  KeyOptions own = with_times(job, options);
+  KeyOptions own = completed(job, options, true);
   if (job->group_count)
     aggregation.grouping =
-        note_uses(job, ordering_of_groups(group_keys(job, 0), job->group_count, &own), options);
+        note_uses(job, ordering_of_groups(group_keys(job, 0), job->group_count, &own), &own);
   return aggregation;
 }

@@ -2,6 +2,7 @@
 #include "cli/job_output.h"
 
 #include "base/quote.h"
+#include "cli/job_input.h"
 #include "io/type_names.h"
 
 #include <csv.h>
@@ -216,6 +217,7 @@ static void write_preamble(Job *job, Written written) {
 }
 
 void job_finish(Job *job, Written written) {
+  job_finish_input(job);
   choose_columns(job, written, choose_form(job));
   if (!job->plan.output.binary)
     write_preamble(job, written);

@@ -49,6 +49,8 @@ Inputs *job_start_inputs(Job *job, char *const *files, size_t file_count) {
     shards->later = states_open(job->later.names, job->later.count);
 
   const Layout *layout = shards->earlier ? states_layout(shards->earlier) : NULL;
+  const StateFiles *first = layout ? shards->earlier : shards->later;
+  job->as_version_1 |= first && states_layout(first) && first->head.version == 1;
   const char *option = !layout ? NULL : (merges ? misfit : misfit_for_reading)(input, layout);
   if (option)
     fatal("%s: the state was made with other options: %s differs",
@@ -77,6 +79,9 @@ static void put_option(FILE *text, const char *option, const char *argument) {
 }
 
 static void put_aggregates(FILE *text, const Aggregation *aggregation) {
+  bool any_omits = false;
+  for (uint32_t i = 0; i < aggregation->aggregate_count; i++)
+    any_omits |= aggregation->aggregates[i].omits_words;
   const Aggregate *end = aggregation->aggregates + aggregation->aggregate_count;
   for (const Aggregate *aggregate = aggregation->aggregates; aggregate < end; aggregate++) {
     fprintf(text, " -a %s", aggregate->operation->name);
@@ -84,9 +89,14 @@ static void put_aggregates(FILE *text, const Aggregation *aggregation) {
       fprintf(text, "(%" PRIu64 "e-%d)", aggregate->parameter, aggregate->parameter_scale);
     if (aggregate->column != NONE)
       put_column(text, ":", &aggregation->plan->input.columns, aggregate->column);
-    if (aggregate->operation->takes != TAKES_NUMBER &&
-        aggregation->accumulators[aggregate->main].numeric)
+    if (aggregate->as_time)
+      fputs(":t", text);
+    else if (aggregate->operation->takes != TAKES_NUMBER &&
+             aggregation->accumulators[aggregate->main].numeric)
       fputs(":n", text);
+    else if (any_omits && !aggregate->omits_words && aggregate->column != NONE &&
+             aggregate->operation->takes < TAKES_NUMBER_OR_TEXT)
+      fputs(":s", text);
   }
 }
 
@@ -100,7 +110,6 @@ static void put_keys(FILE *text, Job *job, const KeyOptions *keys) {
   put_option(text, " -", keys->reverse ? "r" : NULL);
   put_option(text, " --bits ", keys->bits);
   put_option(text, " --locale ", keys->locale);
-  put_option(text, " --time-format ", job->plan.input.times.format);
 }
 
 /* All that the meaning of a state depends on besides its layout, with columns by number. */
@@ -121,6 +130,8 @@ static const char *recipe(Job *job, const KeyOptions *keys, const Aggregation *a
   }
   if (keys)
     put_keys(text, job, keys);
+  put_option(text, " --time-format ", plan->times.format);
+  put_option(text, " --time-zone ", plan->times.zone ? plan->times.zone_name : NULL);
   put_option(text, " --", aggregation && aggregation->adjacent ? "runs" : NULL);
   put_option(text, " -", backward ? "r" : NULL);
   if (aggregation)
@@ -129,6 +140,8 @@ static const char *recipe(Job *job, const KeyOptions *keys, const Aggregation *a
     fprintf(text, " --na %.*s", *token, token + 1);
   if (plan->style.thousands_size)
     fprintf(text, " --thousands %.*s", plan->style.thousands_size, plan->style.thousands);
+  if (job->reads_anew && !job->as_version_1)
+    fputs(RECIPE_OF_VERSION_2, text);
   if (fclose(text) != 0)
     fatal("memory exhausted");
   return result;
@@ -144,6 +157,25 @@ const char *job_shard_option(const Job *job) {
                            : "--ahead";
 }
 
+/* Whether version 1 passed over a week or a day of the format, and so took two times for one. */
+static bool lost_a_directive(uint32_t has) {
+  bool has_day = has & PART(DAY_OF_YEAR) || (has & PART(MONTH) && has & PART(DAY)) ||
+                 (has & PART(WEEKDAY) && has & (PART(SUNDAY_WEEK) | PART(MONDAY_WEEK)));
+  return has & (PART(DAY_OF_YEAR) | PART(WEEKDAY) | PART(ISO_WEEK) | PART(SUNDAY_WEEK) |
+                PART(MONDAY_WEEK)) &&
+         !(has_day && has & (PART(YEAR) | PART(SHORT_YEAR)));
+}
+
+/* State of version 1 becomes version 2 unless its items would then mean something else. */
+static uint32_t version_to_write(Job *job) {
+  bool has_lost = lost_a_directive(job->plan.input.times.marked_style->format.parts);
+  if (has_lost && job->as_version_1)
+    fatal("state of version 1 ignores part of --time-format %s; make it again",
+          quoted_string(job->plan.input.times.format));
+  job->reads_anew |= has_lost;
+  return job->shards.version == 1 || (job->as_version_1 && job->reads_anew) ? 1 : STATE_VERSION;
+}
+
 Shards job_finish_shards(Job *job, const KeyOptions *keys, const Aggregation *aggregation,
                          bool backward) {
   Shards shards = job->shards;
@@ -157,6 +189,7 @@ Shards job_finish_shards(Job *job, const KeyOptions *keys, const Aggregation *ag
   options_exclude(shards.partial && job->later.count, option, "--ahead");
   options_exclude(output->npy && job->plan.command != COMMAND_REDUCE, option,
                   "NumPy output, whose pieces cannot be joined; use --to raw");
+  shards.version = version_to_write(job);
   shards.recipe = recipe(job, keys, aggregation, backward);
   if (shards.partial || job->follows_a_shard)
     output->preamble.size = 0;

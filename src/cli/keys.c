@@ -91,10 +91,11 @@ static bool table_locale_enter(const char *name) {
 /* Gives the ordering the tables that its keys need, and finishes it. */
 static const Ordering *with_tables(Ordering *ordering, const KeyOptions *options) {
   bool any_time = false, any_untyped = false, any_folds = false;
-  for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++) {
+  for (Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++) {
+    key->as_version_1 = options->as_version_1;
     any_time |= key->kind == KEY_TIME;
     any_untyped |= key->kind == KEY_UNTYPED;
-    any_folds |= key->folds;
+    any_folds |= key->folds && !key->as_version_1;
   }
   const TimeOptions *times = options->times;
   uint32_t format_at = 0, zone_at = 0, cases_at = 0;

@@ -32,8 +32,16 @@ typedef struct {
   bool numeric;          /* grank: a key after those of -G is a number unless it names a type */
   bool unique;           /* gsort -u */
   const char *bits, *locale, *random_source; /* the options' arguments, or NULL */
-  const TimeOptions *times;                  /* the plan's; the job fills this in */
+  /* The job fills these in. */
+  const TimeOptions *times;
+  bool is_in_state, as_version_1; /* state files hold the encoded keys; and in that version */
 } KeyOptions;
+
+/* Whether version 1 of the state format encodes some values of the key otherwise. */
+static inline bool key_differs_by_version(const Key *key) {
+  return key->kind < KEY_BINARY && (key->folds || key->kind == KEY_UNTYPED ||
+                                    key->kind == KEY_GENERAL || key->kind == KEY_HUMAN);
+}
 
 /* The order of gsort, grank and `--order key`. The first `group_count` keys are those of -G. */
 const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t group_count,

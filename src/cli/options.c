@@ -244,6 +244,7 @@ static void note_table_option(Job *job, const char *option) {
 
 void options_take(Job *job, int option, const char *argument) {
   static const char *const FORMS[] = {"csv", "tsv", "raw", "npy", NULL};
+  static const char *const VERSIONS[] = {"1", "2", NULL};
   static const char *const WHEN[] = {"never", "auto", "always", NULL};
   InputOptions *input = &job->input;
   Resources *resources = &job->plan.resources;
@@ -344,6 +345,8 @@ void options_take(Job *job, int option, const char *argument) {
     break;
   case OPTION_PARTIAL:
     job->shards.partial = true;
+    job->as_version_1 = argument && option_choice("--partial", argument, VERSIONS) == 0;
+    job->shards.version = job->as_version_1 ? 1 : 0;
     break;
   case OPTION_RESUME:
   case OPTION_AHEAD:

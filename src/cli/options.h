@@ -62,7 +62,7 @@ enum {
   {"no-header", no_argument, NULL, OPTION_NO_HEADER},                                              \
   {"npy", no_argument, NULL, OPTION_NPY},                                                          \
   {"out-type", required_argument, NULL, OPTION_OUT_TYPE},                                          \
-  {"partial", no_argument, NULL, OPTION_PARTIAL},                                                  \
+  {"partial", optional_argument, NULL, OPTION_PARTIAL},                                                  \
   {"precision", required_argument, NULL, 'p'},                                                     \
   {"progress", optional_argument, NULL, OPTION_PROGRESS},                                          \
   {"skip", required_argument, NULL, OPTION_SKIP},                                                  \

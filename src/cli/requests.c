@@ -76,7 +76,7 @@ static Method parse_method(Command command, const char *spelling) {
 
 /* Here a parenthesis always starts an expression, so its trouble need not wait. */
 static Operand parse_operand(const char **text) {
-  Operand operand = operand_parse(text, ",=", "s", "-a");
+  Operand operand = operand_parse(text, ",=", "st", "-a");
   if (operand.expression.trouble && *operand.text == '(')
     fatal("%s", operand.expression.trouble);
   return operand;

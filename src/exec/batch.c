@@ -230,6 +230,7 @@ void batch_read(Batch *batch) {
   else if (piece->size)
     reading.marks =
         worker->backend->find_boundaries(worker, dialect, batch->bytes, piece->size, piece->quoted);
+  batch->lacks_signs = reading.marks.lacks_signs;
   batch->lines = reading.marks.lines, batch->rows.count = reading.marks.records;
   for (uint32_t i = 0; i < input->filter_count; i++)
     apply_filter(&reading, &input->filters[i]);

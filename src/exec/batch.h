@@ -14,6 +14,8 @@ typedef struct {
   const uint8_t *bytes;    /* the piece on the worker's device */
   size_t lines, row_count; /* of the piece, before any row is dropped */
 
+  bool lacks_signs; /* as in its Boundaries */
+
   const Projection *projection;
   Rows rows;
   Vector *columns;

@@ -94,13 +94,39 @@ static bool seems_placeholder(Span value) {
   return value.size && value.size <= LONGEST && (!holds_digit(value) || value.bytes[0] == '#');
 }
 
+static const char *advice_on_placeholder(Span value) {
+  if (!seems_placeholder(value))
+    return NULL;
+  return formatted("if it means no value, use --na %s",
+                   shell_quoted(formatted("%.*s", (int)value.size, value.bytes)));
+}
+
+static const char ADVICE_ON_ZONE[] =
+    "mark the column :t, write the name into --time-format, and give --time-zone";
+
+/* For a value that is or may be a time, where a number is needed; else NULL. */
+static const char *advice_on_time(const Plan *plan, const Column *column, Span value) {
+  TimeStatus status = time_read(NULL, NULL, value).status;
+  bool takes_times = column->census && column->census->watched & CLASS_KINDS;
+  if (status == TIME_INVALID || !(takes_times || plan->command == COMMAND_RANK))
+    return NULL;
+  if (status == TIME_ZONE_NAME)
+    return ADVICE_ON_ZONE;
+  if (status == TIME_AMBIGUOUS)
+    return "for dates, mark the column :t and give --time-format";
+  return !takes_times                       ? "mark the key :t for times"
+         : census_has_times(column->census) ? "it is a time, which only min, max and delta take"
+                                            : "it is a time, and numbers come before it";
+}
+
 static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnostic) {
   const Layout *layout = inputs_layout(plan->input.inputs);
   Span value = diagnostic->value;
   const Projection *projection = projection_of(plan, diagnostic);
   unsigned uses = projection->columns[diagnostic->subject].uses;
   const char *advice = advice_on_marks(&plan->input.style, value);
-  if (advice || (advice = advice_on_separator(layout, value)) ||
+  if (advice || (advice = advice_on_time(plan, &projection->columns[diagnostic->subject], value)) ||
+      (advice = advice_on_separator(layout, value)) ||
       (advice = advice_on_header(layout, diagnostic)))
     return advice;
   if (projection->fields[diagnostic->subject].column == WHOLE_RECORD &&
@@ -112,14 +138,8 @@ static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnost
   if (uses & USED_IN_COMPARING && !(uses & USED_IN_ARITHMETIC))
     return plan->command == COMMAND_RANK ? "mark the key :s for text, or :t for a time"
                                          : "mark the column :s to compare text";
-  if (seems_placeholder(value))
-    return formatted("if it means no value, use --na %s",
-                     shell_quoted(formatted("%.*s", (int)value.size, value.bytes)));
-  return NULL;
+  return advice_on_placeholder(value);
 }
-
-static const char ADVICE_ON_ZONE[] =
-    "mark the column :t, write the name into --time-format, and give --time-zone";
 
 /* Why a value that is marked as a time is none. */
 static const char *time_trouble(const Plan *plan, Span value) {
@@ -136,6 +156,17 @@ static const char *time_trouble(const Plan *plan, Span value) {
                      status == TIME_VALID ? "a format says how times are spelt, and this one needs "
                                             "none; for months, use bin(COLUMN, 1mo)"
                                           : NULL);
+}
+
+/* The same in an operand that holds times by its first value. */
+static const char *unmarked_time_trouble(const Plan *plan, Span value) {
+  TimeStatus status = time_read(NULL, NULL, value).status;
+  if (status == TIME_ZONE_NAME || status == TIME_VALID)
+    return time_trouble(plan, value);
+  return with_advice(formatted("%s is not a time, as the values before it are", quoted_span(value)),
+                     status == TIME_AMBIGUOUS
+                         ? "for such dates, mark the column :t and give --time-format"
+                         : advice_on_placeholder(value));
 }
 
 static const char *doubt_trouble(const Plan *plan, Span value) {
@@ -157,6 +188,7 @@ static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic)
       type_is_numeric(column_storage(projection_of(plan, diagnostic), diagnostic->subject))
           ? "the value"
           : quoted_span(diagnostic->value);
+  const Census *census = projection_of(plan, diagnostic)->columns[diagnostic->subject].census;
   switch (diagnostic->kind) {
   case FAULT_NO_SUCH_FIELD: {
     Span content = content_of(diagnostic);
@@ -174,10 +206,16 @@ static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic)
     return formatted("%s is not an integer that fits 64 bits", value);
   case FAULT_AMBIGUOUS_KEY:
     return doubt_trouble(plan, diagnostic->value);
+  case FAULT_SECOND_SIGN:
+  case FAULT_AMBIGUOUS_WORD:
+    return census_trouble(census, diagnostic->kind, value);
+  case FAULT_TIME_TOO_FINE:
+    return formatted("%s has more decimals of a second than can be computed with", value);
   case FAULT_NOT_A_SIZE:
     return formatted("%s is not a size, such as 512, 900K or 1.5 GB", value);
   default:
-    return time_trouble(plan, diagnostic->value);
+    return census_has_times(census) ? unmarked_time_trouble(plan, diagnostic->value)
+                                    : time_trouble(plan, diagnostic->value);
   }
 }
 

@@ -4,18 +4,21 @@
 #include "exec/device.h"
 #include "exec/output.h"
 #include "exec/stats.h"
+#include "exec/survey.h"
 
 static StateHead own_head(const Plan *plan, const Shards *shards, uint64_t rows) {
-  return (StateHead){shards->recipe, rows, *inputs_layout(plan->input.inputs)};
+  return (StateHead){shards->recipe, rows, *inputs_layout(plan->input.inputs),
+                     .version = shards->version};
 }
 
 FrameWriter *state_begin_output(const Plan *plan, const Shards *shards, uint64_t rows) {
   StateHead head = own_head(plan, shards, rows);
+  head.censuses = survey_for_state(plan);
   return state_begin(output_writer(), &head);
 }
 
 StateReader state_reader(const Plan *plan, const Shards *shards, StateFiles *files) {
-  return (StateReader){.files = files, .expected = own_head(plan, shards, 0)};
+  return (StateReader){.plan = plan, .files = files, .expected = own_head(plan, shards, 0)};
 }
 
 void state_refuse(const StateReader *reader) { frames_refuse(&reader->files->frames); }
@@ -50,6 +53,8 @@ bool state_read(StateReader *reader) {
       buffer_free(&reader->bytes), buffer_free(&reader->list);
       return false;
     }
+    if (!reader->in_state && !survey_add_state(reader->plan, &reader->files->head))
+      state_refuse(reader);
     reader->in_state = read_items(reader);
     reader->rows_before += reader->in_state ? 0 : reader->files->head.rows;
   } while (!reader->count);

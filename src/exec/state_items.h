@@ -9,6 +9,7 @@
 FrameWriter *state_begin_output(const Plan *plan, const Shards *shards, uint64_t rows);
 
 typedef struct {
+  const Plan *plan;
   StateFiles *files;
   StateHead expected;
   /* Whole items of one state, which may be changed in place. Only their sizes are checked. */

@@ -5,6 +5,7 @@
 #include "base/fatal.h"
 #include "exec/device.h"
 #include "exec/stats.h"
+#include "exec/survey.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -32,9 +33,12 @@ void stream_check(Stream *stream, const Batch *batch) {
 void stream_pause(Stream *stream) { stream->pausing = true; }
 
 static void number_rows(Stream *stream, Batch *batch) {
+  bool has_news = !stream->skips_survey && survey_finds_news(batch);
   sequencer_wait(&stream->counting, batch->piece.sequence);
   batch->first_row = stream->rows, batch->first_kept = stream->kept_rows;
   batch->diagnostic.line += batch->first_line = stream->next_line;
+  if (has_news)
+    survey_add_news(batch);
   stream->rows += batch->row_count, stream->kept_rows += batch->rows.count;
   stream->next_line += batch->lines, stream->bytes += batch->piece.size;
   if (stream->bytes >= stream->pause_at || (stream->awaits_gpu && gpu_if_ready()))

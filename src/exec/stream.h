@@ -8,8 +8,9 @@ typedef struct {
   const Plan *plan;
   BatchWork *work;
   void *job;
-  bool eager;  /* results are wanted as soon as their input has come */
-  bool is_raw; /* `work` gets whole batches without their columns */
+  bool skips_survey; /* other streams read beside it, so records come in no one order */
+  bool eager;        /* results are wanted as soon as their input has come */
+  bool is_raw;       /* `work` gets whole batches without their columns */
   /* An estimate of a core's seconds for a byte, for a job that can move to the GPU half-way; else
    * 0. The GPU is started once it looks like paying, and stream_run pauses when it is ready. */
   double cost;

@@ -46,6 +46,17 @@ Strings vector_strings(Vector *vector) {
   return vector->strings;
 }
 
+Vector *vector_as_times(Vector *vector, const TimeStyle *style) {
+  if (style && (!vector->as_times || vector->as_times->time_style != style)) {
+    Vector *times = vector->as_times = TAKE_ON_HOST(vector->worker, Vector, 1);
+    *times = vector_of_strings(vector->worker, vector->count, vector->input, vector_strings(vector),
+                               vector->storage, vector->is_ours);
+    times->is_checked = vector->is_checked, times->column = vector->column;
+    times->time_style = style;
+  }
+  return style ? vector->as_times : vector;
+}
+
 /* A decimal range is stretched to the units if it lies near them, where printing is quickest. */
 static LimbRange range_of(Tally tally, bool binary) {
   if (!tally.above)
@@ -65,8 +76,10 @@ const Number *vector_numbers(Vector *vector, NumberUse use) {
   Number *numbers = TAKE(worker, Number, vector->count);
   if (use == USE_ARITHMETIC && vector->is_checked)
     use = USE_CHECKED;
-  EACH(worker, ReadNumbers, vector->count, strings, vector->storage, vector_style(vector), use,
-       vector->column, numbers);
+  ReadNumbers reading = {strings, vector->storage, vector_style(vector),
+                         use,     vector->column,  numbers};
+  worker_each(worker, vector->time_style ? STEP_ReadTimes : STEP_ReadNumbers, &reading,
+              vector->count);
   if (use != USE_COMPARING) {
     LimbRange range = range_of(worker_tally(worker), type_is_float(vector->storage));
     if (!vector->exact.words)

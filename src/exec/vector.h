@@ -5,7 +5,7 @@
 
 /* It starts as strings, as exact numbers or as doubles. A value that is missing is an empty string,
  * a number without TRAIT_PRESENT, or NaN. */
-typedef struct {
+typedef struct Vector {
   Worker *worker;
   size_t count;
   const InputPlan *input;
@@ -19,6 +19,9 @@ typedef struct {
   const Number *numbers;
   ExactColumn exact;
   const double *doubles;
+
+  const TimeStyle *time_style; /* if set, the numbers are the seconds of the times in the strings */
+  struct Vector *as_times;
 } Vector;
 
 /* For strings that have been checked, as those of a group's state have. */
@@ -30,6 +33,9 @@ Vector vector_of_strings(Worker *worker, size_t count, const InputPlan *input, S
 Vector vector_of_exact(const Vector *like, ExactColumn exact);
 Vector vector_of_doubles(const Vector *like, const double *doubles);
 
+/* The same strings, read as times for their numbers. With a NULL style, the vector itself. */
+Vector *vector_as_times(Vector *vector, const TimeStyle *style);
+
 Strings vector_strings(Vector *vector);
 const Number *vector_numbers(Vector *vector, NumberUse use);
 ExactColumn vector_exact(Vector *vector);
@@ -38,7 +44,13 @@ const double *vector_doubles(Vector *vector);
 /* The device's copy of the input's style of numbers, or of the plain one. */
 const NumberStyle *number_style(Worker *worker, const InputPlan *input, bool is_ours);
 
+static inline const NumberStyle *time_style_on(Worker *worker, const TimeStyle *style) {
+  return worker_constant(worker, style, style->size);
+}
+
 static inline const NumberStyle *vector_style(const Vector *vector) {
+  if (vector->time_style)
+    return time_style_on(vector->worker, vector->time_style);
   return number_style(vector->worker, vector->input, vector->is_ours);
 }
 

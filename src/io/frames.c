@@ -6,7 +6,7 @@
 
 #define MAGIC "\211GFS\r\n\032\n"
 
-enum { MAGIC_SIZE = 8, VERSION_1 = 1, WORD = sizeof(uint32_t), SLICES = 8 };
+enum { MAGIC_SIZE = 8, WORD = sizeof(uint32_t), SLICES = 8 };
 
 static const uint32_t CRC_POLYNOMIAL = 0xedb88320;
 
@@ -40,15 +40,21 @@ static uint32_t crc_continue(uint32_t crc, const uint8_t *bytes, size_t size) {
   return ~crc;
 }
 
+/* From version 2 on, the checksums cover the version too. */
+static uint32_t first_checksum(uint32_t version) {
+  return version > 1 ? crc_continue(0, (const uint8_t *)&version, WORD) : 0;
+}
+
 static void write_out(FrameWriter *frames, const void *bytes, size_t size) {
   writer_put(frames->writer, writer_next(frames->writer), bytes, size, true);
 }
 
-FrameWriter *frames_begin(Writer *writer) {
+FrameWriter *frames_begin(Writer *writer, uint32_t version) {
   FrameWriter *frames = allocate(1, sizeof *frames);
   frames->writer = writer;
+  frames->frame.checksum = first_checksum(version);
   write_out(frames, MAGIC, MAGIC_SIZE);
-  write_out(frames, &(uint32_t){VERSION_1}, WORD);
+  write_out(frames, &version, WORD);
   return frames;
 }
 
@@ -117,10 +123,11 @@ bool frames_next(FrameReader *frames) {
     refuse(frames, "this is not state that --partial wrote");
   uint32_t version;
   read_exactly(frames, &version, WORD);
-  if (version != VERSION_1)
-    refuse(frames, formatted("the state is of version %u, and only version %d can be read", version,
-                             VERSION_1));
-  frames->frame.checksum = 0;
+  if (version < 1 || version > STATE_VERSION)
+    refuse(frames, formatted("the state is of version %u, and only versions 1 to %d can be read",
+                             version, STATE_VERSION));
+  frames->version = version;
+  frames->frame.checksum = first_checksum(version);
   read_frame(frames);
   return true;
 }

@@ -5,7 +5,7 @@
 #include "io/source.h"
 #include "io/writer.h"
 
-enum { FRAME_ROOM = 64 << 10 };
+enum { FRAME_ROOM = 64 << 10, STATE_VERSION = 2 /* the latest */ };
 
 typedef struct {
   uint32_t size, checksum;
@@ -17,7 +17,7 @@ typedef struct {
   Frame frame;
 } FrameWriter;
 
-FrameWriter *frames_begin(Writer *writer);
+FrameWriter *frames_begin(Writer *writer, uint32_t version);
 void frames_put(FrameWriter *frames, const void *bytes, size_t size);
 
 /* Frees the writer too. */
@@ -26,7 +26,7 @@ void frames_end(FrameWriter *frames);
 typedef struct {
   Source source;
   Frame frame;
-  uint32_t taken;
+  uint32_t version, taken;
 } FrameReader;
 
 /* Starts on the next container of the source. Gives false if the source has ended instead. */

@@ -101,10 +101,14 @@ static void transfer_head(Transfer way, StateHead *head) {
   transfer(way, &layout->column_count, sizeof layout->column_count);
   transfer_flag(way, &is_binary);
   (is_binary ? transfer_types : transfer_text)(way, layout);
+  if (head->version > 1) {
+    transfer(way, &layout->lone_point, 1);
+    transfer_span(way, &head->censuses);
+  }
 }
 
 FrameWriter *state_begin(Writer *writer, const StateHead *head) {
-  FrameWriter *frames = frames_begin(writer);
+  FrameWriter *frames = frames_begin(writer, head->version);
   StateHead copy = *head;
   transfer_head((Transfer){.to = frames}, &copy);
   return frames;
@@ -114,7 +118,7 @@ static bool is_sound(const StateHead *head) {
   const Layout *layout = &head->layout;
   uint64_t columns = layout->column_count, names = layout->names.width;
   return head->rows <= MAX_ROWS && layout->line_end.size <= 2 && layout->decimal &&
-         (layout->is_empty ? !head->rows : columns > 0) &&
+         layout->lone_point <= POINT_GROUPS && (layout->is_empty ? !head->rows : columns > 0) &&
          (!layout->has_header ||
           (names <= MAX_COLUMNS + 1 && names <= columns + 1 && columns <= names + 1));
 }
@@ -122,7 +126,8 @@ static bool is_sound(const StateHead *head) {
 static void read_head(StateFiles *states) {
   StateHead *head = &states->head;
   Layout *layout = &head->layout;
-  *head = (StateHead){.layout = {.source_name = states->frames.source.name, .decimal = '.'}};
+  *head = (StateHead){.layout = {.source_name = states->frames.source.name, .decimal = '.'},
+                      .version = states->frames.version};
   transfer_head((Transfer){.from = &states->frames}, head);
   if (layout->has_header)
     layout->names = values_split(&layout->dialect, layout->header);
@@ -200,6 +205,12 @@ static const char *difference(const StateHead *head, const Layout *expected) {
   return NULL;
 }
 
+static bool differs_by_version(const StateHead *older, const StateHead *newer) {
+  size_t size = strlen(older->recipe);
+  return older->version == 1 && strncmp(newer->recipe, older->recipe, size) == 0 &&
+         strcmp(newer->recipe + size, RECIPE_OF_VERSION_2) == 0;
+}
+
 bool states_next(StateFiles *states, const StateHead *expected) {
   if (!states->awaits_reading && !advance(states))
     return false;
@@ -210,6 +221,10 @@ bool states_next(StateFiles *states, const StateHead *expected) {
   if (trouble)
     fatal("%s: the shard differs from that of %s: %s", name,
           printable_name(expected->layout.source_name), trouble);
+  if (differs_by_version(head, expected) || differs_by_version(expected, head))
+    fatal("%s: the states are of versions 1 and 2, which read these values differently; make the "
+          "newer ones with --partial=1, or the older ones again",
+          name);
   if (strcmp(head->recipe, expected->recipe) != 0)
     fatal("%s: the state was made with other options: by %s, and not %s", name,
           printable_name(head->recipe), printable_name(expected->recipe));

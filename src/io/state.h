@@ -9,7 +9,12 @@ typedef struct {
   const char *recipe; /* the command and those options that decide what the items mean */
   uint64_t rows;
   Layout layout;
+  uint32_t version;
+  Span censuses; /* what was seen in its columns; see exec/survey.h */
 } StateHead;
+
+/* Ends the recipe of a job whose items would be others in version 1. */
+#define RECIPE_OF_VERSION_2 " --partial=2"
 
 /* Writes the head; the items go to the result. */
 FrameWriter *state_begin(Writer *writer, const StateHead *head);

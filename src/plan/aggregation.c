@@ -10,16 +10,18 @@ typedef struct {
   uint32_t *latest; /* for each column and then for none, 1 + its latest accumulator, or 0 */
 } Planner;
 
-static uint32_t add(Planner *planner, AccumulatorKind kind, uint32_t column, bool numeric) {
+static uint32_t add(Planner *planner, Accumulator wanted) {
   Aggregation *aggregation = planner->aggregation;
   Accumulator *all = aggregation->accumulators;
-  uint32_t *latest = &planner->latest[LESSER(column, aggregation->plan->input.columns.count)];
+  uint32_t *latest =
+      &planner->latest[LESSER(wanted.column, aggregation->plan->input.columns.count)];
   for (uint32_t i = *latest - 1; i != NONE; i = all[i].twin)
-    if (all[i].kind == kind && all[i].numeric == numeric)
+    if (all[i].kind == wanted.kind && accumulators_read_alike(&all[i], &wanted))
       return i;
-  if (kind == ACCUMULATOR_PRODUCT)
+  if (wanted.kind == ACCUMULATOR_PRODUCT)
     aggregation->ordered = aggregation->needs_host = true;
-  all[aggregation->count] = (Accumulator){kind, column, numeric, false, *latest - 1};
+  wanted.twin = *latest - 1;
+  all[aggregation->count] = wanted;
   return (*latest = ++aggregation->count) - 1;
 }
 
@@ -28,7 +30,8 @@ static bool takes_numbers(const Aggregation *aggregation, uint32_t index, GroupN
   const Aggregate *aggregate = &aggregation->aggregates[index];
   const OutputPlan *output = &aggregation->plan->output;
   Takes takes = aggregate->operation->takes;
-  if (takes == TAKES_NUMBER || (takes == TAKES_NUMBER_OR_TEXT && !aggregate->as_text))
+  if (takes == TAKES_NUMBER || aggregate->as_time ||
+      (takes == TAKES_NUMBER_OR_TEXT && !aggregate->as_text))
     return true;
   return aggregate->operation->gives == GIVES_OPERAND &&
          ((index == 0 && needs.compares_first) ||
@@ -42,11 +45,14 @@ static void add_for_aggregate(Planner *planner, Aggregate *aggregate, bool numer
   bool squares = finish == FINISH_VARIANCE || finish == FINISH_DEVIATION;
   if (kind == ACCUMULATOR_PRESENT && column == NONE)
     kind = ACCUMULATOR_ROWS;
-  aggregate->main = add(planner, kind, column, numeric);
+  aggregate->main = add(planner, (Accumulator){kind, column, numeric, aggregate->as_time,
+                                               .omits_words = aggregate->omits_words});
   planner->aggregation->accumulators[aggregate->main].gives_mode |= finish == FINISH_MODE;
-  aggregate->terms =
-      squares || finish == FINISH_MEAN ? add(planner, ACCUMULATOR_TERMS, column, true) : NONE;
-  aggregate->squares = squares ? add(planner, ACCUMULATOR_SQUARES, column, true) : NONE;
+  aggregate->terms = squares || finish == FINISH_MEAN
+                         ? add(planner, (Accumulator){ACCUMULATOR_TERMS, column, .numeric = true})
+                         : NONE;
+  aggregate->squares =
+      squares ? add(planner, (Accumulator){ACCUMULATOR_SQUARES, column, .numeric = true}) : NONE;
 }
 
 static bool key_is_spelling(const Aggregation *aggregation) {
@@ -59,12 +65,14 @@ static bool key_is_spelling(const Aggregation *aggregation) {
 
 static void add_for_keys(Planner *planner) {
   Aggregation *aggregation = planner->aggregation;
-  aggregation->first_row = add(planner, ACCUMULATOR_FIRST_ROW, NONE, false);
+  aggregation->first_row =
+      add(planner, (Accumulator){ACCUMULATOR_FIRST_ROW, NONE, .numeric = false});
   if (aggregation->key_is_spelling)
     return;
   aggregation->spellings = allocate(aggregation->key_count, sizeof *aggregation->spellings);
   for (uint32_t i = 0; i < aggregation->key_count; i++)
-    aggregation->spellings[i] = add(planner, ACCUMULATOR_SPELLING, aggregation->keys[i], false);
+    aggregation->spellings[i] =
+        add(planner, (Accumulator){ACCUMULATOR_SPELLING, aggregation->keys[i], .numeric = false});
 }
 
 static void add_for_aggregates(Planner *planner, GroupNeeds needs, bool collections) {
@@ -92,8 +100,20 @@ void aggregation_finish(Aggregation *aggregation, Aggregate *aggregates, uint32_
   for (uint32_t i = 0; i < aggregation->aggregate_count; i++)
     collects |= aggregation->aggregates[i].operation->accumulator >= ACCUMULATOR_SORTED;
   if (needs.counts_open_group && collects)
-    aggregation->row_count = add(&planner, ACCUMULATOR_ROWS, NONE, false);
+    aggregation->row_count = add(&planner, (Accumulator){ACCUMULATOR_ROWS, NONE, .numeric = false});
   aggregation->folded = aggregation->count;
   add_for_aggregates(&planner, needs, true);
   free(planner.latest);
+}
+
+const TimeStyle *accumulator_time_style(const Aggregation *aggregation,
+                                        const Accumulator *accumulator) {
+  const InputPlan *input = &aggregation->plan->input;
+  if (accumulator->as_time)
+    return input->times.marked_style;
+  if (!accumulator->numeric || accumulator->kind >= ACCUMULATOR_SORTED ||
+      !accumulator_is_pick(accumulator->kind))
+    return NULL;
+  const Column *column = &input->columns.columns[accumulator->column];
+  return census_has_times(column->census) ? input->times.style : NULL;
 }

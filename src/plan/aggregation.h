@@ -9,8 +9,10 @@
 /* One result of -a. */
 typedef struct {
   const Operation *operation;
-  uint32_t column; /* the operand, or NONE */
-  bool as_text;    /* the operand is marked `:s` */
+  uint32_t column;  /* the operand, or NONE */
+  bool as_text;     /* the operand is marked `:s` */
+  bool as_time;     /* or `:t` */
+  bool omits_words; /* it may be any text, in which a word such as NA is missing */
   /* pNN: the quantile is parameter / 10^parameter_scale, 0 to 1, with a scale up to 18; median is
    * 5 and 1. ntileN: the parameter is N. */
   uint64_t parameter;
@@ -20,8 +22,9 @@ typedef struct {
 
 typedef struct {
   AccumulatorKind kind;
-  uint32_t column; /* or NONE */
-  bool numeric;    /* its values must be numbers */
+  uint32_t column;           /* or NONE */
+  bool numeric;              /* its values must be numbers, or times */
+  bool as_time, omits_words; /* as in its Aggregate */
   bool gives_mode;
   uint32_t twin; /* an earlier accumulator of the same column, or NONE */
 } Accumulator;
@@ -63,6 +66,21 @@ void aggregation_finish(Aggregation *aggregation, Aggregate *aggregates, uint32_
 static inline uint32_t collection_count(const Aggregation *aggregation) {
   return aggregation->count - aggregation->folded;
 }
+
+/* Whether an accumulator of this kind takes a column of times as it takes one of numbers. */
+static inline bool accumulator_takes_times(AccumulatorKind kind) {
+  return kind == ACCUMULATOR_LEAST || kind == ACCUMULATOR_GREATEST || kind == ACCUMULATOR_PREVIOUS;
+}
+
+/* Whether two accumulators of one column read its values alike. */
+static inline bool accumulators_read_alike(const Accumulator *a, const Accumulator *b) {
+  return a->numeric == b->numeric && a->as_time == b->as_time && a->omits_words == b->omits_words;
+}
+
+/* The style of an accumulator's values if they are times; else NULL. Unless they are marked so,
+ * that is known from the column's first value on. */
+const TimeStyle *accumulator_time_style(const Aggregation *aggregation,
+                                        const Accumulator *accumulator);
 
 /* How the values of an accumulator are stored; text if it has none. */
 static inline Type accumulator_type(const Aggregation *aggregation, uint32_t accumulator) {

@@ -10,6 +10,7 @@
 typedef struct {
   bool partial;                /* write state in place of results */
   const char *recipe;          /* see StateHead */
+  uint32_t version;            /* of the state format, to be written */
   StateFiles *earlier, *later; /* the states of the shards before and after this one, or NULL */
 } Shards;
 

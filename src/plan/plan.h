@@ -6,7 +6,7 @@
 #include "io/inputs.h"
 #include "plan/operations.h"
 #include "plan/projection.h"
-#include "record/times/time_format.h"
+#include "record/times/time_operand.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } DeviceChoice;
 typedef enum { PROGRESS_NEVER, PROGRESS_AUTO, PROGRESS_ALWAYS } ProgressChoice;
@@ -26,6 +26,8 @@ typedef struct {
   const char *format;    /* --time-format, for what is marked `:t`; or NULL */
   const char *zone_name; /* --time-zone, or NULL */
   const Zone *zone;      /* in host memory; NULL for UTC */
+  /* Of operands that are times: those marked `:t`, and the others. */
+  const TimeStyle *marked_style, *style;
 } TimeOptions;
 
 /* One --where. It has columns of its own, so that a dropped record is read no further. */
@@ -40,6 +42,7 @@ typedef struct {
   uint32_t record_size; /* of binary input; else 0 */
   NumberStyle style;
   NumberStyle plain_style; /* of numbers that we spelt: no --na, no --thousands */
+  NumberStyle text_style;  /* of operands that may be any text, and are not marked `:s` */
   TimeOptions times;
   Span header;     /* without its line end; empty unless a row equal to it is an error */
   bool skips_bare; /* a row of bare separators is no row */

@@ -79,3 +79,17 @@ uint32_t projection_add_call(Projection *projection, const Function *function,
       projection, column,
       (Field){.column = COMPUTED, .type = column.type == VALUE_DOUBLE ? F64_TYPE : TEXT_TYPE});
 }
+
+uint32_t projection_find_field(const Projection *projection, uint32_t field) {
+  return projection->field_ids ? projection->field_ids[LESSER(field, MAX_COLUMNS)] - 1 : NONE;
+}
+
+void projection_watch(Projection *projection, uint32_t column, uint32_t classes) {
+  Census **census = &projection->columns[column].census;
+  if (column_is_computed(projection, column) ||
+      column_storage(projection, column).kind != TYPE_TEXT)
+    return;
+  if (!*census)
+    *census = allocate(1, sizeof **census);
+  (*census)->watched |= classes;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "plan/census.h"
 #include "plan/functions.h"
 #include "record/fields/rows.h"
 
@@ -20,6 +21,7 @@ typedef struct {
   Type widest;     /* which of u64, i64 and f64 holds its values and their sums in binary output */
   bool is_key;     /* an Ordering reads it */
   unsigned uses;
+  Census *census;   /* NULL unless classes of its values are watched */
   const char *name; /* for messages: "amount" in quotes, 3, or the expression as it was written */
 } Column;
 
@@ -42,6 +44,12 @@ uint32_t projection_add_number(Projection *projection, const char *number);
 
 uint32_t projection_add_call(Projection *projection, const Function *function,
                              const uint32_t *arguments, const char *name);
+
+/* The column of a field of the input, or NONE. */
+uint32_t projection_find_field(const Projection *projection, uint32_t field);
+
+/* Has classes of values watched in a column, if it is a field of text. */
+void projection_watch(Projection *projection, uint32_t column, uint32_t classes);
 
 static inline bool column_is_computed(const Projection *projection, uint32_t column) {
   return projection->fields[column].column == COMPUTED;

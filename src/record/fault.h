@@ -17,7 +17,10 @@ typedef enum {
   FAULT_NOT_AN_INTEGER,  /* `and`, `or` and `xor` take integers that fit 64 bits */
   FAULT_AMBIGUOUS_KEY,   /* such as 01/02/2024 or 1,234, in a key of no type */
   FAULT_NOT_A_TIME,
-  FAULT_NOT_A_SIZE, /* in a key marked `h` */
+  FAULT_TIME_TOO_FINE,  /* in an operand */
+  FAULT_SECOND_SIGN,    /* an amount in another currency than the first */
+  FAULT_AMBIGUOUS_WORD, /* NA and other text in one operand */
+  FAULT_NOT_A_SIZE,     /* in a key marked `h` */
   /* In a computed value. */
   FAULT_DIVISION_BY_ZERO,
   FAULT_UNDEFINED,       /* an operation gave NaN, as inf - inf does */

@@ -6,12 +6,15 @@
 #include "record/accumulators/serialized.h"
 #include "record/fields/locate.h"
 #include "record/fields/selection.h"
+#include "record/fields/survey.h"
 #include "record/keys/words.h"
 
 #define ALL_STEPS(X)                                                                               \
   X(Locate, locate)                                                                                \
   X(ListFlagged, list_flagged)                                                                     \
   X(ReadNumbers, read_number)                                                                      \
+  X(ReadTimes, read_time)                                                                          \
+  X(Survey, survey)                                                                                \
   X(Spread, spread)                                                                                \
   X(ExactOperation, exact_operate)                                                                 \
   X(RoundToDoubles, round_to_double)                                                               \

@@ -18,6 +18,7 @@ from values import (
     Trouble,
     Unspecified,
     is_infinite,
+    is_missing_word,
     nearest_double,
     square_root,
 )
@@ -104,6 +105,8 @@ class Task:
             number = self.operand.number(row)
             return None if number is None else Cell("", None, number)
         cell = row[self.operand.index]
+        if not self.as_text and is_missing_word(cell.text):
+            return None
         textual = self.as_text or self.operation in TEXT_OPERATIONS
         return None if (cell.text if textual else cell.number) is None else cell
 

@@ -18,7 +18,7 @@ from jobs import Rank, Reduce, Scan, Sort
 from model import Key, group_key
 from operations import BITWISE, COMPARISONS, Constant, Expression, Task
 from text_tables import add_bare_rows
-from values import Trouble, Unspecified
+from values import Trouble, Unspecified, is_missing_word
 
 ROW_COUNTS = (1, 2, 7, 33, 33, 60, 60, 130, 130, 257, 257, 257, 1025, 1025, 3000, 9000)
 LARGE = 50_000  # from here a job has few tasks, and no option that leaves rows or groups out
@@ -71,7 +71,9 @@ def random_tasks(rng, table, numeric, textual, precision):
     tasks = [Task("count")]
     tasks += [Task(operation, columns["x"]) for operation in numeric]
     tasks += [Task(operation, columns["y"]) for operation in rng.sample(numeric, 3) + textual[:2]]
-    tasks += [Task(operation, columns["word"]) for operation in textual]
+    words = (row[columns["word"].index].text for row in table.rows if row)
+    is_ambiguous = not table.is_binary and any(map(is_missing_word, words))
+    tasks += [Task(operation, columns["word"], as_text=is_ambiguous) for operation in textual]
     tasks += [Task(operation, columns["z"]) for operation in ("min", "max")]
     if chance(rng, 0.2) and not is_large(table):
         tasks += [Task(operation, columns["z"]) for operation in ("sum", "mean")]

@@ -50,6 +50,10 @@ def parse_number(text, mark="."):
     return number if number.as_tuple().exponent <= 0 else number.quantize(1)
 
 
+def is_missing_word(text):
+    return isinstance(text, str) and text.upper() in ("NA", "N/A", "NAN", "NULL", "\\N")
+
+
 def is_infinite(number):
     return isinstance(number, float) and math.isinf(number)
 

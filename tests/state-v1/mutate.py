@@ -16,21 +16,22 @@ LEAD = 12  # the magic number and the version
 CASES = 150
 
 
-def framed(content):
+def framed(lead, content):
     frame = struct.pack("<I", len(content)) + content
-    return frame + struct.pack("<I", zlib.crc32(frame))
+    covered = frame if lead[8] == 1 else lead[8:] + frame
+    return lead + frame + struct.pack("<I", zlib.crc32(covered))
 
 
 def main():
     state, command = Path(sys.argv[1]).read_bytes(), sys.argv[2:]
     content = state[LEAD + 4 : -4]
-    assert state[LEAD:] == framed(content)
+    assert state == framed(state[:LEAD], content)
     rng = random.Random(os.environ.get("GFILTERS_TEST_SEED") or "0")
     for _ in range(int(CASES * float(os.environ.get("GFILTERS_TEST_ROUNDS") or 1)) + 1):
         changed = bytearray(content)
         place = rng.randrange(len(changed))
         changed[place] = rng.choice((0, 1, 0x7F, 0xFF, changed[place] ^ 1 << rng.randrange(8)))
-        Path("mutant").write_bytes(state[:LEAD] + framed(changed))
+        Path("mutant").write_bytes(framed(state[:LEAD], changed))
         done = subprocess.run([*command, "mutant"], capture_output=True, timeout=60, check=False)
         if done.returncode not in (0, 2):
             sys.exit(f"byte {place} as {changed[place]}: exit {done.returncode}: {done.stderr!r}")

@@ -17,6 +17,13 @@ RECORD_HOT uint64_t matches_portable(const uint8_t *block, uint8_t byte) {
   return mask;
 }
 
+/* Whether a block may hold $, %, or the first byte of another sign: 0xc2 or 0xe2. Without vectors,
+ * looking costs more than the survey that it would spare. */
+RECORD_HOT bool signs_portable(const uint8_t *block) {
+  (void)block;
+  return true;
+}
+
 /* Appends `base` plus the place of each bit, and may write up to BLOCK entries more. */
 RECORD_HOT uint32_t *list_portable(uint32_t *list, uint64_t mask, uint32_t base) {
   uint32_t *end = list + __builtin_popcountll(mask);
@@ -43,6 +50,23 @@ FOR_AVX2 static inline uint64_t matches_avx2(const uint8_t *block, uint8_t byte)
   __m256i high = _mm256_loadu_si256((const __m256i *)block + 1);
   return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) |
          (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) << 32;
+}
+
+FOR_AVX2 static inline bool signs_avx2(const uint8_t *block) {
+  __m256i found = _mm256_setzero_si256();
+  for (int half = 0; half < 2; half++) {
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)block + half);
+    found |= _mm256_cmpeq_epi8(bytes | _mm256_set1_epi8(1), _mm256_set1_epi8('%')) |
+             _mm256_cmpeq_epi8(bytes | _mm256_set1_epi8(32), _mm256_set1_epi8((char)0xe2));
+  }
+  return !_mm256_testz_si256(found, found);
+}
+
+FOR_AVX512 static inline bool signs_avx512(const uint8_t *block) {
+  __m512i bytes = _mm512_loadu_si512(block);
+  return !_kortestz_mask64_u8(
+      _mm512_cmpeq_epi8_mask(bytes | _mm512_set1_epi8(1), _mm512_set1_epi8('%')),
+      _mm512_cmpeq_epi8_mask(bytes | _mm512_set1_epi8(32), _mm512_set1_epi8((char)0xe2)));
 }
 
 FOR_AVX512 static inline uint64_t matches_avx512(const uint8_t *block, uint8_t byte) {
@@ -113,14 +137,16 @@ RECORD_HOT bool quoted_by_parity(uint64_t quotes, uint64_t bounds, uint64_t spac
 }
 
 typedef uint64_t Matches(const uint8_t *block, uint8_t byte);
+typedef bool Signs(const uint8_t *block);
 typedef uint32_t *List(uint32_t *list, uint64_t mask, uint32_t base);
 typedef uint64_t Extract(uint64_t mask, uint64_t chosen);
 
 RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes, size_t size,
                                       bool quoted, uint32_t *offsets, uint32_t *ends,
-                                      Matches *matches, List *list, Extract *extract) {
+                                      Matches *matches, Signs *signs, List *list,
+                                      Extract *extract) {
   const Dialect dialect = *given;
-  Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX, false};
+  Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX, false, true};
   Quoting quoting = {CSV_START, UINT32_MAX};
   for (size_t at = 0; at < size; at += BLOCK) {
     const uint8_t *block = bytes + at;
@@ -128,6 +154,7 @@ RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes
     uint64_t line_ends = matches(block, dialect.terminator);
     uint64_t separators = ends ? matches(block, dialect.separator) : 0;
     marks.may_have_spaces |= ends && matches(block, ' ');
+    marks.lacks_signs &= !signs(block);
     uint64_t returns = quoted || dialect.ends_at_cr ? matches(block, '\r') : 0;
     uint64_t paired_returns = returns ? returns & matches(block + 1, '\n') : 0;
     if (dialect.ends_at_cr)
@@ -153,15 +180,16 @@ RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes
   return marks;
 }
 
-#define DEFINE_FINDER(name, target, matches, list, extract)                                        \
+#define DEFINE_FINDER(name, target, matches, signs, list, extract)                                 \
   target static Boundaries name(const Dialect *dialect, const uint8_t *bytes, size_t size,         \
                                 bool quoted, uint32_t *offsets, uint32_t *ends) {                  \
-    return find_boundaries(dialect, bytes, size, quoted, offsets, ends, matches, list, extract);   \
+    return find_boundaries(dialect, bytes, size, quoted, offsets, ends, matches, signs, list,      \
+                           extract);                                                               \
   }
-DEFINE_FINDER(find_portable, , matches_portable, list_portable, extract_portable)
+DEFINE_FINDER(find_portable, , matches_portable, signs_portable, list_portable, extract_portable)
 #ifdef __x86_64__
-DEFINE_FINDER(find_avx2, FOR_AVX2, matches_avx2, list_portable, extract_portable)
-DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, list_avx512, extract_avx512)
+DEFINE_FINDER(find_avx2, FOR_AVX2, matches_avx2, signs_avx2, list_portable, extract_portable)
+DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, signs_avx512, list_avx512, extract_avx512)
 #endif
 
 /* Room for the most entries that there can be. Only the pages that are written take memory. */

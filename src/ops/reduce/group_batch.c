@@ -9,7 +9,7 @@ static Collect plan_collecting(const Lifted *lifted, const Accumulator *accumula
   return (Collect){.order = (CollectOrder)(accumulator->kind - ACCUMULATOR_SORTED),
                    .values = vector_strings(vector),
                    .type = vector->storage,
-                   .style = vector_style(vector),
+                   .style = accumulator_style(lifted->worker, lifted->aggregation, accumulator),
                    .numbers = compared_numbers(lifted, accumulator),
                    .rows = lifted->rows};
 }

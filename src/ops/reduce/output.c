@@ -112,7 +112,8 @@ OrderGroups plan_group_order(const ReducePlan *plan, const FinalStates *states) 
     Result score = aggregate_as_text(states, 0);
     job.scores = spell_result(worker, states->snapshot.count, &score, input->style.decimal).spans;
     job.score_style = score.kind == RESULT_STRINGS && first->operation->gives == GIVES_OPERAND
-                          ? column_style(worker, input, first->column)
+                          ? accumulator_style(worker, &plan->aggregation,
+                                              &plan->aggregation.accumulators[first->main])
                           : number_style(worker, input, true);
   }
   return job;

@@ -6,14 +6,15 @@
 typedef struct {
   Source source;
   uint64_t sequence, first_line, first_kept;
+  size_t kept; /* the rows before any bad record, which the stream may alone have seen */
   bool quoted;
 } PieceNote;
 
 static void store_piece(Batch *batch, void *context) {
   StoredInput *input = context;
   const Piece *piece = &batch->piece;
-  PieceNote note = {*batch->source, piece->sequence, batch->first_line, batch->first_kept,
-                    piece->quoted};
+  PieceNote note = {*batch->source,    piece->sequence,   batch->first_line,
+                    batch->first_kept, batch->rows.count, piece->quoted};
   paged_put(input->pieces, batch->worker, batch->first_kept, batch->rows.count,
             (Bytes){(const uint8_t *)&note, sizeof note}, (Bytes){piece->bytes, piece->size + 1},
             true);
@@ -45,5 +46,7 @@ Batch input_load(const StoredInput *input, Worker *worker, size_t page, Source *
                  .first_kept = note.first_kept,
                  .first_line = note.first_line};
   batch_read(&batch);
+  if (note.kept < batch.rows.count)
+    batch.rows.count = note.kept, batch.diagnostic = (Diagnostic){0};
   return batch;
 }

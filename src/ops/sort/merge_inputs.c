@@ -49,6 +49,7 @@ static void merge_some(RowItems *made, size_t first, size_t count, Consumer *con
     Stream *stream = &inputs[i].stream;
     stream_open(stream, made->plan, append_items, &inputs[i]);
     stream->next_input = first + i, stream->end_input = first + i + 1;
+    stream->skips_survey = true;
     made->dialect = stream_source(stream)->dialect;
     inputs[i].made = *made;
     sources[i] = (MergeSource){read_input, &inputs[i], true};

@@ -200,8 +200,13 @@ typedef struct {
 
 RECORD_HOT void order_group(const OrderGroups *job, size_t i, Sink *sink, StepThread *thread) {
   size_t start = item_begin(sink);
-  if (job->scores)
-    number_key_put(sink, number_parse(job->score_style, job->scores[i]), job->scores[i], true);
+  if (job->scores) {
+    const NumberStyle *style = job->score_style;
+    Span score = job->scores[i];
+    number_key_put(sink,
+                   style->is_of_times ? time_as_number(style, score) : number_parse(style, score),
+                   score, true);
+  }
   if (job->ordering)
     put_row_key(sink, job->ordering, &job->keys, i, thread);
   put_word(sink, swap_bytes(~job->first_rows[i * job->first_row_stride]), 8);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/accumulators/text.h"
-#include "record/numbers/exact_column.h"
+#include "record/times/time_operand.h"
 
 typedef enum {
   /* Word by word. */
@@ -47,12 +47,14 @@ RECORD_FN int number_sign(Number number) {
   return number.negative ? -size : size;
 }
 
-/* Compares spellings as numbers, or without a style as bytes. */
+/* Compares spellings as numbers or times, or without a style as bytes. */
 RECORD_COLD int compare_spellings(const NumberStyle *style, Text a_text, Text b_text) {
   Text padded[2 + PADDING / sizeof(Text)] = {a_text, b_text};
   Span a = text_span(&padded[0]), b = text_span(&padded[1]);
   if (!style)
     return span_compare(a, b);
+  if (style->is_of_times)
+    return time_compare(time_in_style(style, a).time, time_in_style(style, b).time);
   Number x = number_parse_any(style, a), y = number_parse_any(style, b);
   int sign = number_sign(x);
   if (sign != number_sign(y) || sign % 2 == 0)

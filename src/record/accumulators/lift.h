@@ -5,7 +5,7 @@
 
 RECORD_HOT bool value_is_missing(const NumberStyle *style, Type type, Span value) {
   if (type.kind == TYPE_TEXT)
-    return text_is_missing(style, value);
+    return text_is_missing(style, value) || (style->omits_words && is_missing_word(value));
   return type_is_float(type) && binary_is_missing(type, load_prefix(value.bytes, type.size));
 }
 

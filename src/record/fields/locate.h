@@ -11,6 +11,7 @@ typedef struct {
   size_t records, lines;
   uint32_t damage; /* the offset of the first text after a closing quote, or UINT32_MAX */
   bool may_have_spaces;
+  bool lacks_signs; /* no currency or percent sign is among the bytes; a back end need not look */
 } Boundaries;
 
 typedef struct {

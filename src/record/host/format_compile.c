@@ -133,8 +133,8 @@ static void add_name(TimeFormat *format, TimePart part, int value, nl_item item)
     return;
   for (size_t at = 0; spelling[at]; at++)
     name.spelling[at] = (char)ascii_upper((uint8_t)spelling[at]);
-  Scanner scanner = {span_of((const uint8_t *)name.spelling, strlen(spelling)), 0};
-  if (take_format_name(&scanner, format, part) != value || !all_taken(&scanner))
+  TextCursor cursor = {span_of((const uint8_t *)name.spelling, strlen(spelling)), 0};
+  if (take_format_name(&cursor, format, part) != value || !all_taken(&cursor))
     format->names[format->name_count++] = name;
 }
 

@@ -158,9 +158,17 @@ RECORD_FN bool typed_value_put(Sink *sink, const Ordering *ordering, const Key *
   return is_read;
 }
 
+/* In version 1, `g` and `h` read what they could, as on lines. */
 RECORD_HOT bool key_has_type(const Key *key) {
-  return key->kind == KEY_NUMBER || key->kind == KEY_GENERAL || key->kind == KEY_HUMAN ||
-         key->kind == KEY_TIME;
+  return key->kind == KEY_NUMBER || key->kind == KEY_TIME ||
+         ((key->kind == KEY_GENERAL || key->kind == KEY_HUMAN) && !key->as_version_1);
+}
+
+/* In version 1, amounts and times were text to a key of no type. */
+RECORD_FN bool was_text_in_version_1(const NumberStyle *style, Span value) {
+  Amount amount = amount_of(value);
+  return amount.digits.size + (value.bytes[0] == '-' || value.bytes[0] == '+') != value.size ||
+         number_parse(style, value).kind > NUMBER_INFINITE;
 }
 
 /* A value that is not empty or an --na token, under any key of a table. */
@@ -178,8 +186,11 @@ RECORD_COLD ValueNote any_value_key_put(Sink *sink, const Ordering *ordering, co
     put_byte(sink, HEAD_MISSING);
     return note;
   }
+  size_t start = sink->size;
   bool is_text = key->kind != KEY_UNTYPED ||
                  !untyped_value_put(sink, ordering, key, style, value, &note.fault);
+  if (key->as_version_1 && !is_text && was_text_in_version_1(style, value))
+    is_text = true, sink->size = start;
   if (is_text) {
     put_byte(sink, HEAD_TEXT);
     common_key_put(sink, ordering, key, style, value);
@@ -201,7 +212,8 @@ RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const K
   TimeReading reading = no_time(TIME_VALID);
   if (tries_number(key, style, value)) {
     bool is_read;
-    if (value.size >= 10 && value.bytes[4] == '-' && key->kind == KEY_UNTYPED) {
+    if (value.size >= 10 && value.bytes[4] == '-' && key->kind == KEY_UNTYPED &&
+        !key->as_version_1) {
       is_read = iso_time_read(ordering_zone(ordering), value, &reading.time);
       untyped_time_put(sink, reading, value, key->descending);
     } else {

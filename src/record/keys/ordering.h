@@ -38,6 +38,7 @@ typedef struct {
   uint32_t field;         /* tables and binary */
   KeyPosition start, end; /* lines */
   bool is_computed;       /* its column is, and so is not subject to --na or --thousands */
+  bool as_version_1;      /* encoded as that version of the state format has it */
   bool descending;
   bool folds;       /* lower case counts as upper */
   bool collates;    /* text follows the locale */

@@ -22,6 +22,8 @@ typedef enum {
 typedef struct {
   uint8_t decimal;        /* the decimal mark */
   uint8_t lone_point;     /* a LonePoint */
+  bool omits_words;       /* as a text operand, a word such as NA is missing */
+  bool is_of_times;       /* this is the start of a TimeStyle */
   uint8_t thousands_size; /* 0 without --thousands */
   uint8_t thousands[4];   /* one character, such as a no-break space in UTF-8 */
   /* The --na tokens, each a length and its bytes, up to a length of 0. */

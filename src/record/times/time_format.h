@@ -57,26 +57,26 @@ typedef struct {
 } TimeFormat;
 
 /* The value of the longest of the locale's names for a part, or of an English one; else -1. */
-RECORD_FN int32_t take_format_name(Scanner *scanner, const TimeFormat *format, uint32_t part) {
-  Scanner start = *scanner;
+RECORD_FN int32_t take_format_name(TextCursor *cursor, const TimeFormat *format, uint32_t part) {
+  TextCursor start = *cursor;
   int32_t value;
   if (part == PART_HALF_OF_DAY) {
-    value = take_letters(scanner, "AM") ? 0 : take_letters(scanner, "PM") ? 1 : -1;
+    value = take_letters(cursor, "AM") ? 0 : take_letters(cursor, "PM") ? 1 : -1;
   } else {
     int32_t before = part == PART_MONTH ? 0 : LAST_MONTH_NAME;
-    int32_t name = take_name(scanner, before + 1, before ? LAST_NAME : LAST_MONTH_NAME);
+    int32_t name = take_name(cursor, before + 1, before ? LAST_NAME : LAST_MONTH_NAME);
     value = name ? name - before : -1;
   }
   for (const FormatName *name = format->names; name < format->names + format->name_count; name++) {
-    Scanner ahead = start;
-    if (name->part == part && take_letters(&ahead, name->spelling) && ahead.at >= scanner->at)
-      *scanner = ahead, value = name->value;
+    TextCursor ahead = start;
+    if (name->part == part && take_letters(&ahead, name->spelling) && ahead.at >= cursor->at)
+      *cursor = ahead, value = name->value;
   }
   return value;
 }
 
 typedef struct {
-  Scanner scanner;
+  TextCursor cursor;
   TimeReading reading;
   uint32_t seen;
   int32_t parts[PART_COUNT];
@@ -84,8 +84,8 @@ typedef struct {
 } FormattedTime;
 
 RECORD_FN bool take_epoch(FormattedTime *time) {
-  time->is_before_1970 = take_byte(&time->scanner, '-');
-  Numeral high = take_digits(&time->scanner, 9), low = take_digits(&time->scanner, 9);
+  time->is_before_1970 = take_byte(&time->cursor, '-');
+  Numeral high = take_digits(&time->cursor, 9), low = take_digits(&time->cursor, 9);
   time->reading.time.seconds = high.value * (int64_t)POWERS_OF_TEN[low.size] + low.value;
   return high.size;
 }
@@ -99,32 +99,32 @@ RECORD_FN bool set_part(FormattedTime *time, uint32_t part, int32_t value) {
 }
 
 RECORD_FN bool take_format_step(FormattedTime *time, const TimeFormat *format, FormatStep step) {
-  Scanner *scanner = &time->scanner;
+  TextCursor *cursor = &time->cursor;
   if (step.action == READ_BYTE)
-    return take_byte(scanner, step.subject);
-  take_spaces(scanner);
+    return take_byte(cursor, step.subject);
+  take_spaces(cursor);
   if (step.action == READ_SPACES)
     return true;
   if (step.action == READ_DIGITS) {
     /* As strptime, stops before a digit that could only make the number too large. */
     Numeral run = {0, 0};
-    for (; run.size < step.width && run.value * 10 <= step.most && is_digit(byte_ahead(scanner, 0));
+    for (; run.size < step.width && run.value * 10 <= step.most && is_digit(byte_ahead(cursor, 0));
          run.size++)
-      run.value = run.value * 10 + take_digits(scanner, 1).value;
+      run.value = run.value * 10 + take_digits(cursor, 1).value;
     bool is_sunday = step.subject == PART_WEEKDAY && run.value == 0;
     return run.size && run.value >= step.least && run.value <= step.most &&
            set_part(time, step.subject, is_sunday ? 7 : run.value);
   }
   if (step.action == READ_NAME) {
-    int32_t value = take_format_name(scanner, format, step.subject);
+    int32_t value = take_format_name(cursor, format, step.subject);
     return value >= 0 && set_part(time, step.subject, value);
   }
   if (step.subject == PART_FRACTION)
-    return take_fraction(scanner, &time->reading);
+    return take_fraction(cursor, &time->reading);
   if (step.subject == PART_EPOCH)
     return take_epoch(time);
-  int32_t offset = take_offset(scanner);
-  if (offset == NO_OFFSET && take_zone_name(scanner))
+  int32_t offset = take_offset(cursor);
+  if (offset == NO_OFFSET && take_zone_name(cursor))
     time->reading.status = TIME_ZONE_NAME;
   return offset != NO_OFFSET && set_part(time, PART_OFFSET, offset);
 }
@@ -207,7 +207,7 @@ RECORD_COLD TimeReading time_read_formatted(const TimeFormat *format, const Zone
   for (const FormatStep *step = format->steps; step->action != READ_END; step++)
     if (!take_format_step(&time, format, *step))
       return no_time(time.reading.status == TIME_ZONE_NAME ? TIME_ZONE_NAME : TIME_INVALID);
-  if (!all_taken(&time.scanner))
+  if (!all_taken(&time.cursor))
     return no_time(TIME_INVALID);
   if (format->parts & PART(EPOCH))
     return time_of_epoch(&time);

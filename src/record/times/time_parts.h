@@ -1,5 +1,5 @@
 /* The parts that a time is spelt in: numbers, English names, fractions and offsets. Each `take`
- * moves the scanner past its part, or leaves it alone and says that there is none. */
+ * moves the cursor past its part, or leaves it alone and says that there is none. */
 #pragma once
 
 #include "record/times/zone.h"
@@ -29,35 +29,35 @@ RECORD_HOT TimeReading no_time(TimeStatus status) {
 typedef struct {
   Span text;
   uint32_t at;
-} Scanner;
+} TextCursor;
 
 /* The byte so far ahead, or 0 past the end. */
-RECORD_HOT uint8_t byte_ahead(const Scanner *scanner, uint32_t ahead) {
-  return scanner->at + ahead < scanner->text.size ? scanner->text.bytes[scanner->at + ahead] : 0;
+RECORD_HOT uint8_t byte_ahead(const TextCursor *cursor, uint32_t ahead) {
+  return cursor->at + ahead < cursor->text.size ? cursor->text.bytes[cursor->at + ahead] : 0;
 }
 
-RECORD_HOT bool all_taken(const Scanner *scanner) { return scanner->at == scanner->text.size; }
+RECORD_HOT bool all_taken(const TextCursor *cursor) { return cursor->at == cursor->text.size; }
 
-RECORD_HOT bool take_byte(Scanner *scanner, uint8_t byte) {
-  bool found = byte_ahead(scanner, 0) == byte;
-  scanner->at += found;
+RECORD_HOT bool take_byte(TextCursor *cursor, uint8_t byte) {
+  bool found = byte_ahead(cursor, 0) == byte;
+  cursor->at += found;
   return found;
 }
 
-RECORD_FN bool take_spaces(Scanner *scanner) {
-  uint32_t start = scanner->at;
-  while (byte_ahead(scanner, 0) == ' ' || byte_ahead(scanner, 0) == '\t')
-    scanner->at++;
-  return scanner->at != start;
+RECORD_FN bool take_spaces(TextCursor *cursor) {
+  uint32_t start = cursor->at;
+  while (byte_ahead(cursor, 0) == ' ' || byte_ahead(cursor, 0) == '\t')
+    cursor->at++;
+  return cursor->at != start;
 }
 
 /* A word in either case, which is given in upper case and is not empty. */
-RECORD_FN bool take_letters(Scanner *scanner, const char *word) {
+RECORD_FN bool take_letters(TextCursor *cursor, const char *word) {
   uint32_t size = 0;
   for (; word[size]; size++)
-    if (ascii_upper(byte_ahead(scanner, size)) != (uint8_t)word[size])
+    if (ascii_upper(byte_ahead(cursor, size)) != (uint8_t)word[size])
       return false;
-  scanner->at += size;
+  cursor->at += size;
   return true;
 }
 
@@ -67,20 +67,19 @@ typedef struct {
 } Numeral;
 
 /* Up to `most` digits, at most nine. */
-RECORD_FN Numeral take_digits(Scanner *scanner, uint32_t most) {
+RECORD_FN Numeral take_digits(TextCursor *cursor, uint32_t most) {
   Numeral run = {0, 0};
-  for (; run.size < most && is_digit(byte_ahead(scanner, 0)); run.size++)
-    run.value = run.value * 10 + (scanner->text.bytes[scanner->at++] - '0');
+  for (; run.size < most && is_digit(byte_ahead(cursor, 0)); run.size++)
+    run.value = run.value * 10 + (cursor->text.bytes[cursor->at++] - '0');
   return run;
 }
 
 /* Exactly two digits, or -1. */
-RECORD_HOT int32_t take_pair(Scanner *scanner) {
-  if (!is_digit(byte_ahead(scanner, 0)) || !is_digit(byte_ahead(scanner, 1)))
+RECORD_HOT int32_t take_pair(TextCursor *cursor) {
+  if (!is_digit(byte_ahead(cursor, 0)) || !is_digit(byte_ahead(cursor, 1)))
     return -1;
-  scanner->at += 2;
-  return 10 * scanner->text.bytes[scanner->at - 2] + scanner->text.bytes[scanner->at - 1] -
-         11 * '0';
+  cursor->at += 2;
+  return 10 * cursor->text.bytes[cursor->at - 2] + cursor->text.bytes[cursor->at - 1] - 11 * '0';
 }
 
 /* The months are names 1 to 12, and the days of the week follow. */
@@ -105,21 +104,21 @@ RECORD_HOT int32_t name_beginning(const uint8_t *bytes) {
 }
 
 /* A name in full, as three letters, or Sept. Gives 0 unless it is from `first` to `last`. */
-RECORD_FN int32_t take_name(Scanner *scanner, int32_t first, int32_t last) {
-  int32_t name = byte_ahead(scanner, 2) ? name_beginning(scanner->text.bytes + scanner->at) : 0;
+RECORD_FN int32_t take_name(TextCursor *cursor, int32_t first, int32_t last) {
+  int32_t name = byte_ahead(cursor, 2) ? name_beginning(cursor->text.bytes + cursor->at) : 0;
   if (name < first || name > last)
     return 0;
-  if (!take_letters(scanner, ENGLISH_NAMES[name]) && !take_letters(scanner, "SEPT"))
-    scanner->at += 3;
+  if (!take_letters(cursor, ENGLISH_NAMES[name]) && !take_letters(cursor, "SEPT"))
+    cursor->at += 3;
   return name;
 }
 
 /* The digits after a decimal mark, into the nanoseconds. */
-RECORD_FN bool take_fraction(Scanner *scanner, TimeReading *reading) {
-  uint32_t start = scanner->at;
-  Numeral run = take_digits(scanner, 9);
+RECORD_FN bool take_fraction(TextCursor *cursor, TimeReading *reading) {
+  uint32_t start = cursor->at;
+  Numeral run = take_digits(cursor, 9);
   reading->time.nanos = (uint32_t)run.value * (uint32_t)POWERS_OF_TEN[9 - run.size];
-  for (; is_digit(byte_ahead(scanner, 0)); scanner->at++)
+  for (; is_digit(byte_ahead(cursor, 0)); cursor->at++)
     reading->long_fraction = start;
   return run.size;
 }
@@ -127,8 +126,8 @@ RECORD_FN bool take_fraction(Scanner *scanner, TimeReading *reading) {
 enum { NO_OFFSET = INT32_MIN };
 
 /* +01, +0100, +01:00 or +01:00:00, in seconds; else NO_OFFSET. */
-RECORD_FN int32_t take_signed_offset(Scanner *scanner) {
-  Scanner ahead = *scanner;
+RECORD_FN int32_t take_signed_offset(TextCursor *cursor) {
+  TextCursor ahead = *cursor;
   bool is_west = take_byte(&ahead, '-');
   int32_t hours = is_west || take_byte(&ahead, '+') ? take_pair(&ahead) : -1;
   bool has_colon = take_byte(&ahead, ':');
@@ -136,27 +135,27 @@ RECORD_FN int32_t take_signed_offset(Scanner *scanner) {
   int32_t seconds = has_colon && take_byte(&ahead, ':') ? take_pair(&ahead) : 0;
   if ((uint32_t)hours > 23 || (uint32_t)minutes > 59 || (uint32_t)seconds > 59)
     return NO_OFFSET;
-  *scanner = ahead;
+  *cursor = ahead;
   return (is_west ? -1 : 1) * (hours * HOUR + minutes * MINUTE + seconds);
 }
 
 /* That, or Z, UTC or GMT, the last two perhaps with an offset after them. */
-RECORD_FN int32_t take_offset(Scanner *scanner) {
-  if (!is_letter(byte_ahead(scanner, 1)) && take_letters(scanner, "Z"))
+RECORD_FN int32_t take_offset(TextCursor *cursor) {
+  if (!is_letter(byte_ahead(cursor, 1)) && take_letters(cursor, "Z"))
     return 0;
-  bool is_named = take_letters(scanner, "UTC") || take_letters(scanner, "GMT");
-  int32_t offset = take_signed_offset(scanner);
+  bool is_named = take_letters(cursor, "UTC") || take_letters(cursor, "GMT");
+  int32_t offset = take_signed_offset(cursor);
   return offset == NO_OFFSET && is_named ? 0 : offset;
 }
 
 /* Three to five capitals that end in T, as the names of zones do, or MSK. */
-RECORD_FN bool take_zone_name(Scanner *scanner) {
+RECORD_FN bool take_zone_name(TextCursor *cursor) {
   uint32_t size = 0;
-  while ((uint8_t)(byte_ahead(scanner, size) - 'A') < 26)
+  while ((uint8_t)(byte_ahead(cursor, size) - 'A') < 26)
     size++;
-  if (size < 3 || size > 5 || byte_ahead(scanner, size - 1) != 'T')
-    return take_letters(scanner, "MSK");
-  scanner->at += size;
+  if (size < 3 || size > 5 || byte_ahead(cursor, size - 1) != 'T')
+    return take_letters(cursor, "MSK");
+  cursor->at += size;
   return true;
 }
 

@@ -19,18 +19,18 @@ RECORD_HOT int32_t byte_at(uint64_t word, int at) { return (uint8_t)(word >> 8 *
 
 /* What follows the seconds of an ISO time: a fraction of up to nine digits, and Z or an offset. */
 RECORD_HOT bool iso_tail_read(Span text, uint32_t *nanos, int32_t *offset) {
-  Scanner scanner = {text, 19};
-  if (take_byte(&scanner, '.')) {
-    Numeral run = take_digits(&scanner, 9);
+  TextCursor cursor = {text, 19};
+  if (take_byte(&cursor, '.')) {
+    Numeral run = take_digits(&cursor, 9);
     *nanos = (uint32_t)run.value * (uint32_t)POWERS_OF_TEN[9 - run.size];
     if (!run.size)
       return false;
   }
-  if (take_byte(&scanner, 'Z'))
+  if (take_byte(&cursor, 'Z'))
     *offset = 0;
-  else if (!all_taken(&scanner))
-    *offset = take_signed_offset(&scanner);
-  return all_taken(&scanner);
+  else if (!all_taken(&cursor))
+    *offset = take_signed_offset(&cursor);
+  return all_taken(&cursor);
 }
 
 /* A quicker way to the same time for 2024-01-31, and for that with 09:30, or with 09:30:15 and its
