@@ -40,10 +40,10 @@ Oslo,2,0.30,0.15,0.199\nLima,2,7,7,7\nRome,1,,,\n' \
             greduce-by-key -a min,max:v -a min,max:day:s
 }
 
-@test "NA is missing only where a number is required" {
+@test "NA is a value only to an operand marked :s that may be text" {
     printf 'id,v\n1,NA\n2,\n3,5\n4,NA\n5,?\n' |
         prints 'count,v_count,v_nunique,v_mode,v_last,v_list,v_mean\n5,3,2,NA,NA,"NA,5,NA",5\n' \
-            greduce-by-key --na '?' -a count -a count,nunique,mode,last,list,mean:v
+            greduce-by-key --na '?' -a count -a count,nunique,mode,last,list:v:s -a mean:v
 }
 
 @test "keys are bytes after unquoting, unless :n or -f says otherwise" {

@@ -25,6 +25,8 @@ tokenizer numbers times npy keys requests: %: tests/fuzz/%.o
 keys requests: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
 src/cmd/%.o: CFLAGS += -Dmain=$(subst -,_,$(basename $(@F)))_main -Wno-return-type
 src/base/buffer.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
+# This table outlasts a run.
+src/record/host/case_table.o: CFLAGS += -Dallocate=calloc
 
 %.o: %.c
 	@mkdir -p $(@D)

@@ -11,7 +11,7 @@ from fractions import Fraction
 from time import strptime
 
 from operations import Column, Running, aggregate
-from values import UPPER_CASE, Extreme, show_number
+from values import Extreme, folded, show_number
 
 TIME_FORMAT = "%d/%m/%Y %H:%M"
 MISSING = 1 << 62  # the code of a missing key; bare rows come after it
@@ -45,7 +45,7 @@ class Key:
             return 0, cell.number
         if cell.number is not None and "s" not in modifiers:
             return 0, (cell.number, text if self.by_spelling else "")
-        return 1, text.translate(UPPER_CASE) if "f" in modifiers else text
+        return 1, folded(text) if "f" in modifiers else text
 
     def codes(self, rows):
         """For each row a small integer that orders as its key does; MISSING for none."""

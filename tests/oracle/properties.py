@@ -134,7 +134,10 @@ def random_reduce(rng, table):
             for column in table.columns.values()
             if all(row[column.index].text is not None for row in table.rows if row)
         ]
-        job.tasks += [Task("nunique", rng.choice(never_missing)), Task("offset")]
+        job.tasks += [
+            Task("nunique", rng.choice(never_missing), as_text=not table.is_binary),
+            Task("offset"),
+        ]
     can_top = job.groups and not job.runs and job.precision is None and not is_large(table)
     if can_top and chance(rng, 0.25):
         job.top = rng.choice((1, 3, 50))

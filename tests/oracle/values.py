@@ -16,7 +16,6 @@ decimal.setcontext(
 
 EXACT_DIGITS = 38
 NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-UPPER_CASE = {code: code - 32 for code in range(ord("a"), ord("z") + 1)}
 
 
 class Trouble(Exception):
@@ -48,6 +47,13 @@ def parse_number(text, mark="."):
         return None
     number = Decimal(text)
     return number if number.as_tuple().exponent <= 0 else number.quantize(1)
+
+
+def folded(text):
+    """The UTF-8 characters that have one upper-case form, in that."""
+    characters = text.encode("latin-1").decode(errors="surrogateescape")
+    upper = (c.upper() if len(c.upper()) == 1 else c for c in characters)
+    return "".join(upper).encode(errors="surrogateescape").decode("latin-1")
 
 
 def is_missing_word(text):
