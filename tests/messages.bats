@@ -47,13 +47,17 @@ all_say() {
         greduce-by-key -a max:v
     says 'v\nabc\n' 'in:2: column "v": "abc" is not a number; mark the key :s for text, or :t for a time' \
         grank -k v
+    says 'v\n5 USD\n' \
+        'in:2: column "v": "5 USD" is not a number; marked :s it would compare as text, in which 9 comes after 10' \
+        greduce-by-key -a max:v
+    says '1\nyes\n' 'in:2: "yes" is not a number' gscan
     says 'a;1\n' "in:1: \"a;1\" is not a number; for a table, use --csv or -t ';'" gscan
     says 'a 1\n' 'in:1: "a 1" is not a number; choose a column, as in -a sum:2' gscan
 }
 
 @test "a key that would sort wrongly as text names the cures" {
     says 'v\n31/01/2024\n' 'in:2: column "v": "31/01/2024" looks like a date; mark the key :t and give --time-format, or :s if it is none' gsort -k v
-    says 'v\n"1.234,50"\n' 'in:2: column "v": "1.234,50" looks like a number; use --decimal , --thousands ., or mark the key :s if it is none' gsort -k v
+    says 'v\n"1.234,50"\n' 'in:2: column "v": "1.234,50" looks like a number; mark the key :s if it is none, or use --decimal , --thousands .' gsort -k v
     says 'v\n01/02/2024\n' 'in:2: column "v": "01/02/2024" may mean several dates; give --time-format' gsort -k v:t
     says 'v\nsoon\n' 'in:2: column "v": "soon" is not a time in the format "%d/%m"' gsort -k v:t --time-format %d/%m
 }

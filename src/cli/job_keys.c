@@ -42,7 +42,8 @@ static const Ordering *note_uses(Job *job, const Ordering *ordering, const KeyOp
   for (const Key *key = ordering->keys; key < ordering->keys + ordering->key_count; key++) {
     if (key->kind == KEY_NUMBER)
       job_use(job, key->field, options->numeric ? USED_IN_COMPARING : USED_OTHERWISE);
-    if (key->kind == KEY_UNTYPED || key->kind == KEY_NUMBER || key->kind == KEY_GENERAL)
+    if (key->kind == KEY_NUMBER ||
+        ((key->kind == KEY_UNTYPED || key->kind == KEY_GENERAL) && !key->as_version_1))
       projection_watch(&job->plan.input.columns, key->field, CLASS_SIGNS);
     job->marks_time |= key->kind == KEY_TIME;
     job->reads_anew |= options->is_in_state && key_differs_by_version(key);

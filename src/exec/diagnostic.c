@@ -88,6 +88,10 @@ static const Projection *projection_of(const Plan *plan, const Diagnostic *diagn
 
 static bool seems_placeholder(Span value) {
   enum { LONGEST = 12 };
+  for (const char *const *answer = (const char *const[]){"YES", "NO", "Y", "N", "T", "F", NULL};
+       *answer; answer++)
+    if (spells_word(value, *answer))
+      return false;
   for (uint32_t at = 0; at < value.size; at++)
     if (value.bytes[at] < ' ')
       return false;
@@ -135,7 +139,10 @@ static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnost
                                          : "choose a column, as in -a sum:2";
   if (plan->output.binary && !uses)
     return "binary output holds text only as --out-type bN";
-  if (uses & USED_IN_COMPARING && !(uses & USED_IN_ARITHMETIC))
+  bool could_be_text = uses & USED_IN_COMPARING && !(uses & USED_IN_ARITHMETIC);
+  if (could_be_text && digit_run_size(amount_of(value).digits, 0))
+    return "marked :s it would compare as text, in which 9 comes after 10";
+  if (could_be_text)
     return plan->command == COMMAND_RANK ? "mark the key :s for text, or :t for a time"
                                          : "mark the column :s to compare text";
   return advice_on_placeholder(value);
@@ -178,7 +185,7 @@ static const char *doubt_trouble(const Plan *plan, Span value) {
                      "is none",
                      quoted_span(value));
   const char *advice = advice_on_marks(&plan->input.style, value);
-  return formatted("%s looks like a number; %s, or mark the key :s if it is none",
+  return formatted("%s looks like a number; mark the key :s if it is none, or %s",
                    quoted_span(value), advice ? advice : "use --decimal or --thousands");
 }
 
