@@ -25,6 +25,18 @@ ties() {
     prints "v\tcount\n$2\t$(($# - 1))\n" greduce-by-key --tsv -G "${words[@]}" in
 }
 
+# in_any_schedule MESSAGE COMMAND...: on the file `in`, the message is the same however the rows are
+# dealt out, and so is what is written before it.
+in_any_schedule() {
+    local batch first
+    refuses "$1" "${@:2}" in
+    first=$output$stderr
+    for batch in 1 90; do
+        GFILTERS_BATCH=$batch refuses "$1" "${@:2}" --parallel=3 in
+        assert_equal "$output$stderr" "$first"
+    done
+}
+
 @test "amounts order and add as numbers" {
     ascends '' '($40.00)' '$-9' '−7' '5-' '$9' '15 $' '$120' '$1,234.50' '1,234,567' "2'000'000"
     ascends :n '(5%)' 9% '15 %' 120%
@@ -153,18 +165,6 @@ ties() {
 
 @test "random words fold as Python's do" {
     oracle spellings folding 6
-}
-
-# in_any_schedule MESSAGE COMMAND...: on the file `in`, the message is the same however the rows are
-# dealt out, and so is what is written before it.
-in_any_schedule() {
-    local batch first
-    refuses "$1" "${@:2}" in
-    first=$output$stderr
-    for batch in 1 90; do
-        GFILTERS_BATCH=$batch refuses "$1" "${@:2}" --parallel=3 in
-        assert_equal "$output$stderr" "$first"
-    done
 }
 
 @test "two signs in one column are an error, at the first value with the second" {
