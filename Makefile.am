@@ -62,12 +62,20 @@ record = \
   src/record/accumulators/serialized.h \
   src/record/accumulators/text.h \
   src/record/fault.h \
+  src/record/fields/cells.h \
   src/record/fields/csv.h \
   src/record/fields/locate.h \
   src/record/fields/rows.h \
   src/record/fields/selection.h \
   src/record/fields/survey.h \
   src/record/fields/types.h \
+  src/record/functions/compare.h \
+  src/record/functions/division.h \
+  src/record/functions/integers.h \
+  src/record/functions/logarithm.h \
+  src/record/functions/texts.h \
+  src/record/functions/times.h \
+  src/record/functions/truth.h \
   src/record/host/case_table.c \
   src/record/host/case_table.h \
   src/record/host/collation.c \
@@ -104,8 +112,8 @@ record = \
   src/record/numbers/exact_column.h \
   src/record/numbers/limbs.h \
   src/record/numbers/number.h \
-  src/record/numbers/operators.h \
   src/record/numbers/powers.h \
+  src/record/operators.h \
   src/record/printing/print.h \
   src/record/printing/shortest.h \
   src/record/printing/sink.h \
@@ -193,11 +201,15 @@ plan = \
   src/plan/operators.h \
   src/plan/plan.h \
   src/plan/projection.c \
-  src/plan/projection.h
+  src/plan/projection.h \
+  src/plan/typing.c \
+  src/plan/typing.h
 
 exec = \
   src/exec/batch.c \
   src/exec/batch.h \
+  src/exec/call.c \
+  src/exec/call.h \
   src/exec/device.c \
   src/exec/device.h \
   src/exec/diagnostic.c \
@@ -208,10 +220,14 @@ exec = \
   src/exec/executor.h \
   src/exec/output.c \
   src/exec/output.h \
+  src/exec/output_stage.c \
+  src/exec/output_stage.h \
   src/exec/printing.c \
   src/exec/printing.h \
   src/exec/progress.c \
   src/exec/progress.h \
+  src/exec/spelling.c \
+  src/exec/spelling.h \
   src/exec/state_items.c \
   src/exec/state_items.h \
   src/exec/stats.c \
@@ -314,6 +330,8 @@ ops = \
   src/ops/sort/words.h
 
 cli = \
+  src/cli/binding.c \
+  src/cli/binding.h \
   src/cli/columns.c \
   src/cli/columns.h \
   src/cli/expression.c \
@@ -336,6 +354,8 @@ cli = \
   src/cli/job_output.h \
   src/cli/job_shards.c \
   src/cli/job_shards.h \
+  src/cli/job_stage.c \
+  src/cli/job_stage.h \
   src/cli/keys.c \
   src/cli/keys.h \
   src/cli/modifiers.c \

@@ -6,6 +6,7 @@
 /* What a kernel needs to make its threads. Its threads stride over the records. */
 struct Grid {
   Tally *d_tally;
+  FaultRules rules;
   uint32_t *d_scratch;
   size_t scratch_words;
   unsigned blocks;
@@ -18,12 +19,14 @@ inline Grid grid_for(Worker *worker, size_t count) {
   if (words)
     blocks = LESSER(blocks, MAX_SCRATCH_WORDS / BLOCK / words + 1);
   device->has_run = true;
-  return Grid{device->d_tally, words ? take<uint32_t>(worker, blocks * BLOCK * words) : nullptr,
-              words, static_cast<unsigned>(blocks)};
+  return Grid{device->d_tally, worker->rules,
+              words ? take<uint32_t>(worker, blocks * BLOCK * words) : nullptr, words,
+              static_cast<unsigned>(blocks)};
 }
 
 __device__ inline StepThread step_thread_of(const Grid &grid) {
-  return StepThread{Tally{}, grid.d_scratch + thread_index() * grid.scratch_words, nullptr};
+  return StepThread{Tally{}, grid.rules, grid.d_scratch + thread_index() * grid.scratch_words,
+                    nullptr};
 }
 
 /* Most threads find what others have, so each looks before it takes the cost of an atomic. */

@@ -11,7 +11,7 @@ const NumberStyle *accumulator_style(Worker *worker, const Aggregation *aggregat
     return time_style_on(worker, times);
   if (accumulator->omits_words)
     return worker_constant(worker, &input->text_style, sizeof input->text_style);
-  return number_style(worker, input, column_is_computed(&input->columns, accumulator->column));
+  return number_style(worker, input, input->columns.columns[accumulator->column].is_ours);
 }
 
 Vector *accumulator_vector(const Aggregation *aggregation, const Accumulator *accumulator,

@@ -37,9 +37,9 @@ static Result exact_result(const Making *making, ExactForm form, ExactColumn col
 }
 
 static Vector vector_of_spans(const Making *making, const Span *spans) {
-  return vector_of_strings(
-      making->worker, making->count, making->input, strings_of(spans), making->operand_type,
-      column_is_computed(&making->input->columns, making->accumulator->column));
+  return vector_of_strings(making->worker, making->count, making->input, strings_of(spans),
+                           making->operand_type,
+                           making->input->columns.columns[making->accumulator->column].is_ours);
 }
 
 /* Values that are absent are empty strings, or if `filled` an integer 0. */

@@ -12,6 +12,7 @@ typedef struct Worker {
   unsigned threads;     /* that a call on the CPU may use */
   Arena scratch;        /* for the engine and the back end, until the engine clears it */
   size_t scratch_words; /* that a thread of the next step needs */
+  FaultRules rules;     /* for the steps from now on */
   void *device;         /* the back end's own */
   /* The rest is for the callers; see backend/worker.h. */
   Arena host_scratch;    /* cleared with the scratch */

@@ -126,6 +126,14 @@ void worker_download(Worker *worker, void *host, const void *from, size_t size) 
   worker->backend->wait(worker);
 }
 
+Span worker_string_at(Worker *worker, const Strings *strings, size_t i) {
+  Span span;
+  if (!strings->spans)
+    return string_at(strings, i);
+  worker_download(worker, &span, &strings->spans[i], sizeof span);
+  return span;
+}
+
 Span worker_fetch(Worker *worker, Span span) {
   uint8_t *copy = allocate(span.size, 1);
   worker_download(worker, copy, span.bytes, span.size);

@@ -71,6 +71,9 @@ void *worker_enlarge(Worker *worker, void *memory, size_t size, size_t used, siz
 /* Waits until the bytes are in host memory. */
 void worker_download(Worker *worker, void *host, const void *from, size_t size);
 
+/* One of some strings, where it lies on the device. */
+Span worker_string_at(Worker *worker, const Strings *strings, size_t i);
+
 /* A padded copy in host memory, for the caller to free. */
 Span worker_fetch(Worker *worker, Span span);
 

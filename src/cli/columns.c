@@ -28,8 +28,11 @@ const char *column_item_end(const char *text, const char *stops, const char *opt
   return text + strcspn(text, stops);
 }
 
-/* Reads `N`, `N-M` or `N-`. What could be no column, such as 20240131 or 2023-24, is a name. */
+/* Reads `N`, `N-M`, `N-` or `$NF`. What could be no column, such as 20240131 or 2023-24, is a name.
+ */
 static bool parse_range(const char *text, ColumnRef *column, const char *option) {
+  if (strcmp(text, "$NF") == 0)
+    return column->first = column->last = LAST_FIELD, true;
   if (!is_digit((uint8_t)*text))
     return false;
   char *end;

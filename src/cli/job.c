@@ -34,39 +34,56 @@ static bool has_other_reading(const ColumnRef *column) {
   return column->spelling && (*column->modifiers || column->first != column->last);
 }
 
-/* A header that lacks the column's name will do if it has `or_else`. */
 static void want(InputOptions *input, const ColumnRef *column, const char *or_else) {
-  if (!column->name) {
+  if (!column->name && column->first != LAST_FIELD) {
     uint32_t highest = column->last == LAST_COLUMN ? column->first : column->last;
     input->columns_by_number = GREATER(input->columns_by_number, highest + 1);
-    return;
+  } else if (column->name) {
+    input->names = reallocate(input->names, input->name_count + 1, sizeof *input->names);
+    input->names[input->name_count++] = (WantedName){column->name, or_else};
   }
-  input->names = reallocate(input->names, input->name_count + 1, sizeof *input->names);
-  input->names[input->name_count++] = (WantedName){column->name, or_else};
 }
 
-/* Says whether there are any. */
-static bool want_terms(InputOptions *input, const Expression *expression, const char *or_else) {
-  bool has_columns = false;
-  for (const Term *term = expression->terms; term < expression->terms + expression->count; term++)
-    if (term_is_column(term))
-      want(input, &term->column, or_else), has_columns = true;
+/* Beside a column that goes by its number, a name in double quotes does not imply a header. */
+bool job_want_terms(Job *job, const Expression *expression, const char *or_else,
+                    NameTest *is_other) {
+  const Term *terms = expression->terms, *end = terms + expression->count;
+  bool has_columns = false, has_numbers = job->input.header == HEADER_ABSENT;
+  for (const Term *term = terms; term < end; term++)
+    has_numbers |= term->kind == TERM_COLUMN && !term->column.name;
+  for (const Term *term = terms; term < end; term++) {
+    if (term->kind != TERM_COLUMN || (term->may_be_text && has_numbers) ||
+        (is_other && term->column.name && is_other(job, term->column.name)))
+      continue;
+    want(&job->input, &term->column, or_else ? or_else : term->longer_name), has_columns = true;
+  }
   return has_columns;
 }
 
-void job_mention(Job *job, const Operand *operand) {
+bool job_want(Job *job, const Operand *operand, NameTest *is_other) {
   const ColumnRef *column = &operand->column;
-  if (operand->expression.count && !operand->expression.trouble) {
-    job->mentions_column |= want_terms(&job->input, &operand->expression, column->name);
-    return;
-  }
-  want(&job->input, column, has_other_reading(column) ? column->spelling : NULL);
-  job->mentions_column = true;
+  if (operand->expression.count && !operand->expression.trouble)
+    return job_want_terms(job, &operand->expression, column->name, is_other);
+  if (is_other && column->name && is_other(job, column->name))
+    return false;
+  const char *dash = column->name ? strchr(column->name, '-') : NULL;
+  want(&job->input, column,
+       has_other_reading(column) ? column->spelling
+       : dash                    ? formatted("%.*s", (int)(dash - column->name), column->name)
+                                 : NULL);
+  return true;
+}
+
+void job_mention(Job *job, const Operand *operand) {
+  job->mentions_column |= job_want(job, operand, NULL);
 }
 
 void job_add_condition(Job *job, const char *text) {
   Expression condition = expression_parse(text, "--where");
-  want_terms(&job->input, &condition, NULL);
+  if (condition.trouble)
+    fatal("%s", condition.trouble);
+  job_want_terms(job, &condition, NULL, NULL);
+  job->needs_fields = true;
   buffer_append(&job->conditions, &condition, sizeof condition);
 }
 
@@ -76,7 +93,7 @@ static uint32_t add_field(const Job *job, Projection *projection, uint32_t field
   const Layout *layout = job->layout;
   return projection_add_field(
       projection, layout->binary_fields ? layout->binary_fields[field] : (Field){.column = field},
-      layout_column_name(layout, field == WHOLE_RECORD ? 0 : field));
+      field == LAST_FIELD ? "$NF" : layout_column_name(layout, field == WHOLE_RECORD ? 0 : field));
 }
 
 uint32_t job_column_at(Job *job, uint32_t field) {
@@ -97,6 +114,8 @@ static const char *listed_names(const Values *names) {
 
 static const char *advice_on_name(const Job *job, const char *name) {
   const Layout *layout = job->layout;
+  if (!layout->names.count)
+    return "the input has no header; use -H if it has";
   if (layout->better_header_line)
     return formatted("the header seems to be on line %" PRIu64 ": use --skip %" PRIu64,
                      layout->better_header_line, layout->better_header_line - 1);
@@ -132,17 +151,36 @@ static bool find_by_name(const Layout *layout, const char *name, ColumnRef *colu
   return match.count;
 }
 
-/* The range of fields that an item stands for, and the modifiers that are no part of a name. */
-static ColumnRef find_fields(const Job *job, const ColumnRef *column) {
+/* Makes `column` the range that a name such as id1-id6 stands for, if it is one. */
+static bool find_by_names(const Layout *layout, const char *name, ColumnRef *column) {
+  for (const char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
+    ColumnRef first, last;
+    if (!find_by_name(layout, formatted("%.*s", (int)(dash - name), name), &first) ||
+        !find_by_name(layout, dash + 1, &last))
+      continue;
+    if (first.first > last.last)
+      reject_column(layout, formatted("the range %s runs backward", quoted_string(name)));
+    column->first = first.first, column->last = last.last;
+    return true;
+  }
+  return false;
+}
+
+ColumnRef job_find_fields(const Job *job, const ColumnRef *column) {
   const Layout *layout = job->layout;
   uint32_t count = job_field_count(job);
   ColumnRef found = *column;
   found.name = NULL;
   if (has_other_reading(column) && find_by_name(layout, column->spelling, &found))
     found.modifiers = "";
-  else if (column->name && !find_by_name(layout, column->name, &found) && !layout->is_empty)
+  else if (column->name && !find_by_name(layout, column->name, &found) &&
+           !find_by_names(layout, column->name, &found) && !layout->is_empty)
     reject_column(layout, formatted("no column is named %s; %s", quoted_string(column->name),
                                     advice_on_name(job, column->name)));
+  if (found.first == LAST_FIELD && !layout->dialect.width)
+    return found;
+  if (found.first == LAST_FIELD)
+    found.first = found.last = count - 1;
   if (found.last == LAST_COLUMN)
     found.last = GREATER(found.first, count - 1);
 
@@ -159,57 +197,64 @@ static _Noreturn void reject_range(const char *spelling) {
   fatal("%s is a range, where one column is needed", quoted_string(spelling));
 }
 
-static uint32_t add_column_term(const Job *job, Projection *projection, const Term *term,
-                                const char *option) {
-  ColumnRef found = find_fields(job, &term->column);
+Span job_field_name(const Job *job, uint32_t field) {
+  const Values *names = &job->layout->names;
+  return field < names->count ? names->at[field] : span_of_string("");
+}
+
+/* A word that names nothing is most often text that lacks its quotes. */
+static uint32_t find_field_term(const Term *term, Typing *typing, void *context) {
+  const Job *job = context;
+  const Layout *layout = job->layout;
+  const char *name = term->column.name;
+  if (job_takes_as_text(job, term))
+    return typing_text(typing, term->constant, term->spelling);
+  if (name && is_digit((uint8_t)*name) && !name_match(&layout->names, name).count &&
+      !layout->is_empty)
+    reject_column(
+        layout,
+        formatted(
+            "no column is named %s; a duration is a whole number of ms, s, m, h, d, w, mo, q or y",
+            quoted_string(name)));
+  if (name && !name_match(&layout->names, name).count && !name_nearest(&layout->names, name) &&
+      !layout->better_header_line && !layout->is_empty)
+    reject_column(layout, formatted("no column is named %s (text goes in single quotes); %s",
+                                    quoted_string(name), advice_on_name(job, name)));
+  ColumnRef found = job_find_fields(job, &term->column);
   if (found.first != found.last)
-    reject_range(term->column.spelling);
-  uint32_t id = add_field(job, projection, found.first);
-  Type type = column_storage(projection, id);
-  if (type.kind == TYPE_BYTES)
-    fatal("%s: an expression needs numbers, but column %s is %s", option,
-          projection->columns[id].name, type_name(type));
-  return id;
+    reject_range(term->spelling);
+  return add_field(job, typing->projection, found.first);
 }
 
-uint32_t job_add_expression(const Job *job, Projection *projection, const Expression *expression) {
-  if (expression->trouble)
-    fatal("%s", expression->trouble);
-  projection->input_is_binary = job->layout->binary_fields,
-  projection->decimal_mark = job->layout->decimal;
-  uint32_t *ids = allocate(expression->count, sizeof *ids), arguments[MAX_ARITY];
-  for (uint32_t k = 0; k < expression->count; k++) {
-    const Term *term = &expression->terms[k];
-    for (uint32_t i = 0; term->function && i < term->function->arity; i++)
-      arguments[i] = ids[term->arguments[i]];
-    ids[k] = term->function
-                 ? projection_add_call(projection, term->function, arguments, term->spelling)
-             : term->constant ? projection_add_number(projection, term->constant)
-                              : add_column_term(job, projection, term, expression->option);
-  }
-  return ids[expression->count - 1];
+uint32_t job_bind(Job *job, Projection *projection, const Expression *expression, uint32_t guard,
+                  bool as_condition, ColumnFinder *find) {
+  Typing typing = {projection, &job->plan.input, .option = expression->option};
+  Expression read = expression_with_names(expression, &job->layout->names);
+  uint32_t column = bind_expression(&read, &typing, guard, find ? find : find_field_term, job);
+  job->marks_time |= typing.reads_times;
+  return as_condition ? typing_truth(&typing, (Argument){column, guard}) : column;
 }
 
-static bool is_expression(const Job *job, const Operand *operand) {
+bool job_is_expression(const Job *job, const Operand *operand) {
   const Values *names = &job->layout->names;
   return operand->expression.count && !name_match(names, operand->column.name).count &&
          !name_match(names, operand->column.spelling).count;
 }
 
 void job_find_all(Job *job, const Operand *operand, Buffer *found) {
-  const Values *names = &job->layout->names;
   const char *spelling = operand->column.spelling;
-  if (is_expression(job, operand)) {
-    FoundColumn column = {job_add_expression(job, &job->plan.input.columns, &operand->expression),
-                          operand->modifiers, spelling,
-                          span_of_string(operand->alias ? operand->alias : operand->text), true};
+  if (job_is_expression(job, operand)) {
+    FoundColumn column = {
+        job_bind(job, &job->plan.input.columns, &operand->expression, NONE, false, NULL),
+        operand->modifiers, spelling,
+        span_of_string(operand->alias ? operand->alias : operand->text), true};
     buffer_append(found, &column, sizeof column);
     return;
   }
-  ColumnRef fields = find_fields(job, &operand->column);
+  ColumnRef fields = job_find_fields(job, &operand->column);
   for (uint32_t field = fields.first; field <= fields.last; field++) {
     FoundColumn column = {job_column_at(job, field), fields.modifiers, spelling,
-                          field < names->count ? names->at[field] : span_of_string(""), false};
+                          job_field_name(job, field), false};
     buffer_append(found, &column, sizeof column);
   }
 }

@@ -4,7 +4,19 @@
 #include "base/quote.h"
 #include "io/type_names.h"
 
+static void add_computed(Job *job, const char *text) {
+  Computed computed = {operand_parse(&text, "", "", "-a"), NONE,
+                       .requests_before = (uint32_t)BUFFER_COUNT(job->requests, Request)};
+  if (computed.operand.expression.trouble)
+    fatal("%s", computed.operand.expression.trouble);
+  buffer_append(&job->computed, &computed, sizeof computed);
+}
+
 void job_add_request(Job *job, const char *text) {
+  if (starts_expression(text)) {
+    add_computed(job, text);
+    return;
+  }
   Request request = request_parse(job->plan.command, text);
   for (const Method *method = request.methods; method < request.methods + request.method_count;
        method++)
@@ -85,6 +97,14 @@ static void add_on_column(Job *job, const Method *method, uint32_t column, const
       !column_is_computed(columns, column))
     reject_type(method->spelling, "integers", column_name, type);
   aggregate.as_text = takes == TAKES_NUMBER_OR_TEXT && (as_text || type.kind == TYPE_BYTES);
+  const Column *operand = &columns->columns[column];
+  if (operand->type == VALUE_TIME && takes == TAKES_NUMBER &&
+      !accumulator_takes_times(aggregate.operation->accumulator))
+    fatal("-a: %s needs numbers, but %s is a time, of which epoch() gives the seconds",
+          method->spelling, column_name);
+  if (operand->type == VALUE_TIME && operand->cut != CUT_YEAR && !as_text &&
+      accumulator_takes_times(aggregate.operation->accumulator))
+    modifiers = "t";
   aggregate.column = column;
   plan_reading(job, &aggregate, modifiers, method->spelling);
   append_aggregate(job, aggregate, name);
@@ -106,9 +126,8 @@ static void add_with_operand(Job *job, const Request *request, const Operand *op
   job_find_all(job, operand, &all);
   for (size_t k = 0; k < BUFFER_COUNT(all, FoundColumn); k++) {
     const FoundColumn *found = (FoundColumn *)all.bytes + k;
-    const char *stem = found->name.size
-                           ? (const char *)found->name.bytes
-                           : formatted("%u", job->plan.input.columns.fields[found->id].column + 1);
+    const char *stem = found->name.size ? (const char *)found->name.bytes
+                                        : job->plan.input.columns.columns[found->id].name;
     for (const Method *method = request->methods; method < request->methods + request->method_count;
          method++)
       add_on_column(job, method, found->id, found->modifiers,
@@ -132,8 +151,15 @@ static void rename_aggregates(Job *job, uint32_t first, const char *text) {
 }
 
 void job_set_aggregates(Job *job, const char *fallback) {
-  if (!job->requests.size)
-    job_add_request(job, fallback);
+  Command command = job->plan.command;
+  Computed *computed = job->computed.bytes, *end = computed + BUFFER_COUNT(job->computed, Computed);
+  if (!job->requests.size) {
+    job->hides_aggregate =
+        (computed && command != COMMAND_RANK) || (job->selection.size && command == COMMAND_SCAN);
+    job_add_request(job, job->hides_aggregate ? "count" : fallback);
+    for (Computed *each = computed; each < end; each++)
+      each->requests_before = 1;
+  }
   const Request *requests = job->requests.bytes;
   for (const Request *request = requests; request < requests + BUFFER_COUNT(job->requests, Request);
        request++) {
@@ -144,6 +170,9 @@ void job_set_aggregates(Job *job, const char *fallback) {
       add_with_operand(job, request, &request->operands[k]);
     if (request->names && !job->layout->is_empty)
       rename_aggregates(job, first, request->names);
+    for (Computed *each = computed; each < end; each++)
+      if (each->requests_before > request - requests)
+        each->aggregates_before = job->aggregate_count;
   }
 }
 

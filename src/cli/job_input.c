@@ -3,6 +3,7 @@
 
 #include "base/fatal.h"
 #include "cli/job_shards.h"
+#include "cli/job_stage.h"
 #include "cli/options.h"
 
 bool job_reads_gnu_lines(const Job *job) {
@@ -10,7 +11,7 @@ bool job_reads_gnu_lines(const Job *job) {
   input.separator = NO_SEPARATOR;
   return job->plan.command == COMMAND_SORT && !input_is_table(&input) && !input.types &&
          !input.npy && !job->group_list.size && !job->keys.size && !job->conditions.size &&
-         job->to == TO_SAME && !job->out_types;
+         !job->selection.size && job->to == TO_SAME && !job->out_types;
 }
 
 static void plan_filters(Job *job) {
@@ -20,8 +21,7 @@ static void plan_filters(Job *job) {
   for (uint32_t i = 0; i < input->filter_count; i++) {
     Filter *filter = &input->filters[i];
     filter->condition =
-        job_add_expression(job, &filter->columns, (Expression *)job->conditions.bytes + i);
-    filter->columns.columns[filter->condition].uses |= USED_IN_ARITHMETIC;
+        job_bind(job, &filter->columns, (Expression *)job->conditions.bytes + i, NONE, true, NULL);
   }
 }
 
@@ -51,7 +51,8 @@ static const TimeStyle *time_style(const InputPlan *input, const char *format) {
 void job_finish_input(Job *job) {
   InputPlan *input = &job->plan.input;
   if (input->times.format && !job->marks_time)
-    fatal("--time-format needs a key or an operand that is marked as a time, as in COLUMN:t");
+    fatal("--time-format needs a key or an operand that is marked as a time, as in COLUMN:t, or a "
+          "time in an expression");
   input->times.style = input->times.marked_style = time_style(input, NULL);
   if (input->times.format)
     input->times.marked_style = time_style(input, input->times.format);
@@ -69,9 +70,10 @@ void job_finish_input(Job *job) {
 void job_open(Job *job, char *const *files, size_t file_count) {
   InputPlan *plan = &job->plan.input;
   InputOptions *input = &job->input;
+  job_mention_stage(job);
   input->gnu_lines = job_reads_gnu_lines(job);
   input->one_value =
-      !job->mentions_column && !job->conditions.size && job->plan.command != COMMAND_SORT;
+      !job->mentions_column && !job->needs_fields && job->plan.command != COMMAND_SORT;
   options_finish(job);
   if (job->joins) {
     plan->inputs = inputs_start(&(InputOptions){.gnu_lines = true}, files, file_count);

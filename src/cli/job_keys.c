@@ -2,25 +2,70 @@
 #include "cli/job_keys.h"
 
 #include "base/quote.h"
+#include "io/names.h"
+
+/* One -k. */
+typedef struct {
+  const char *spelling;
+  Buffer list; /* of Operands */
+} KeyList;
+
+/* All of one -k, as a single key. */
+static Operand whole_key(const char *spelling) {
+  KeySpec spec = key_spec_parse(spelling);
+  Operand key = {.column = column_ref_parse(spec.column, strlen(spec.column), "", "-k")};
+  key.column.modifiers = spec.modifiers, key.column.spelling = spelling;
+  return key;
+}
+
+/* 3,3nr is GNU's way to say one column. */
+static bool is_key_list(const char *spelling) {
+  return starts_expression(spelling) ||
+         (*column_item_end(spelling, ",", "-k") &&
+          (!is_digit((uint8_t)*spelling) ||
+           spelling[strspn(spelling, "0123456789,." KEY_MODIFIER_LETTERS)]));
+}
 
 void job_add_key(Job *job, const char *spelling) {
-  Operand key = {0};
-  if (starts_expression(spelling)) {
-    key = operand_parse(&spelling, "", KEY_MODIFIER_LETTERS, "-k");
+  Buffer list = {0};
+  if (is_key_list(spelling)) {
+    operand_list_parse(&list, spelling, KEY_MODIFIER_LETTERS, "-k");
   } else {
-    KeySpec spec = key_spec_parse(spelling);
-    key.column = column_ref_parse(spec.column, strlen(spec.column), "", "-k");
-    key.column.modifiers = spec.modifiers, key.column.spelling = spelling;
+    Operand key = whole_key(spelling);
+    buffer_append(&list, &key, sizeof key);
   }
-  job_mention(job, &key);
-  buffer_append(&job->keys, &key, sizeof key);
+  size_t count = BUFFER_COUNT(list, Operand), wanted = job->input.name_count;
+  for (size_t k = 0; k < count; k++)
+    job_mention(job, (Operand *)list.bytes + k);
+  for (; count > 1 && wanted < job->input.name_count; wanted++)
+    if (!job->input.names[wanted].or_else)
+      job->input.names[wanted].or_else = key_spec_parse(spelling).column;
+  buffer_append(&job->keys, &(KeyList){spelling, list}, sizeof(KeyList));
+}
+
+/* Appends the FoundColumns of one -k. A name in the header may hold commas. */
+static void find_keys(Job *job, const KeyList *keys, Buffer *found) {
+  const Values *names = &job->layout->names;
+  size_t count = BUFFER_COUNT(keys->list, Operand);
+  if (count > 1 && *keys->spelling != '"' &&
+      (name_match(names, keys->spelling).count ||
+       name_match(names, key_spec_parse(keys->spelling).column).count)) {
+    Operand key = whole_key(keys->spelling);
+    job_find_all(job, &key, found);
+    return;
+  }
+  for (size_t k = 0; k < count; k++)
+    job_find_all(job, (Operand *)keys->list.bytes + k, found);
 }
 
 static ColumnKey key_of(Job *job, FoundColumn found) {
   Projection *columns = &job->plan.input.columns;
   columns->columns[found.id].is_key = true;
-  return (ColumnKey){found.id, column_storage(columns, found.id), found.modifiers, found.spelling,
-                     column_is_computed(columns, found.id)};
+  return (ColumnKey){
+      found.id, column_storage(columns, found.id), found.modifiers, found.spelling,
+      column_is_computed(columns, found.id)
+          ? memcpy(allocate(1, sizeof(Column)), &columns->columns[found.id], sizeof(Column))
+          : NULL};
 }
 
 /* The keys of -G, with room for `more`. */
@@ -60,10 +105,13 @@ static KeyOptions completed(const Job *job, const KeyOptions *options, bool is_i
 
 const Ordering *job_ordering(Job *job, const KeyOptions *options) {
   uint32_t implied = implied_key_count(job), count = job->group_count;
-  size_t given = BUFFER_COUNT(job->keys, Operand);
+  Buffer found = {0};
+  for (size_t k = 0; k < BUFFER_COUNT(job->keys, KeyList); k++)
+    find_keys(job, (KeyList *)job->keys.bytes + k, &found);
+  size_t given = BUFFER_COUNT(found, FoundColumn);
   ColumnKey *keys = group_keys(job, given + implied);
   for (size_t k = 0; k < given; k++)
-    keys[count++] = key_of(job, job_column(job, (Operand *)job->keys.bytes + k));
+    keys[count++] = key_of(job, ((FoundColumn *)found.bytes)[k]);
   for (uint32_t k = 0; k < implied; k++) {
     uint32_t id = implied > 1 ? job_column_at(job, k) : job_lone_column(job, "-k COL");
     keys[count++] = key_of(job, (FoundColumn){id, "", .spelling = formatted("%u", k + 1)});

@@ -3,6 +3,7 @@
 
 #include "base/quote.h"
 #include "cli/job_input.h"
+#include "cli/job_stage.h"
 #include "io/type_names.h"
 
 #include <csv.h>
@@ -32,11 +33,19 @@ static Type field_type(const Job *job, uint32_t column) {
   return job->layout->binary_fields ? job->layout->binary_fields[column].type : TEXT_TYPE;
 }
 
+static Type column_type(const Projection *columns, uint32_t id) {
+  const Column *column = &columns->columns[id];
+  return column_is_computed(columns, id) && column_is_number(column) ? column->widest
+                                                                     : column_storage(columns, id);
+}
+
 /* Likewise for a result; text stands for a value that may or may not be a number. */
 static Type result_type(const Projection *columns, const Aggregate *aggregate) {
   uint32_t id = aggregate->column;
   Type operand =
-      id == NONE || column_is_computed(columns, id) ? F64_TYPE : column_storage(columns, id);
+      id == NONE || (column_is_computed(columns, id) && column_is_number(&columns->columns[id]))
+          ? F64_TYPE
+          : column_storage(columns, id);
   Type widest = id == NONE ? F64_TYPE : columns->columns[id].widest;
   switch (aggregate->operation->gives) {
   case GIVES_COUNT:
@@ -58,10 +67,10 @@ static Type result_type(const Projection *columns, const Aggregate *aggregate) {
 }
 
 /* The type that a column is written as, given that of its values. `place` counts from 0 among all
- * `count` columns of a row, of which the results come last. */
-static Type written_type(const Job *job, Type own, uint32_t place, uint32_t count,
+ * `count` columns of a row, of which the `results` come last. */
+static Type written_type(const Job *job, Type own, uint32_t place, uint32_t count, uint32_t results,
                          const char *name) {
-  uint32_t given = job->out_type_count, results = job->aggregate_count;
+  uint32_t given = job->out_type_count;
   Type type = own.kind == TYPE_TEXT ? F64_TYPE : own;
   if (given == 1)
     type = job->out_types[0];
@@ -75,28 +84,27 @@ static Type written_type(const Job *job, Type own, uint32_t place, uint32_t coun
   return type;
 }
 
-/* Every column of a row. Those that are the record's have their fields for sources. */
-static OutputColumn *list_columns(const Job *job, Written written, uint32_t leading) {
-  const Projection *projection = &job->plan.input.columns;
-  uint32_t count = leading + job->aggregate_count;
+static Type own_type(const Job *job, RowColumn column) {
+  const Projection *batch = &job->plan.input.columns;
+  return column.from == FROM_FIELD   ? field_type(job, column.index)
+         : column.from == FROM_BATCH ? column_type(batch, column.index)
+         : column.from == FROM_STAGE ? column_type(&job->plan.output.stage.projection, column.index)
+                                     : result_type(batch, &job->aggregates[column.index]);
+}
+
+/* The types and names of a row's columns. Those that are the record's have fields for sources. */
+static OutputColumn *describe_columns(const Job *job, const RowColumn *row, uint32_t count,
+                                      uint32_t results) {
   OutputColumn *columns = allocate(count, sizeof *columns);
   for (uint32_t k = 0; k < count; k++) {
-    Type own = TEXT_TYPE;
-    if (k >= leading) {
-      columns[k] =
-          (OutputColumn){k - leading, TEXT_TYPE, quoted_string(job->result_names[k - leading])};
-      own = job->plan.output.binary ? result_type(projection, &job->aggregates[k - leading]) : own;
-    } else if (written == WRITE_GROUPS) {
-      uint32_t id = job->groups[k].id;
-      columns[k] = (OutputColumn){id, TEXT_TYPE, projection->columns[id].name};
-      own = column_is_computed(projection, id) ? projection->columns[id].widest
-                                               : column_storage(projection, id);
-    } else {
-      columns[k] = (OutputColumn){k, TEXT_TYPE, layout_column_name(job->layout, k)};
-      own = field_type(job, k);
-    }
+    const char *name = row[k].from == FROM_FIELD && row[k].index != LAST_FIELD
+                           ? layout_column_name(job->layout, row[k].index)
+                       : row[k].from == FROM_BATCH
+                           ? job->plan.input.columns.columns[row[k].index].name
+                           : quoted_span(row[k].name);
+    columns[k] = (OutputColumn){row[k].index, TEXT_TYPE, name};
     if (job->plan.output.binary)
-      columns[k].type = written_type(job, own, k, count, columns[k].name);
+      columns[k].type = written_type(job, own_type(job, row[k]), k, count, results, name);
   }
   return columns;
 }
@@ -114,30 +122,53 @@ static void describe_array(OutputPlan *output, const OutputColumn *columns, uint
   output->npy_columns = count;
 }
 
-static void choose_columns(Job *job, Written written, bool keeps_form) {
-  OutputPlan *output = &job->plan.output;
-  bool keeps_record = written == WRITE_RECORDS && keeps_form;
-  uint32_t leading = written == WRITE_GROUPS ? job->group_count : 0;
-  if (written == WRITE_RECORDS && (output->binary || !keeps_form))
-    leading = job_field_count(job);
-  if (leading > MAX_COLUMNS)
+/* The RowColumns that come before the results. A record that is sure to be kept needs none. */
+static Buffer list_leading(const Job *job, Written written, bool keeps_form) {
+  Buffer row = {0};
+  uint32_t count = written == WRITE_GROUPS ? job->group_count : 0;
+  if (written == WRITE_RECORDS && (job->plan.output.binary || !keeps_form))
+    count = job_field_count(job);
+  if (count > MAX_COLUMNS)
     fatal("%s: %u columns are more than the limit of %d", printable_name(job->layout->source_name),
-          leading, MAX_COLUMNS);
-  OutputColumn *columns = list_columns(job, written, leading);
-  uint32_t count = leading + job->aggregate_count;
+          count, MAX_COLUMNS);
+  for (uint32_t k = 0; k < count; k++) {
+    RowColumn column = {FROM_FIELD, k, job_field_name(job, k)};
+    if (written == WRITE_GROUPS)
+      column = (RowColumn){FROM_BATCH, job->groups[k].id, job->groups[k].name};
+    buffer_append(&row, &column, sizeof column);
+  }
+  return row;
+}
+
+/* Gives the RowColumns that are written, besides a record that is kept. */
+static Buffer choose_columns(Job *job, Written written, bool keeps_form) {
+  OutputPlan *output = &job->plan.output;
+  bool selects = job->selection.size,
+       keeps_record = written == WRITE_RECORDS && keeps_form && !selects;
+  Buffer list = list_leading(job, selects ? WRITE_RESULTS : written, keeps_form);
+  uint32_t leading = (uint32_t)BUFFER_COUNT(list, RowColumn);
+  job_list_results(job, &list);
+  if (selects)
+    list = job_list_selected(job);
+  uint32_t count = (uint32_t)BUFFER_COUNT(list, RowColumn);
+  OutputColumn *columns = describe_columns(job, list.bytes, count, count - leading);
   if (output->npy)
     describe_array(output, columns, count);
 
   for (uint32_t k = 0; k < leading && keeps_record; k++)
     keeps_record = type_equal(columns[k].type, field_type(job, k));
-  for (uint32_t k = 0; k < leading && !keeps_record && written == WRITE_RECORDS; k++)
+  if (keeps_record)
+    buffer_drop(&list, leading * sizeof(RowColumn)), columns += leading, count -= leading,
+        leading = 0;
+  for (uint32_t k = 0; k < leading && written == WRITE_RECORDS; k++)
     columns[k].source = job_column_at(job, k);
-  if (written == WRITE_RECORDS && !keeps_record)
+  if (written == WRITE_RECORDS && leading)
     inputs_demand_width(job->plan.input.inputs);
   output->keeps_record = keeps_record;
-  output->columns = keeps_record ? columns + leading : columns;
-  output->column_count = keeps_record ? count - leading : count;
-  output->leading_count = keeps_record ? 0 : leading;
+  output->columns = columns, output->column_count = count, output->leading_count = leading;
+  if (job_has_stage(job))
+    job_finish_stage(job, list.bytes, columns, count);
+  return list;
 }
 
 static uint8_t *extend(Span *text, size_t size) {
@@ -180,26 +211,21 @@ static void append_own_header(OutputPlan *output, const Layout *layout) {
     *extend(&output->preamble, 1) = output->separator;
 }
 
-static void append_header(Job *job, Written written, Span line_end) {
+static void append_header(Job *job, Buffer row, Span line_end) {
   OutputPlan *output = &job->plan.output;
   const Layout *layout = job->layout;
   if (output->keeps_record)
     append_own_header(output, layout);
-  for (uint32_t k = 0; k < output->column_count; k++) {
+  for (uint32_t k = 0; k < BUFFER_COUNT(row, RowColumn); k++) {
     if (k || output->keeps_record)
       *extend(&output->preamble, 1) = output->separator;
-    if (k >= output->leading_count)
-      append_name(output, span_of_string(job->result_names[k - output->leading_count]));
-    else if (written == WRITE_GROUPS)
-      append_name(output, job->groups[k].name);
-    else if (k < layout->names.count)
-      append_name(output, layout->names.at[k]);
+    append_name(output, ((RowColumn *)row.bytes)[k].name);
   }
   append(&output->preamble,
          output->keeps_record && layout->header_end.size ? layout->header_end : line_end);
 }
 
-static void write_preamble(Job *job, Written written) {
+static void write_preamble(Job *job, Written written, Buffer row) {
   OutputPlan *output = &job->plan.output;
   const Layout *layout = job->layout;
   Span line_end = span_of((const uint8_t *)output->line_end, output->line_end_size);
@@ -213,12 +239,12 @@ static void write_preamble(Job *job, Written written) {
       !csv_ends_record(&layout->dialect, preamble->bytes[preamble->size - 1], 0))
     append(preamble, line_end);
   if (layout->has_header)
-    append_header(job, written, line_end);
+    append_header(job, row, line_end);
 }
 
 void job_finish(Job *job, Written written) {
+  Buffer row = choose_columns(job, written, choose_form(job));
   job_finish_input(job);
-  choose_columns(job, written, choose_form(job));
   if (!job->plan.output.binary)
-    write_preamble(job, written);
+    write_preamble(job, written, row);
 }

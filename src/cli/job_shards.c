@@ -69,6 +69,8 @@ static void put_column(FILE *text, const char *before, const Projection *columns
   uint32_t field = columns->fields[id].column;
   if (field == COMPUTED)
     fprintf(text, "%s(%s)", before, columns->columns[id].name);
+  else if (field == LAST_FIELD)
+    fprintf(text, "%s$NF", before);
   else
     fprintf(text, "%s%" PRIu32, before, field == WHOLE_RECORD ? 0 : field + 1);
 }

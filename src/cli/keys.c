@@ -47,11 +47,15 @@ static Key column_key(const ColumnKey *column, Modifiers set, KeyKind otherwise)
   if (modifiers_conflict(set))
     fatal("key %s: the modifiers \"%s\" are incompatible", quoted_string(column->spelling),
           modifiers_text(set & ~modifiers_of("bfr")));
-  otherwise = column->is_computed               ? KEY_NUMBER
-              : column->type.kind == TYPE_BYTES ? KEY_TEXT
-                                                : otherwise;
+  const Column *computed = column->computed;
+  if (computed && column_is_number(computed))
+    otherwise = KEY_NUMBER;
+  else if (computed && computed->type == VALUE_TIME)
+    otherwise = otherwise == KEY_NUMBER ? KEY_UNTYPED : otherwise, set &= ~modifiers_of("t");
+  else if (column->type.kind == TYPE_BYTES)
+    otherwise = KEY_TEXT;
   Key key = key_of_modifiers(set, otherwise);
-  key.field = column->field, key.is_computed = column->is_computed;
+  key.field = column->field, key.is_ours = computed && computed->is_ours;
   if (type_is_numeric(column->type)) {
     if (has_any(set, "dhiMRstV"))
       fatal("key %s: a binary number takes no modifier \"%s\"", quoted_string(column->spelling),
@@ -147,6 +151,8 @@ const Ordering *ordering_of_groups(const ColumnKey *keys, uint32_t count,
   for (uint32_t i = 0; i < count; i++) {
     Modifiers set = modifiers_of(keys[i].modifiers) |
                     modifiers_of(options->modifiers ? options->modifiers : "");
+    if (keys[i].computed && keys[i].computed->is_integer && !set)
+      set = modifiers_of("s"); /* equal integers are spelt alike, which is quicker to tell */
     ordering->keys[i] = column_key(&keys[i], set & ~modifiers_of("r"), KEY_TEXT);
   }
   return with_tables(ordering, options);

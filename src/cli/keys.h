@@ -20,8 +20,8 @@ typedef struct {
   uint32_t field; /* the batch's column */
   Type type;
   const char *modifiers;
-  const char *spelling; /* for messages */
-  bool is_computed;
+  const char *spelling;   /* for messages */
+  const Column *computed; /* a copy of the column, if it is; else NULL */
 } ColumnKey;
 
 /* The options that bear on every key of -k, or without any on those of -G. Zeros are the defaults.

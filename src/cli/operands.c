@@ -45,3 +45,15 @@ void operand_list_parse(Buffer *list, const char *text, const char *letters, con
     buffer_append(list, &operand, sizeof operand);
   } while (*text++);
 }
+
+Operand operand_parse_named(const char **text, const char *option) {
+  Operand operand = operand_parse(text, ",=", "", option);
+  if (**text == '=') {
+    const char *start = *text + 1;
+    *text = column_item_end(start, ",", option);
+    if (*text == start)
+      fatal("%s: a name is missing after \"=\"", option);
+    operand.alias = unquoted(start, (size_t)(*text - start));
+  }
+  return operand;
+}

@@ -22,3 +22,6 @@ Operand operand_parse(const char **text, const char *stops, const char *letters,
 
 /* Appends the Operands of `text`, which commas separate. */
 void operand_list_parse(Buffer *list, const char *text, const char *letters, const char *option);
+
+/* Reads one operand of such a list, which may end with =NAME whatever it is. */
+Operand operand_parse_named(const char **text, const char *option);

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/quote.h"
+#include "cli/job_stage.h"
 #include "io/file.h"
 #include "io/type_names.h"
 #include "record/host/format_compile.h"
@@ -33,6 +34,9 @@ static const char SHARED_HELP[] =
     "      --npy               a NumPy array, 1-D or 2-D\n"
     "      --like=FILE         read a shard as if it followed FILE, the first shard\n"
     "      --where=EXPR        use only the records for which EXPR is true\n"
+    "      --having=EXPR       write only the rows for which EXPR, which may name\n"
+    "                          results, is true (not gsort)\n"
+    "      --select=COLS       write these columns and results, each perhaps =NAME\n"
     "\nOutput:\n"
     "  -o, --output=FILE       replace FILE on success; it may be an input\n"
     "  -p, --precision=N       round numeric results to N decimals\n"
@@ -351,6 +355,12 @@ void options_take(Job *job, int option, const char *argument) {
   case OPTION_RESUME:
   case OPTION_AHEAD:
     file_list_add(option == OPTION_RESUME ? &job->earlier : &job->later, (char *)argument);
+    break;
+  case OPTION_HAVING:
+    job_add_having(job, argument);
+    break;
+  case OPTION_SELECT:
+    job_add_selection(job, argument);
     break;
   case OPTION_WHERE:
     job_add_condition(job, argument);

@@ -33,6 +33,8 @@ enum {
   OPTION_AHEAD,
   OPTION_JOIN,
   OPTION_WHERE,
+  OPTION_HAVING,
+  OPTION_SELECT,
   OPTION_OWN /* a command numbers its own long options from here */
 };
 
@@ -65,6 +67,7 @@ enum {
   {"partial", optional_argument, NULL, OPTION_PARTIAL},                                                  \
   {"precision", required_argument, NULL, 'p'},                                                     \
   {"progress", optional_argument, NULL, OPTION_PROGRESS},                                          \
+  {"select", required_argument, NULL, OPTION_SELECT},                                              \
   {"skip", required_argument, NULL, OPTION_SKIP},                                                  \
   {"stats", no_argument, NULL, OPTION_STATS},                                                      \
   {"thousands", required_argument, NULL, OPTION_THOUSANDS},                                        \
@@ -86,7 +89,11 @@ enum {
   {"resume", required_argument, NULL, OPTION_RESUME}
 /* clang-format on */
 
-#define SHARED_LONG_OPTIONS LONG_OPTIONS_FROM_GNU, LONG_OPTIONS_BEYOND_GNU
+/* For all but gsort. */
+#define SHARED_LONG_OPTIONS                                                                        \
+  LONG_OPTIONS_FROM_GNU, LONG_OPTIONS_BEYOND_GNU, {                                                \
+    "having", required_argument, NULL, OPTION_HAVING                                               \
+  }
 
 /* Takes one result of getopt_long: a shared option, or '?' after getopt's own message. --help
  * prints job->help and then the shared options. Ends the process on a bad argument. */

@@ -23,6 +23,9 @@ static bool is_spelt(const Operation *operation, const char *spelling) {
 
 static _Noreturn void reject_operation(Command command, const char *spelling) {
   const char *list = "";
+  if (strpbrk(spelling, "(*/+<>"))
+    fatal("-a: %s is no operation; write sum:COL, sum:(EXPR), or for a computed column (EXPR)=NAME",
+          quoted_string(spelling));
   for (const Operation *each = OPERATIONS; each->name; each++)
     if (each->commands & command)
       list = formatted("%s %s%s", list, each->name, parameter_form(each));

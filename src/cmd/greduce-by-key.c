@@ -40,7 +40,12 @@ static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
                                         SHARED_LONG_OPTIONS,
                                         {0}};
 
-static void check_top(const Aggregate *first) {
+static void check_top(const Job *job) {
+  const Aggregate *first = job->aggregates;
+  if (job->hides_aggregate ||
+      (job->computed.size && !((Computed *)job->computed.bytes)->aggregates_before))
+    fatal("--top compares the first result, which cannot be a computed column; pipe to gsort "
+          "--limit");
   if (first->operation->gives == GIVES_TEXT)
     fatal("--top compares the first result, which cannot be a %s", first->operation->name);
   if (first->as_text && first->operation->gives == GIVES_OPERAND)
@@ -83,7 +88,7 @@ int main(int argc, char **argv) {
     plan.ordering = job_ordering(&job, &keys);
   job_set_aggregates(&job, "count");
   if (plan.limit != NO_LIMIT)
-    check_top(job.aggregates);
+    check_top(&job);
   /* An empty file has no header for the one row to stand under. */
   if (job.layout->is_empty && input_expects_header(&job.input))
     plan.limit = 0;

@@ -5,6 +5,7 @@
 #include "cli/job_keys.h"
 #include "cli/job_output.h"
 #include "cli/job_shards.h"
+#include "cli/job_stage.h"
 #include "cli/options.h"
 
 static const char HELP[] =
@@ -61,6 +62,8 @@ static void check_options(const Job *job, const ScanPlan *plan, const ScanOption
   options_exclude(plan->writes_total && job->group_list.size, "--offsets", "-G");
   options_exclude(plan->writes_total && options->reset.column.spelling, "--offsets", "--reset");
   options_exclude(plan->writes_total && plan->backward, "--offsets", "-r");
+  options_exclude(plan->writes_total && job_has_stage(job), "--offsets",
+                  "--having, --select or a computed column");
 }
 
 static void check_operations(const Job *job, const ScanPlan *plan) {

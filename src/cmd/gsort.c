@@ -134,7 +134,7 @@ static void plan_partial(Job *job, SortOptions *options) {
   for (uint32_t i = 0; i < plan->ordering->key_count; i++)
     if (plan->ordering->keys[i].kind == KEY_RANDOM && !options->key_options.random_source)
       fatal("--partial: shards agree on a random order only with --random-source");
-  job->to = TO_SAME, job->out_types = NULL, job->out_type_count = 0;
+  job->selection.size = 0, job->to = TO_SAME, job->out_types = NULL, job->out_type_count = 0;
   if (plan->writes_count)
     plan->writes_count = plan->unique = false, plan->limit = NO_LIMIT;
 }

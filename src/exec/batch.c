@@ -5,15 +5,6 @@
 
 enum { WHOLE_REST = 0xffffff /* the subject of a fault in what follows a piece's records */ };
 
-/* One of the batch's strings, where it lies on the device. */
-static Span span_at(Worker *worker, const Strings *strings, size_t i) {
-  Span span;
-  if (!strings->spans)
-    return string_at(strings, i);
-  worker_download(worker, &span, &strings->spans[i], sizeof span);
-  return span;
-}
-
 /* The lines or binary records before a row, or before what follows the piece's records. */
 static uint64_t lines_before(const Batch *batch, size_t row, bool is_rest) {
   const Dialect *dialect = &batch->source->dialect;
@@ -25,7 +16,8 @@ static uint64_t lines_before(const Batch *batch, size_t row, bool is_rest) {
       worker_download(batch->worker, &place, batch->selection + row, sizeof place);
     return place;
   }
-  ptrdiff_t offset = span_at(batch->worker, &batch->rows.records, row).bytes - batch->bytes;
+  ptrdiff_t offset =
+      worker_string_at(batch->worker, &batch->rows.records, row).bytes - batch->bytes;
   uint64_t lines = 0;
   for (const uint8_t *at = batch->piece.bytes; at < batch->piece.bytes + offset; at++)
     lines += csv_ends_record(dialect, at[0], at[1]);
@@ -45,12 +37,12 @@ static void note_fault(Batch *batch) {
   Span rest = batch->piece.rest;
   diagnostic->record =
       is_rest ? span_of(memcpy(allocate(rest.size, 1), rest.bytes, rest.size), rest.size)
-              : worker_fetch(worker, span_at(worker, &batch->rows.records, row));
+              : worker_fetch(worker, worker_string_at(worker, &batch->rows.records, row));
   if (diagnostic->kind >= FAULT_NO_SUCH_FIELD && diagnostic->kind < FAULT_DIVISION_BY_ZERO) {
     Strings values = batch->columns
                          ? vector_strings(&batch->columns[diagnostic->subject])
                          : field_strings(batch->projection, &batch->rows, diagnostic->subject);
-    diagnostic->value = worker_fetch(worker, span_at(worker, &values, row));
+    diagnostic->value = worker_fetch(worker, worker_string_at(worker, &values, row));
   }
   batch->rows.count = row;
   worker->fault = NO_FAULT;
@@ -135,7 +127,7 @@ static Tally locate_text(Reading *reading) {
                    .bytes = batch->bytes,
                    .chosen = reading->chosen,
                    .fields = rows->fields,
-                   .field_count = batch->projection->count,
+                   .field_count = projection_located_count(batch->projection),
                    .header =
                        span_of(worker_constant(worker, input->header.bytes, input->header.size),
                                input->header.size),
@@ -190,7 +182,7 @@ static void locate_fields(Reading *reading, const Projection *projection) {
 static void flag_passing(Batch *slice, void *context) {
   Reading *reading = context;
   Worker *worker = slice->worker;
-  EACH(worker, FlagTrue, slice->rows.count, vector_exact(&slice->columns[reading->condition]),
+  EACH(worker, FlagTrue, slice->rows.count, slice->columns[reading->condition].truths,
        reading->flags + slice->offset);
   if (batch_accept(slice) && slice->diagnostic.kind) {
     reading->batch->diagnostic = slice->diagnostic;

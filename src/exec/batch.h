@@ -4,6 +4,7 @@
 
 #include "exec/diagnostic.h"
 #include "exec/evaluate.h"
+#include "exec/printing.h"
 #include "io/reader.h"
 
 typedef struct {

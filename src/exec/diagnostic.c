@@ -189,6 +189,22 @@ static const char *doubt_trouble(const Plan *plan, Span value) {
                    quoted_span(value), advice ? advice : "use --decimal or --thousands");
 }
 
+/* Why an expression cannot take a value as a time. */
+static const char *instant_trouble(const Plan *plan, Span value, const char *shown) {
+  Number number = number_parse_any(&plan->input.style, value);
+  if (plan->input.times.format || (number.kind == NUMBER_INVALID && !looks_like_number(value)))
+    return time_trouble(plan, value);
+  if (number.kind == NUMBER_INVALID)
+    return with_advice(formatted("%s is not a number", shown),
+                       advice_on_marks(&plan->input.style, value));
+  return formatted(
+      may_spell_date(number)
+          ? "%s may be a date or seconds; write time(COLUMN, '%%Y%%m%%d') or the like, or "
+            "time(COLUMN)"
+          : "%s is too many seconds for a time; for milliseconds, write time(COLUMN * 0.001)",
+      shown);
+}
+
 static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic) {
   const Layout *layout = inputs_layout(plan->input.inputs);
   const char *value =
@@ -218,6 +234,15 @@ static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic)
     return census_trouble(census, diagnostic->kind, value);
   case FAULT_TIME_TOO_FINE:
     return formatted("%s has more decimals of a second than can be computed with", value);
+  case FAULT_AMBIGUOUS_VALUE:
+    return looks_like_number(diagnostic->value)
+               ? with_advice(formatted("%s may be several numbers", value),
+                             advice_on_marks(&plan->input.style, diagnostic->value))
+               : formatted("%s may mean several times; compare time(COLUMN, 'FORMAT')", value);
+  case FAULT_NOT_AN_INSTANT:
+    return instant_trouble(plan, diagnostic->value, value);
+  case FAULT_NOT_IN_FORMAT:
+    return formatted("%s does not fit the format that time() was given", value);
   case FAULT_NOT_A_SIZE:
     return formatted("%s is not a size, such as 512, 900K or 1.5 GB", value);
   default:
@@ -277,6 +302,12 @@ static const char *record_trouble(const Plan *plan, const Diagnostic *diagnostic
 static const char *value_trouble(FaultKind kind) {
   if (kind == FAULT_RESULT_NOT_AN_INTEGER)
     return "the result is not an integer that fits 64 bits";
+  if (kind == FAULT_ARGUMENT_NOT_AN_INTEGER)
+    return "an argument is not an integer that fits 64 bits; floor() and round() give one";
+  if (kind == FAULT_TIME_OUT_OF_RANGE)
+    return "the time is outside the years 0 to 9999";
+  if (kind == FAULT_CLOCK_AND_DATE)
+    return "a date is compared with a time of day; use hour() and minute(), or give the date too";
   return kind == FAULT_DIVISION_BY_ZERO ? "division by zero"
          : kind == FAULT_UNDEFINED
              ? "the result is not a number"
@@ -302,7 +333,31 @@ static const char *output_trouble(const OutputColumn *column, FaultKind kind) {
   }
 }
 
+static struct {
+  pthread_mutex_t lock;
+  Buffer all;
+} remembered = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Many rows may fail in one way before the first of them is told of, so equal faults share. */
+uint32_t diagnostic_remember(const Diagnostic *diagnostic) {
+  pthread_mutex_lock(&remembered.lock);
+  uint32_t count = (uint32_t)BUFFER_COUNT(remembered.all, Diagnostic);
+  const Diagnostic *last = count ? (Diagnostic *)remembered.all.bytes + count - 1 : NULL;
+  if (!last || last->kind != diagnostic->kind || last->subject != diagnostic->subject ||
+      !span_equal(last->value, diagnostic->value))
+    buffer_append(&remembered.all, diagnostic, sizeof *diagnostic), count++;
+  pthread_mutex_unlock(&remembered.lock);
+  return (count - 1) % FAULT_SUBJECTS;
+}
+
 static const char *describe(const Plan *plan, const Diagnostic *diagnostic) {
+  Diagnostic of_stage;
+  if (diagnostic->kind == FAULT_IN_OUTPUT_STAGE) {
+    pthread_mutex_lock(&remembered.lock);
+    of_stage = ((Diagnostic *)remembered.all.bytes)[diagnostic->subject];
+    pthread_mutex_unlock(&remembered.lock);
+    of_stage.source = diagnostic->source, diagnostic = &of_stage;
+  }
   FaultKind kind = diagnostic->kind;
   if (kind < FAULT_NO_SUCH_FIELD)
     return record_trouble(plan, diagnostic);

@@ -24,6 +24,10 @@ static inline Diagnostic diagnostic_of_fault(uint64_t code) {
 /* Ends the process with one line that names the place, the cause and the cure. */
 _Noreturn void diagnose(const Plan *plan, const Diagnostic *diagnostic);
 
+/* Keeps a fault of the output stage, and gives the subject by which FAULT_IN_OUTPUT_STAGE names it.
+ */
+uint32_t diagnostic_remember(const Diagnostic *diagnostic);
+
 /* Keeps the diagnostic of least `order` that workers offer, and of equals the last. */
 typedef struct {
   Diagnostic diagnostic;

@@ -1,11 +1,9 @@
-/* Choosing and running the producer that prints rows. */
+/* Taking rows through the output stage, and printing them in the form of the output. */
 #include "exec/printing.h"
 
-enum { USUAL_RESULT = 24 /* bytes */ };
+#include "exec/output_stage.h"
 
-Result result_of_counts(Words counts, Type type) {
-  return (Result){.kind = RESULT_COUNTS, .type = type, .counts = counts};
-}
+enum { USUAL_RESULT = 24 /* bytes */ };
 
 PrintStyle output_style(const Plan *plan) {
   const OutputPlan *output = &plan->output;
@@ -18,20 +16,6 @@ PrintStyle output_style(const Plan *plan) {
                       .line_end_size = output->binary ? 0 : output->line_end_size};
   memcpy(&style.line_end, output->line_end, style.line_end_size);
   return style;
-}
-
-static Dialect output_dialect(const OutputPlan *output) {
-  return (Dialect){.form = output->binary               ? FORM_BINARY
-                           : output->line_end_size == 1 ? FORM_LINES
-                                                        : FORM_SPLIT};
-}
-
-static size_t scratch_words(const Result *result) {
-  if (result->kind == RESULT_EXACT)
-    return exact_scratch_words(result->column.range, result->squares.range, result->precision);
-  return type_is_float(result->type)
-             ? exact_scratch_words((LimbRange){0, 2, false}, (LimbRange){0}, -1)
-             : 0;
 }
 
 static const Result *results_from(Worker *worker, const RowParts *parts, size_t first) {
@@ -47,56 +31,34 @@ static const Result *results_from(Worker *worker, const RowParts *parts, size_t 
   return results;
 }
 
-static Bytes print(Worker *worker, size_t first, size_t end, const RowParts *parts,
-                   PrintStyle style) {
-  const Result *results = first ? results_from(worker, parts, first) : parts->results;
-  Print job = {.style = style,
-               .has_prefix = parts->prefixes != NULL,
-               .result_count = parts->result_count,
-               .bare = parts->bare ? parts->bare + first : NULL,
-               .spans = parts->spans ? parts->spans + first : NULL};
-  if (parts->prefixes) {
-    job.prefixes = strings_from(*parts->prefixes, first);
-    job.prefix_dialect =
-        parts->prefix_dialect ? *parts->prefix_dialect : output_dialect(&parts->plan->output);
-  }
-  for (uint32_t i = 0; i < parts->result_count; i++)
-    worker->scratch_words = GREATER(worker->scratch_words, scratch_words(&results[i]));
-  static const Producer FOR_SHAPE[] = {STEP_Print, STEP_PrintSums, STEP_PrintWords,
-                                       STEP_PrintCounts};
-  PrintShape shape = print_shape(&job, results);
-  if (shape == PRINT_ANY)
-    job.results = (const Result *)worker_view(worker, (const uint8_t *)results,
-                                              parts->result_count * sizeof *results);
-  else
-    job.only = results[0];
-  return worker_produce(worker, FOR_SHAPE[shape], &job, end - first, &worker->scratch,
-                        !parts->spans);
-}
-
-Strings spell_result(Worker *worker, size_t count, const Result *result, uint8_t decimal_mark) {
-  RowParts parts = {.results = result, .result_count = 1, .spans = TAKE(worker, Span, count)};
-  print(worker, 0, count, &parts, (PrintStyle){.bare_value = true, .decimal = decimal_mark});
-  return strings_of(parts.spans);
-}
-
 Strings spell_rows(Worker *worker, size_t count, RowParts parts) {
+  parts = output_stage_run(worker, count, parts, NULL);
   parts.spans = TAKE(worker, Span, count);
-  print(worker, 0, count, &parts, output_style(parts.plan));
+  spell_parts(worker, count, &parts, output_style(parts.plan));
   return strings_of(parts.spans);
 }
 
-Bytes print_rows(Worker *worker, size_t first, size_t end, const RowParts *parts) {
-  PrintStyle style = output_style(parts->plan);
-  Bytes bytes = print(worker, first, end, parts, style);
+Bytes print_rows(Worker *worker, size_t first, size_t end, const RowParts *all) {
+  PrintStyle style = output_style(all->plan);
+  RowParts parts = *all;
+  Strings prefixes = all->prefixes ? strings_from(*all->prefixes, first) : (Strings){0};
+  if (first) {
+    parts.prefixes = all->prefixes ? &prefixes : NULL,
+    parts.results = results_from(worker, all, first);
+    parts.bare += parts.bare ? first : 0, parts.spans += parts.spans ? first : 0;
+  }
+  if (output_has_stage(&all->plan->output))
+    worker_tally(worker);
   uint64_t earlier = worker->fault;
   worker->fault = NO_FAULT;
+  parts = output_stage_run(worker, end - first, parts, NULL);
+  Bytes bytes = spell_parts(worker, end - first, &parts, style);
   worker_tally(worker);
   if (worker->fault != NO_FAULT)
     worker->fault += fault_code(first, FAULT_NONE, 0);
   worker->fault = LESSER(worker->fault, earlier);
   if (worker->fault != NO_FAULT && fault_row(worker->fault) < end)
-    bytes = print(worker, first, fault_row(worker->fault), parts, style);
+    bytes = spell_parts(worker, fault_row(worker->fault) - first, &parts, style);
   return bytes;
 }
 

@@ -1,24 +1,7 @@
-/* Turning results into the bytes of rows. */
+/* Turning an operator's results into the bytes of the output's rows. */
 #pragma once
 
-#include "backend/worker.h"
-#include "plan/plan.h"
-
-Result result_of_counts(Words counts, Type type);
-
-/* One result on its own, unquoted, as a string for each row. */
-Strings spell_result(Worker *worker, size_t count, const Result *result, uint8_t decimal_mark);
-
-/* What rows are made of: a prefix, if there is one, and results in host memory. */
-typedef struct {
-  const Plan *plan;
-  const Strings *prefixes;
-  const Dialect *prefix_dialect; /* NULL for rows that we printed */
-  const Result *results;
-  uint32_t result_count;
-  const uint8_t *bare;
-  Span *spans; /* if not NULL, gets each row's string, and the rows need not lie side by side */
-} RowParts;
+#include "exec/spelling.h"
 
 /* Rows `first` to `end` in the form of the output. After a fault, which stays in the worker, only
  * those before it. */

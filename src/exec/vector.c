@@ -1,4 +1,4 @@
-/* Converting a column's values between strings, exact numbers and doubles. */
+/* Converting a column's values between strings and the forms that they are computed in. */
 #include "exec/vector.h"
 
 #include <limits.h>
@@ -32,18 +32,68 @@ const NumberStyle *number_style(Worker *worker, const InputPlan *input, bool is_
                          sizeof(NumberStyle));
 }
 
+static Result exact_as_spelt(Vector *vector) {
+  return (Result){.kind = RESULT_EXACT,
+                  .type = TEXT_TYPE,
+                  .column = vector_exact(vector),
+                  .precision = -1,
+                  .max_digits = INT_MAX};
+}
+
 Strings vector_strings(Vector *vector) {
-  if (!vector->has_strings) {
-    Result exact = {.kind = RESULT_EXACT,
-                    .type = TEXT_TYPE,
-                    .column = vector->exact,
-                    .precision = -1,
-                    .max_digits = INT_MAX};
-    vector->strings =
-        spell_result(vector->worker, vector->count, &exact, vector->input->style.decimal);
-    vector->has_strings = true;
+  Worker *worker = vector->worker;
+  if (!vector->has_strings && vector->times) {
+    Span *spans = TAKE(worker, Span, vector->count);
+    PRODUCE(worker, SpellTimes, vector->count, &worker->scratch, vector->times,
+            time_zone_on(worker, vector->input), vector->cut, spans);
+    vector->strings = strings_of(spans);
+  } else if (!vector->has_strings) {
+    Result exact = exact_as_spelt(vector);
+    vector->strings = spell_result(worker, vector->count, &exact, vector->input->style.decimal);
   }
+  vector->has_strings = true;
   return vector->strings;
+}
+
+Strings vector_texts(Vector *vector) {
+  Worker *worker = vector->worker;
+  Strings strings = vector_strings(vector);
+  if (type_is_numeric(vector->storage)) {
+    Result numbers = vector_result(vector, TEXT_TYPE, -1);
+    return spell_result(worker, vector->count, &numbers, vector->input->style.decimal);
+  }
+  if (vector->storage.kind == TYPE_TEXT && (vector->is_ours || !vector->input->style.missing[0]))
+    return strings;
+  Span *texts = TAKE(worker, Span, vector->count);
+  EACH(worker, ReadTexts, vector->count, strings, vector->storage, vector_style(vector), texts);
+  return strings_of(texts);
+}
+
+Span vector_fetch(Vector *vector, size_t row) {
+  Strings strings = vector_strings(vector);
+  return worker_fetch(vector->worker, worker_string_at(vector->worker, &strings, row));
+}
+
+const Time *read_times(Vector *vector, const TimeFormat *format, TimeSpellings spellings) {
+  Worker *worker = vector->worker;
+  bool is_read_as_stored =
+      vector->storage.kind == TYPE_TEXT || (type_is_integer(vector->storage) && !format);
+  ParseTimes job = {is_read_as_stored ? vector_strings(vector) : vector_texts(vector),
+                    is_read_as_stored ? vector->storage : TEXT_TYPE,
+                    vector_style(vector),
+                    worker_constant(worker, format, sizeof *format),
+                    time_zone_on(worker, vector->input),
+                    spellings,
+                    vector->column,
+                    TAKE(worker, Time, vector->count)};
+  worker_each(worker, STEP_ParseTimes, &job, vector->count);
+  return job.times;
+}
+
+const Time *vector_times(Vector *vector) {
+  if (!vector->times)
+    vector->times = read_times(vector, NULL, TIMES_AS_PRINTED);
+  return vector->times;
 }
 
 Vector *vector_as_times(Vector *vector, const TimeStyle *style) {
@@ -113,7 +163,10 @@ static LimbRange binary_range(const Vector *vector) {
 
 ExactColumn vector_exact(Vector *vector) {
   Worker *worker = vector->worker;
-  if (!vector->exact.words && type_is_numeric(vector->storage) && !vector->strings.spans) {
+  if (!vector->exact.words && vector->truths) {
+    vector->exact = take_exact(worker, vector->count, (LimbRange){0, 1, false});
+    EACH(worker, TruthsToNumbers, vector->count, vector->truths, vector->exact);
+  } else if (!vector->exact.words && type_is_numeric(vector->storage) && !vector->strings.spans) {
     vector->exact = take_exact(worker, vector->count, binary_range(vector));
     EACH(worker, Spread, vector->count, NULL, vector->strings, vector->storage, vector->exact);
   } else if (!vector->exact.words) {
@@ -140,6 +193,8 @@ Result vector_result(Vector *vector, Type type, int precision) {
   bool as_spelt = type.kind == TYPE_TEXT
                       ? precision < 0
                       : type.kind == vector->storage.kind || type.kind == TYPE_BYTES;
+  if (as_spelt && type.kind == TYPE_TEXT && !vector->has_strings && !vector->times)
+    return exact_as_spelt(vector);
   if (as_spelt)
     return (Result){.kind = RESULT_STRINGS,
                     .type = type,
@@ -149,17 +204,20 @@ Result vector_result(Vector *vector, Type type, int precision) {
       .kind = RESULT_EXACT, .type = type, .column = vector_exact(vector), .precision = precision};
 }
 
+LimbRange ranges_covered(LimbRange a, LimbRange b) {
+  int low = LESSER(a.low, b.low);
+  return (LimbRange){low, GREATER(a.low + a.count, b.low + b.count) - low, a.binary};
+}
+
 ExactColumn operate_exactly(Worker *worker, size_t count, Operator kind, ExactColumn left,
                             ExactColumn right, uint32_t column) {
-  LimbRange a = left.range, b = right.range, range = {0, 1, false};
-  if (kind == OP_MULTIPLY) {
+  LimbRange a = left.range, b = right.range, range = ranges_covered(a, b);
+  range.count++;
+  if (kind == OP_MULTIPLY)
     range = (LimbRange){a.low + b.low, a.count + b.count, a.binary};
-  } else if (kind < OP_LESS) {
-    int low = LESSER(a.low, b.low);
-    range = (LimbRange){low, GREATER(a.low + a.count, b.low + b.count) + 1 - low, a.binary};
-  }
   ExactColumn result = take_exact(worker, count, range);
-  EACH(worker, ExactOperation, count, kind, left, right, result, column, column != NONE);
+  worker_each(worker, kind >= OP_REMAINDER ? STEP_ExactDivision : STEP_ExactOperation,
+              &(ExactOperation){kind, left, right, result, column, column != NONE}, count);
   LimbRange used = range_of(worker_tally(worker), range.binary);
   int low = GREATER(used.low, range.low);
   int end = LESSER(used.low + used.count, range.low + range.count);

@@ -1,10 +1,10 @@
 /* The values of one column of a batch, in whichever forms are asked of it. Each is made once. */
 #pragma once
 
-#include "exec/printing.h"
+#include "exec/spelling.h"
 
-/* It starts as strings, as exact numbers or as doubles. A value that is missing is an empty string,
- * a number without TRAIT_PRESENT, or NaN. */
+/* It starts as strings, exact numbers, doubles, truths or times. A value that is missing is an
+ * empty string, a number without TRAIT_PRESENT, NaN, TRUTH_UNKNOWN, or a time of NO_SECONDS. */
 typedef struct Vector {
   Worker *worker;
   size_t count;
@@ -19,6 +19,9 @@ typedef struct Vector {
   const Number *numbers;
   ExactColumn exact;
   const double *doubles;
+  const Truth *truths;
+  const Time *times;
+  TimeCut cut; /* of the times */
 
   const TimeStyle *time_style; /* if set, the numbers are the seconds of the times in the strings */
   struct Vector *as_times;
@@ -40,6 +43,24 @@ Strings vector_strings(Vector *vector);
 const Number *vector_numbers(Vector *vector, NumberUse use);
 ExactColumn vector_exact(Vector *vector);
 const double *vector_doubles(Vector *vector);
+
+/* Of a vector that has them, or whose strings are times that we spelt. */
+const Time *vector_times(Vector *vector);
+
+/* Any values as times. `format` is in host memory, or NULL. */
+const Time *read_times(Vector *vector, const TimeFormat *format, TimeSpellings spellings);
+
+/* The values as the functions on text take them: binary numbers are spelt, and any that is missing
+ * is empty. */
+Strings vector_texts(Vector *vector);
+
+/* One of the strings, as a copy in host memory. */
+Span vector_fetch(Vector *vector, size_t row);
+
+static inline const Zone *time_zone_on(Worker *worker, const InputPlan *input) {
+  return worker_constant(worker, input->times.zone,
+                         input->times.zone ? input->times.zone->size : 0);
+}
 
 /* The device's copy of the input's style of numbers, or of the plain one. */
 const NumberStyle *number_style(Worker *worker, const InputPlan *input, bool is_ours);
@@ -63,6 +84,9 @@ ExactColumn take_exact(Worker *worker, size_t count, LimbRange range);
 /* Numbers as limbs over a range that holds them all. */
 ExactColumn spread_numbers(Worker *worker, size_t count, const Number *numbers, Strings strings,
                            LimbRange range);
+
+/* The least range that holds both. */
+LimbRange ranges_covered(LimbRange a, LimbRange b);
 
 /* Exact arithmetic on numbers of one radix. A fault blames `column`; with NONE there are none. */
 ExactColumn operate_exactly(Worker *worker, size_t count, Operator kind, ExactColumn left,

@@ -110,7 +110,8 @@ const TimeStyle *accumulator_time_style(const Aggregation *aggregation,
                                         const Accumulator *accumulator) {
   const InputPlan *input = &aggregation->plan->input;
   if (accumulator->as_time)
-    return input->times.marked_style;
+    return column_is_computed(&input->columns, accumulator->column) ? input->times.style
+                                                                    : input->times.marked_style;
   if (!accumulator->numeric || accumulator->kind >= ACCUMULATOR_SORTED ||
       !accumulator_is_pick(accumulator->kind))
     return NULL;

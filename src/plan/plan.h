@@ -57,6 +57,15 @@ typedef struct {
   const char *name; /* for messages */
 } OutputColumn;
 
+/* Computed columns, --having and --select. The fields of its projection are the columns that the
+ * operator gives, by their places. */
+typedef struct {
+  Projection projection;
+  uint32_t having;             /* a column of truths there, or NONE */
+  const OutputColumn *written; /* their sources are there too; NULL if there is no such stage */
+  uint32_t written_count;
+} OutputStage;
+
 typedef struct {
   const char *path; /* NULL: standard output */
   bool binary;
@@ -68,13 +77,16 @@ typedef struct {
   int precision; /* -p, or -1 */
   /* Each row starts as the record that was read, and `columns` go in before its line end. */
   bool keeps_record;
-  const OutputColumn *columns;
+  const OutputColumn *columns; /* that the operator gives; those of the stage follow them */
   uint32_t column_count;
   uint32_t leading_count; /* so many come from the batch, or are keys of -G; the rest are results */
   Type npy_type;          /* of a NumPy array's elements, and how many there are in a row */
   uint32_t npy_columns;
   Span preamble; /* written first: BOM, leading lines, header */
+  OutputStage stage;
 } OutputPlan;
+
+static inline bool output_has_stage(const OutputPlan *output) { return output->stage.written; }
 
 typedef struct {
   Command command;

@@ -1,7 +1,14 @@
-/* Adding columns to a projection, and the one place where they get their types. */
+/* Adding columns to a projection, each once. */
 #include "plan/projection.h"
 
 #include "base/fatal.h"
+
+/* The places in `field_ids`. */
+enum { WHOLE_RECORD_SLOT = MAX_COLUMNS, LAST_FIELD_SLOT, SLOT_COUNT };
+
+static uint32_t slot_of(uint32_t field) {
+  return field == LAST_FIELD ? LAST_FIELD_SLOT : LESSER(field, WHOLE_RECORD_SLOT);
+}
 
 static uint32_t add(Projection *projection, Column column, Field field) {
   uint32_t id = projection->count++;
@@ -13,8 +20,8 @@ static uint32_t add(Projection *projection, Column column, Field field) {
 
 uint32_t projection_add_field(Projection *projection, Field field, const char *name) {
   if (!projection->field_ids)
-    projection->field_ids = allocate(MAX_COLUMNS + 1, sizeof *projection->field_ids);
-  uint32_t *known = &projection->field_ids[LESSER(field.column, MAX_COLUMNS)];
+    projection->field_ids = allocate(SLOT_COUNT, sizeof *projection->field_ids);
+  uint32_t *known = &projection->field_ids[slot_of(field.column)];
   Column column = {.type = type_is_float(field.type)     ? VALUE_DOUBLE
                            : type_is_integer(field.type) ? VALUE_DECIMAL
                                                          : VALUE_TEXT,
@@ -27,61 +34,47 @@ uint32_t projection_add_field(Projection *projection, Field field, const char *n
   return *known - 1;
 }
 
-uint32_t projection_add_number(Projection *projection, const char *number) {
-  for (uint32_t id = 0; id < projection->count; id++)
-    if (projection->columns[id].constant_size && strcmp(projection->columns[id].name, number) == 0)
+uint32_t projection_add_constant(Projection *projection, Column column, Constant constant) {
+  for (uint32_t id = 0; id < projection->count; id++) {
+    const Column *other = &projection->columns[id];
+    if (other->constant && other->type == column.type &&
+        span_equal(other->constant->text, constant.text) &&
+        other->constant->is_clock == constant.is_clock)
       return id;
-  Column column = {.constant_offset = (uint32_t)projection->constants.size,
-                   .constant_size = (uint32_t)strlen(number),
-                   .type = VALUE_DECIMAL,
-                   .widest = projection->input_is_binary && !number[strspn(number, "0123456789")]
-                                 ? U64_TYPE
-                                 : F64_TYPE,
-                   .name = number};
-  for (const char *at = number; *at; at++)
-    buffer_append(&projection->constants, *at == '.' ? (const char *)&projection->decimal_mark : at,
-                  1);
+  }
+  column.constant = memcpy(allocate(1, sizeof constant), &constant, sizeof constant);
   return add(projection, column, (Field){.column = COMPUTED});
 }
 
-static void give_type(Column *column, const Projection *projection) {
-  TypeRule rule = column->function->rule;
-  bool is_whole = true, is_signed = rule == GIVES_SIGNED_NUMBER;
-  column->on_doubles = rule == GIVES_INEXACT;
-  for (uint32_t k = 0; k < column->function->arity; k++) {
-    const Column *argument = &projection->columns[column->arguments[k]];
-    column->on_doubles |= argument->type == VALUE_DOUBLE;
-    is_whole &= type_is_integer(argument->widest);
-    is_signed |= type_is_signed(argument->widest);
-  }
-  column->type = rule == GIVES_TRUTH  ? VALUE_TRUTH
-                 : column->on_doubles ? VALUE_DOUBLE
-                                      : VALUE_DECIMAL;
-  column->widest = column->on_doubles || !is_whole ? F64_TYPE : is_signed ? I64_TYPE : U64_TYPE;
-  if (rule == GIVES_TRUTH && projection->input_is_binary)
-    column->widest = U64_TYPE;
+/* A call with no guard serves under any. */
+static bool serves_for(const Call *known, const Call *wanted) {
+  return known->step == wanted->step && (known->guard == NONE || known->guard == wanted->guard) &&
+         !memcmp(known->arguments, wanted->arguments, sizeof known->arguments) &&
+         known->spellings == wanted->spellings && known->format_text == wanted->format_text;
 }
 
-uint32_t projection_add_call(Projection *projection, const Function *function,
-                             const uint32_t *arguments, const char *name) {
-  Column column = {.function = function, .name = name};
-  memcpy(column.arguments, arguments, function->arity * sizeof *arguments);
-  for (uint32_t id = arguments[0] + 1; id < projection->count; id++) {
-    const Column *other = &projection->columns[id];
-    if (other->function && other->function->step == function->step &&
-        !memcmp(other->arguments, column.arguments, sizeof column.arguments))
+uint32_t projection_add_call(Projection *projection, Column column, Call call) {
+  for (uint32_t id = call.arguments[0] + 1; id < projection->count; id++)
+    if (projection->columns[id].call && serves_for(projection->columns[id].call, &call))
       return id;
-  }
-  for (uint32_t k = 0; k < function->arity; k++)
-    projection->columns[arguments[k]].uses |= USED_IN_ARITHMETIC;
-  give_type(&column, projection);
+  for (uint32_t k = 0; k < call.arity; k++)
+    projection->columns[call.arguments[k]].is_argument = true;
+  column.call = memcpy(allocate(1, sizeof call), &call, sizeof call);
   return add(
       projection, column,
       (Field){.column = COMPUTED, .type = column.type == VALUE_DOUBLE ? F64_TYPE : TEXT_TYPE});
 }
 
+uint32_t projection_located_count(const Projection *projection) {
+  uint32_t count = projection->count;
+  while (count && column_is_computed(projection, count - 1) &&
+         !projection->columns[count - 1].is_key)
+    count--;
+  return count;
+}
+
 uint32_t projection_find_field(const Projection *projection, uint32_t field) {
-  return projection->field_ids ? projection->field_ids[LESSER(field, MAX_COLUMNS)] - 1 : NONE;
+  return projection->field_ids ? projection->field_ids[slot_of(field)] - 1 : NONE;
 }
 
 void projection_watch(Projection *projection, uint32_t column, uint32_t classes) {

@@ -19,16 +19,31 @@ enum {
   FOUND_BARE = 2,      /* a row of bare separators */
   FOUND_LONG_TEXT = 4, /* a Text that points into the batch */
   FOUND_NEW_KEY = 8,
-  FOUND_ODD_FLOAT = 16 /* NaN or -0, whose bits do not follow from their place in the order */
+  FOUND_TIME_PAIR = 16,
+  FOUND_NUMBER_PAIR = 32,
+  FOUND_ODD_FLOAT = 64 /* NaN or -0, whose bits do not follow from their place in the order */
 };
+
+/* A value of SQL's logic. */
+typedef uint8_t Truth;
+enum { TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN };
+
+/* What becomes of the faults of each row. Either may be NULL. */
+typedef struct {
+  const Truth *guard; /* only those of rows that it calls true count */
+  Truth *failed;      /* is made true for rows that have one */
+} FaultRules;
 
 typedef struct {
   Tally tally;
+  FaultRules rules;
   uint32_t *scratch;    /* as many words as the worker asked for */
   const uint8_t *place; /* where a producer's bytes for this record end up; NULL while measuring */
 } StepThread;
 
 #define NO_FAULT UINT64_MAX
+
+enum { FAULT_SUBJECTS = 1 << 24 };
 
 /* Codes order by row, then kind, then subject. */
 RECORD_HOT uint64_t fault_code(size_t row, FaultKind kind, uint32_t subject) {
@@ -37,10 +52,14 @@ RECORD_HOT uint64_t fault_code(size_t row, FaultKind kind, uint32_t subject) {
 
 RECORD_HOT size_t fault_row(uint64_t code) { return code >> 32; }
 RECORD_HOT FaultKind fault_kind(uint64_t code) { return (FaultKind)(code >> 24 & 0xff); }
-RECORD_HOT uint32_t fault_subject(uint64_t code) { return code & 0xffffff; }
+RECORD_HOT uint32_t fault_subject(uint64_t code) { return code % FAULT_SUBJECTS; }
 
 /* A step that reports a fault still leaves a harmless result, since later steps read it. */
 RECORD_HOT void report(StepThread *thread, size_t row, FaultKind kind, uint32_t subject) {
+  if (thread->rules.guard && thread->rules.guard[row] != TRUTH_TRUE)
+    return;
+  if (thread->rules.failed)
+    thread->rules.failed[row] = TRUTH_TRUE;
   thread->tally.fault = GREATER(thread->tally.fault, ~fault_code(row, kind, subject));
 }
 

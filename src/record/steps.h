@@ -4,9 +4,16 @@
 
 #include "record/accumulators/finish.h"
 #include "record/accumulators/serialized.h"
+#include "record/fields/cells.h"
 #include "record/fields/locate.h"
 #include "record/fields/selection.h"
 #include "record/fields/survey.h"
+#include "record/functions/compare.h"
+#include "record/functions/division.h"
+#include "record/functions/logarithm.h"
+#include "record/functions/texts.h"
+#include "record/functions/times.h"
+#include "record/functions/truth.h"
 #include "record/keys/words.h"
 
 #define ALL_STEPS(X)                                                                               \
@@ -19,6 +26,30 @@
   X(ExactOperation, exact_operate)                                                                 \
   X(RoundToDoubles, round_to_double)                                                               \
   X(DoubleOperation, double_operate)                                                               \
+  X(ExactDivision, exact_divide)                                                                   \
+  X(BitwiseAnd, bitwise_and)                                                                       \
+  X(Logarithms, take_logarithm)                                                                    \
+  X(ReadCounts, read_count)                                                                        \
+  X(CompareExact, compare_exact)                                                                   \
+  X(CompareNumbers, compare_numbers)                                                               \
+  X(CompareTexts, compare_texts)                                                                   \
+  X(CompareTimes, compare_times)                                                                   \
+  X(CompareUntyped, compare_untyped)                                                               \
+  X(CombineTruths, combine_truths)                                                                 \
+  X(TruthsToNumbers, truth_to_number)                                                              \
+  X(FindMissing, find_missing)                                                                     \
+  X(ChooseWords, choose_words)                                                                     \
+  X(ChooseExact, choose_exact)                                                                     \
+  X(ReadTexts, read_text)                                                                          \
+  X(MeasureTexts, measure_text)                                                                    \
+  X(TakeSubstrings, take_substring)                                                                \
+  X(SplitTexts, split_text)                                                                        \
+  X(MatchPatterns, match_pattern)                                                                  \
+  X(ParseTimes, parse_time)                                                                        \
+  X(MoveTimes, move_time)                                                                          \
+  X(TakeTimeParts, take_time_part)                                                                 \
+  X(FindTimePairs, find_time_pair)                                                                 \
+  X(UnpackCells, unpack_cells)                                                                     \
   X(FlagTrue, flag_true)                                                                           \
   X(ComposeSelections, compose_selection)                                                          \
   X(ListStrings, list_string)                                                                      \
@@ -57,6 +88,10 @@
 
 #define ALL_PRODUCERS(X)                                                                           \
   X(SelectStrings, select_string)                                                                  \
+  X(ChangeCases, change_case)                                                                      \
+  X(JoinTexts, join_texts)                                                                         \
+  X(SpellTimes, spell_time)                                                                        \
+  X(PackCells, pack_cells)                                                                         \
   X(MakeKeys, make_key)                                                                            \
   X(MakeItems, make_item)                                                                          \
   X(KeyByIndex, key_by_index)                                                                      \

@@ -20,8 +20,7 @@ static inline uint32_t held_columns(const RowItems *made) {
  */
 MakeItems row_items_plan(RowItems *made, Batch *batch);
 
-/* The parts of rows that start with payloads, but for those and the results. */
-static inline RowParts payload_parts(const RowItems *made) {
-  return (RowParts){.plan = made->plan,
-                    .prefix_dialect = made->plan->output.keeps_record ? &made->dialect : NULL};
-}
+/* The parts of the rows of some items: what their payloads hold after `skip` bytes, and then the
+ * rest of the output's columns, as `results`. */
+RowParts payload_parts(const RowItems *made, Worker *worker, const Item *items, uint32_t skip,
+                       size_t count, const Result *results);

@@ -52,7 +52,8 @@ StepThread *cpu_step_threads(Worker *worker, unsigned count) {
   StepThread *step_threads = arena_take(&worker->scratch, count * sizeof *step_threads);
   size_t size = worker->scratch_words * sizeof(uint32_t);
   for (unsigned i = 0; i < count; i++)
-    step_threads[i] = (StepThread){.scratch = size ? arena_take(&worker->scratch, size) : NULL};
+    step_threads[i] = (StepThread){.rules = worker->rules,
+                                   .scratch = size ? arena_take(&worker->scratch, size) : NULL};
   return step_threads;
 }
 

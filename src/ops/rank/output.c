@@ -63,15 +63,8 @@ static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, si
                              output->precision);
     results[i].subject = column;
   }
-  RowParts parts = payload_parts(&loader->made);
-  parts.results = results, parts.result_count = rank->method_count;
-  Strings prefixes;
-  if (output_has_rows(loader)) {
-    Span *payloads = TAKE(worker, Span, count);
-    EACH(worker, PayloadSpans, count, rows ? rows : ranks.items,
-         rows ? 0 : loader->made.form.reserved, payloads);
-    prefixes = strings_of(payloads), parts.prefixes = &prefixes;
-  }
+  RowParts parts = payload_parts(&loader->made, worker, rows ? rows : ranks.items,
+                                 rows ? 0 : loader->made.form.reserved, count, results);
   return print_rows(worker, 0, count, &parts);
 }
 

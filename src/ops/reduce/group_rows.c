@@ -6,6 +6,7 @@
 #include "base/fatal.h"
 #include "exec/device.h"
 #include "exec/output.h"
+#include "exec/output_stage.h"
 
 #include <stdlib.h>
 
@@ -125,7 +126,12 @@ void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequen
   const OutputPlan *output = &rows->plan->plan->output;
   Item key;
   make_keys(rows->plan, states, &key);
-  RowParts all = group_row_parts(rows->plan, states, false), one = all;
+  RowParts all = output_stage_run(worker, 1, group_row_parts(rows->plan, states, false), NULL),
+           one = all;
+  if (all.kept && *all.kept != TRUTH_TRUE) {
+    group_rows_add(rows, states);
+    return;
+  }
   Buffer *cells = allocate(all.result_count, sizeof *cells);
   for (one.result_count = 1; one.results < all.results + all.result_count; one.results++) {
     Span cell = spell_rows(worker, 1, one).spans[0];
@@ -136,7 +142,12 @@ void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequen
   LongRow row = {rows, worker, .parts = 0};
   buffer_set(&row.key, item_key(key).bytes, item_key(key).size);
   for (uint32_t i = 0; i < all.result_count; buffer_free(&cells[i++])) {
-    const PagedSequence *list = i < output->leading_count ? NULL : lists[output->columns[i].source];
+    uint32_t place = output_has_stage(output)
+                         ? output->stage.projection.fields[output->stage.written[i].source].column
+                         : i;
+    const PagedSequence *list = place < output->leading_count || place == COMPUTED
+                                    ? NULL
+                                    : lists[output->columns[place].source];
     buffer_append(&row.text, &output->separator, i > 0);
     if (list && !has_fault)
       add_list(&row, list, output->quoting && *buffer_span(&cells[i]).bytes == '"');

@@ -3,6 +3,7 @@
 
 #include "base/fatal.h"
 #include "exec/output.h"
+#include "exec/output_stage.h"
 #include "exec/stats.h"
 #include "sort/item_buffer.h"
 
@@ -18,7 +19,7 @@ static Vector key_vector(const FinalStates *states, uint32_t key) {
   Strings spellings = strings_of(group_spellings(states, key, TAKE(states->worker, Span, count)));
   return vector_of_strings(states->worker, count, input, spellings,
                            column_storage(&input->columns, column),
-                           column_is_computed(&input->columns, column));
+                           input->columns.columns[column].is_ours);
 }
 
 /* The groups' keys as the rows that an Ordering reads. */
@@ -108,6 +109,14 @@ OrderGroups plan_group_order(const ReducePlan *plan, const FinalStates *states) 
                      .groups = states->groups};
   if (job.ordering)
     job.keys = key_rows(states);
+  if (plan->limit != NO_LIMIT && output_has_stage(&plan->plan->output) &&
+      plan->plan->output.stage.having != NONE) {
+    size_t count = states->snapshot.count;
+    Truth *failed = TAKE(worker, Truth, count);
+    worker->backend->clear(worker, failed, count);
+    job.kept = output_stage_run(worker, count, group_row_parts(plan, states, true), failed).kept;
+    job.failed = failed;
+  }
   if (plan->limit != NO_LIMIT) {
     Result score = aggregate_as_text(states, 0);
     job.scores = spell_result(worker, states->snapshot.count, &score, input->style.decimal).spans;

@@ -193,7 +193,7 @@ void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index
   print_batch(batch,
               &(RowParts){plan, plan->output.keeps_record ? &rows->records : NULL, &rows->dialect,
                           prepared.results, plan->output.column_count, rows->bare,
-                          wants_spans ? TAKE(worker, Span, rows->count) : NULL},
+                          .spans = wants_spans ? TAKE(worker, Span, rows->count) : NULL},
               take, context);
   for (unsigned i = 0; batch->is_last_slice && !has_passed && i < scanner->table_count; i++)
     sequencer_pass(&scanner->sequencers[i]);

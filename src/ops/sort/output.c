@@ -45,14 +45,10 @@ static Bytes print_counted(Worker *worker, size_t start, size_t count, void *con
   const Chosen *chosen = context;
   const OutputPlan *output = &chosen->made->plan->output;
   uint32_t column = output->column_count - 1;
-  Span *payloads = TAKE(worker, Span, count);
-  EACH(worker, PayloadSpans, count, chosen->items + start, 0, payloads);
-  Strings prefixes = strings_of(payloads);
   Result result = result_of_counts((Words){chosen->counts ? chosen->counts + start : NULL, 1, 1},
                                    output->columns[column].type);
   result.subject = column;
-  RowParts parts = payload_parts(chosen->made);
-  parts.prefixes = &prefixes, parts.results = &result, parts.result_count = 1;
+  RowParts parts = payload_parts(chosen->made, worker, chosen->items + start, 0, count, &result);
   return print_rows(worker, 0, count, &parts);
 }
 

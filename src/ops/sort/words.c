@@ -18,7 +18,7 @@ typedef struct {
 static bool is_word_sort(const SortPlan *sort) {
   const Plan *plan = sort->plan;
   const Key *key = sort->ordering->keys;
-  if (sort->ordering->key_count != 1 || key->kind != KEY_BINARY || key->is_computed ||
+  if (sort->ordering->key_count != 1 || key->kind != KEY_BINARY || key->is_ours ||
       !plan->output.keeps_record || plan->output.column_count || sort->unique ||
       sort->limit != NO_LIMIT)
     return false;

@@ -186,8 +186,10 @@ RECORD_HOT void join_list(const JoinLists *job, size_t i, Sink *sink, StepThread
 
 /* Items that put groups in the order of the output, with each group's number as the payload. The
  * key is the group's score, descending, if there are `scores`; then its key, if there is an
- * ordering; then its first record's index. */
+ * ordering; then its first record's index. Before all that, with --having, groups for which it
+ * fails come first, so that they are seen, and those that it drops come last. */
 typedef struct {
+  const Truth *kept, *failed;
   const Span *scores;
   const NumberStyle *score_style;
   const Ordering *ordering;
@@ -200,6 +202,8 @@ typedef struct {
 
 RECORD_HOT void order_group(const OrderGroups *job, size_t i, Sink *sink, StepThread *thread) {
   size_t start = item_begin(sink);
+  if (job->kept)
+    put_byte(sink, job->failed[i] ? 0 : job->kept[i] == TRUTH_TRUE ? 1 : 2);
   if (job->scores) {
     const NumberStyle *style = job->score_style;
     Span score = job->scores[i];

@@ -42,11 +42,6 @@ typedef struct {
 
 enum { PICK_WORDS = 4, PICK_FIRST_RECORD = 2 }; /* 1 is the value of --init */
 
-RECORD_FN int number_sign(Number number) {
-  int size = number.kind == NUMBER_INFINITE ? 2 : number.digits != 0;
-  return number.negative ? -size : size;
-}
-
 /* Compares spellings as numbers or times, or without a style as bytes. */
 RECORD_COLD int compare_spellings(const NumberStyle *style, Text a_text, Text b_text) {
   Text padded[2 + PADDING / sizeof(Text)] = {a_text, b_text};
@@ -55,17 +50,7 @@ RECORD_COLD int compare_spellings(const NumberStyle *style, Text a_text, Text b_
     return span_compare(a, b);
   if (style->is_of_times)
     return time_compare(time_in_style(style, a).time, time_in_style(style, b).time);
-  Number x = number_parse_any(style, a), y = number_parse_any(style, b);
-  int sign = number_sign(x);
-  if (sign != number_sign(y) || sign % 2 == 0)
-    return sign - number_sign(y);
-  if (leading_place(x) != leading_place(y))
-    return leading_place(x) < leading_place(y) ? -sign : sign;
-  for (Digits p = digits_of(a), q = digits_of(b);;) {
-    int c = digits_next(&p), d = digits_next(&q);
-    if ((c < 0 && d < 0) || GREATER(c, 0) != GREATER(d, 0))
-      return sign * (GREATER(c, 0) - GREATER(d, 0));
-  }
+  return numbers_compare(number_parse_any(style, a), a, number_parse_any(style, b), b);
 }
 
 /* Whether `candidate` takes the place of `holder`. Of equals the earlier record stays. */

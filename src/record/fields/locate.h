@@ -82,6 +82,14 @@ RECORD_HOT Span trim_blanks(Span text) {
   return text;
 }
 
+RECORD_HOT Span last_blanks_value(Span content) {
+  content = trim_blanks(content);
+  uint32_t start = content.size;
+  while (start && !is_blank(content.bytes[start - 1]))
+    start--;
+  return span_of(content.bytes + start, content.size - start);
+}
+
 RECORD_HOT bool repeats_header(Span header, Span content) {
   if (content.size == header.size + 3 && load_prefix(content.bytes, 3) == 0xbfbbef)
     content = span_of(content.bytes + 3, header.size);
@@ -144,6 +152,8 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
       value = split_value(job, content, first + column);
     } else if (column == WHOLE_RECORD) {
       value = is_split && width == 1 ? split_value(job, content, first) : trim_blanks(content);
+    } else if (column == LAST_FIELD) {
+      value = is_split ? split_value(job, content, last) : last_blanks_value(content);
     } else {
       value = is_split ? value : blanks_value(content, column);
       absent = !value.size && !blank && !bare;

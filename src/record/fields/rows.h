@@ -10,6 +10,9 @@
 /* The same of a column that is in no record, being a constant or the result of a function. */
 #define COMPUTED (UINT32_MAX - 1)
 
+/* The same of a line's last field. */
+#define LAST_FIELD (UINT32_MAX - 2)
+
 /* Where the values of one of a batch's columns come from, and how they are stored. */
 typedef struct {
   uint32_t column; /* from 0 */

@@ -1,17 +1,17 @@
 /* Choosing some of a batch's rows. */
 #pragma once
 
-#include "record/numbers/arithmetic.h"
+#include "record/fields/rows.h"
+#include "record/step.h"
 
-/* Marks the rows whose value is a number other than 0. */
 typedef struct {
-  ExactColumn values;
+  const Truth *truths;
   uint32_t *flags;
 } FlagTrue;
 
 RECORD_HOT void flag_true(const FlagTrue *job, size_t row, StepThread *thread) {
   (void)thread;
-  job->flags[row] = column_sign(&job->values, row) != 0;
+  job->flags[row] = job->truths[row] == TRUTH_TRUE;
 }
 
 /* Inverts a running count of flags: the place of each flag, in order, and then `count`. */

@@ -67,3 +67,10 @@ RECORD_HOT uint64_t binary_order(Type type, uint64_t bits) {
     return bits & sign ? sign - (bits ^ sign) : sign + bits;
   return type_is_signed(type) ? bits ^ sign : bits;
 }
+
+/* A field of type bN is text, up to any zeros that pad it. */
+RECORD_HOT Span without_padding(Type type, Span value) {
+  while (type.kind == TYPE_BYTES && value.size && !value.bytes[value.size - 1])
+    value.size--;
+  return value;
+}

@@ -261,8 +261,8 @@ RECORD_HOT KeyNote key_put(Sink *sink, const Ordering *ordering, const Rows *row
     else if (key->kind == KEY_BYTES)
       bytes_key_put(sink, key, value);
     else
-      found = value_key_put(sink, ordering, key, key->is_computed ? rows->plain_style : rows->style,
-                            value);
+      found =
+          value_key_put(sink, ordering, key, key->is_ours ? rows->plain_style : rows->style, value);
     if (UNLIKELY(found.fault) && (!note.fault || found.fault < note.fault))
       note.fault = found.fault, note.field = key->field;
     if (i < ordering->group_count)

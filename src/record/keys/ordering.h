@@ -37,7 +37,7 @@ typedef struct {
   KeyKind kind;
   uint32_t field;         /* tables and binary */
   KeyPosition start, end; /* lines */
-  bool is_computed;       /* its column is, and so is not subject to --na or --thousands */
+  bool is_ours;           /* we spelt its values, so they are not subject to --na or --thousands */
   bool as_version_1;      /* encoded as that version of the state format has it */
   bool descending;
   bool folds;       /* lower case counts as upper */

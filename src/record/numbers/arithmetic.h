@@ -4,22 +4,13 @@
 
 #include "record/numbers/exact.h"
 #include "record/numbers/exact_column.h"
-#include "record/numbers/operators.h"
+#include "record/operators.h"
 
 #include <math.h>
 
 RECORD_HOT bool comparison_holds(Operator kind, int sign) {
-  return kind == OP_LESS            ? sign < 0
-         : kind == OP_LESS_EQUAL    ? sign <= 0
-         : kind == OP_EQUAL         ? sign == 0
-         : kind == OP_NOT_EQUAL     ? sign != 0
-         : kind == OP_GREATER_EQUAL ? sign >= 0
-                                    : sign > 0;
-}
-
-RECORD_HOT void set_truth(const ExactColumn *result, size_t row, bool present, bool truth) {
-  *column_traits(result, row) = present ? TRAIT_PRESENT : 0;
-  *column_limbs(result, row) = present && truth;
+  /* Three bits for each kind, from the lowest: whether it holds for less, equal and greater. */
+  return 0465231 >> (3 * (kind - OP_LESS) + (sign >= 0) + (sign > 0)) & 1;
 }
 
 RECORD_HOT int infinity_sign(uint64_t traits) {
@@ -50,14 +41,24 @@ typedef struct {
   bool reports;
 } ExactOperation;
 
-RECORD_HOT int exact_compare(const ExactOperation *job, size_t row) {
+typedef struct {
+  Operator kind;
+  ExactColumn left, right;
+  Truth *result;
+} CompareExact;
+
+RECORD_HOT void compare_exact(const CompareExact *job, size_t row, StepThread *thread) {
+  (void)thread;
   LimbRange a = job->left.range, b = job->right.range;
   int64_t difference = infinity_sign(*column_traits(&job->left, row)) -
                        infinity_sign(*column_traits(&job->right, row));
   for (int place = GREATER(a.low + a.count, b.low + b.count);
        !difference && place-- > LESSER(a.low, b.low);)
     difference = limb_at(&job->left, row, place) - limb_at(&job->right, row, place);
-  return (difference > 0) - (difference < 0);
+  job->result[row] =
+      *column_traits(&job->left, row) & *column_traits(&job->right, row) & TRAIT_PRESENT
+          ? (Truth)comparison_holds(job->kind, (difference > 0) - (difference < 0))
+          : (Truth)TRUTH_UNKNOWN;
 }
 
 RECORD_HOT void exact_multiply(const ExactOperation *job, size_t row, int64_t *product) {
@@ -85,11 +86,6 @@ RECORD_HOT bool is_too_wide(uint64_t traits, int highest_limb) {
 RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread *thread) {
   uint64_t a = *column_traits(&job->left, row), b = *column_traits(&job->right, row);
   bool present = a & b & TRAIT_PRESENT;
-  if (job->kind >= OP_LESS) {
-    set_truth(&job->result, row, present, comparison_holds(job->kind, exact_compare(job, row)));
-    tally_places(thread, 0, 0);
-    return;
-  }
   LimbRange range = job->result.range;
   int64_t *limbs = column_limbs(&job->result, row);
   int decimals = GREATER(traits_decimals(a), traits_decimals(b)), infinity = 0;
@@ -178,16 +174,18 @@ RECORD_HOT void round_to_double(const RoundToDoubles *job, size_t row, StepThrea
 typedef struct {
   Operator kind;
   const double *left, *right;
+  size_t left_step, right_step; /* 0 if the first value serves for every row; else 1 */
   double *result;
-  ExactColumn truths; /* the result of a comparison */
+  Truth *truths; /* the result of a comparison */
   uint32_t column;
 } DoubleOperation;
 
 RECORD_HOT void double_operate(const DoubleOperation *job, size_t row, StepThread *thread) {
-  double a = job->left[row], b = job->right[row];
+  double a = job->left[row * job->left_step], b = job->right[row * job->right_step];
   bool present = !isnan(a) && !isnan(b);
   if (job->kind >= OP_LESS) {
-    set_truth(&job->truths, row, present, comparison_holds(job->kind, (a > b) - (a < b)));
+    job->truths[row] =
+        present ? (Truth)comparison_holds(job->kind, (a > b) - (a < b)) : (Truth)TRUTH_UNKNOWN;
     return;
   }
   double result = job->kind == OP_ADD        ? a + b

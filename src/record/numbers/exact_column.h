@@ -60,6 +60,30 @@ RECORD_HOT int leading_place(Number number) {
   return number.exponent + digit_count(number.digits) - 1;
 }
 
+RECORD_FN int number_sign(Number number) {
+  int size = number.kind == NUMBER_INFINITE ? 2 : number.digits != 0;
+  return number.negative ? -size : size;
+}
+
+/* Compares decimal numbers of any length, given the texts that they were read from. */
+RECORD_COLD int numbers_compare(Number x, Span a, Number y, Span b) {
+  int sign = number_sign(x);
+  if (sign != number_sign(y) || sign % 2 == 0)
+    return sign - number_sign(y);
+  if (leading_place(x) != leading_place(y))
+    return leading_place(x) < leading_place(y) ? -sign : sign;
+  if (!x.dropped && !y.dropped) {
+    uint64_t first = x.digits * POWERS_OF_TEN[NUMBER_HELD_DIGITS - digit_count(x.digits)];
+    uint64_t second = y.digits * POWERS_OF_TEN[NUMBER_HELD_DIGITS - digit_count(y.digits)];
+    return sign * ((first > second) - (first < second));
+  }
+  for (Digits p = digits_of(a), q = digits_of(b);;) {
+    int c = digits_next(&p), d = digits_next(&q);
+    if ((c < 0 && d < 0) || GREATER(c, 0) != GREATER(d, 0))
+      return sign * (GREATER(c, 0) - GREATER(d, 0));
+  }
+}
+
 typedef enum {
   USE_COMPARING,  /* any width will do */
   USE_ARITHMETIC, /* within the limits */

@@ -64,7 +64,8 @@ typedef struct {
   uint32_t result_count;
   Result only; /* in place of `results`, for all shapes but PRINT_ANY */
   const uint8_t *bare;
-  Span *spans; /* gets where each row went; may be NULL */
+  const Truth *kept; /* only rows that it calls true are written; may be NULL */
+  Span *spans;       /* gets where each row went; may be NULL */
 } Print;
 
 /* Without quoting, whether the text would break its row. Lines that are split on blanks can bear a
@@ -120,13 +121,6 @@ RECORD_HOT FaultKind put_integer(Sink *sink, Type type, int128 value) {
                                                                        : FAULT_DOES_NOT_FIT;
 }
 
-/* A field of type bN is text, up to any zeros that pad it. */
-RECORD_HOT Span without_padding(Type type, Span value) {
-  while (type.kind == TYPE_BYTES && value.size && !value.bytes[value.size - 1])
-    value.size--;
-  return value;
-}
-
 RECORD_HOT void put_as_text(Sink *sink, Type type, Span value, uint8_t decimal) {
   uint64_t bits = load_prefix(value.bytes, type.size);
   if (!type_is_numeric(type)) {
@@ -141,7 +135,8 @@ RECORD_HOT void put_as_text(Sink *sink, Type type, Span value, uint8_t decimal) 
 
 RECORD_HOT FaultKind put_string(Sink *sink, const PrintStyle *style, const Result *result,
                                 Span value) {
-  if (!value.size)
+  if (!value.size || (UNLIKELY(style->says_na) && type_is_float(result->strings_type) &&
+                      binary_is_missing(result->strings_type, load_word(value.bytes))))
     return put_missing(sink, style, result);
   if (result->type.kind == TYPE_TEXT && type_is_numeric(result->strings_type)) {
     put_as_text(sink, result->strings_type, value, style->decimal);
@@ -282,7 +277,8 @@ RECORD_HOT void print_results(const Print *job, const Result *results, uint32_t 
 
 #ifndef __CUDACC__
 RECORD_FN PrintShape print_shape(const Print *job, const Result *first) {
-  if (job->result_count != 1 || job->bare || job->spans || numbers_need_quotes(&job->style, first))
+  if (job->result_count != 1 || job->bare || job->kept || job->spans ||
+      numbers_need_quotes(&job->style, first))
     return PRINT_ANY;
   bool as_text = first->type.kind == TYPE_TEXT;
   if (first->kind == RESULT_COUNTS && as_text)
@@ -311,7 +307,10 @@ RECORD_HOT void print_shaped(const Print *job, PrintShape shape, size_t row, Sin
 }
 
 RECORD_HOT void print_row(const Print *job, size_t row, Sink *sink, StepThread *thread) {
-  print_results(job, job->results, job->result_count, false, row, sink, thread);
+  if (!job->kept || job->kept[row] == TRUTH_TRUE)
+    print_results(job, job->results, job->result_count, false, row, sink, thread);
+  else if (job->spans)
+    job->spans[row] = span_of(thread->place, 0);
 }
 
 typedef Print PrintSums, PrintWords, PrintCounts;
