@@ -17,6 +17,7 @@ enum kind {
   HOT,    /* one account has nine rows in ten */
   EQUAL,  /* one account, one amount */
   RUNS,   /* accounts come in runs; qty is 1 in one row of a hundred, else 0 */
+  DATED,  /* ts is in ISO 8601 */
   /* lines */
   BRC,      /* station;temperature, 413 stations */
   LOG,      /* URLs */
@@ -30,9 +31,9 @@ enum kind {
   KINDS
 };
 
-static const char *const kind_names[KINDS] = {"orders",   "quoted",  "wide",  "floats", "hot",
-                                              "equal",    "runs",    "brc",   "log",    "prefix",
-                                              "versions", "numbers", "names", "u64",    "f64"};
+static const char *const kind_names[KINDS] = {
+    "orders", "quoted", "wide",   "floats",   "hot",     "equal", "runs", "dated",
+    "brc",    "log",    "prefix", "versions", "numbers", "names", "u64",  "f64"};
 
 static uint64_t mix(uint64_t z) {
   z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ull;
@@ -95,6 +96,17 @@ static char *amount(char *p, enum kind kind, uint64_t random) {
   return fixed(p, kind == EQUAL ? 1999 : (int64_t)(random % 10000000) - 2000000, 100, 2);
 }
 
+/* Months of 28 days will do, and spare the threads the C library's lock. */
+static char *timestamp(char *p, uint64_t seconds) {
+  uint64_t days = seconds / 86400;
+  p = digits(p, 1965 + days / 336, 4), *p++ = '-';
+  p = digits(p, 1 + days / 28 % 12, 2), *p++ = '-';
+  p = digits(p, 1 + days % 28, 2), *p++ = 'T';
+  p = digits(p, seconds / 3600 % 24, 2), *p++ = ':';
+  p = digits(p, seconds / 60 % 60, 2), *p++ = ':';
+  return digits(p, seconds % 60, 2);
+}
+
 static char *order(char *p, enum kind kind, uint64_t row, uint64_t *state) {
   p = digits(p, row, 1), *p++ = ',';
   if (kind == QUOTED) {
@@ -108,7 +120,8 @@ static char *order(char *p, enum kind kind, uint64_t row, uint64_t *state) {
   p = amount(p, kind, next(state)), *p++ = ',';
   uint64_t quantity = 1 + next(state) % 99;
   p = digits(p, kind == RUNS ? quantity == 1 : quantity, 1), *p++ = ',';
-  p = digits(p, 1700000000 + next(state) % 90000000, 1);
+  uint64_t seconds = 1700000000 + next(state) % 90000000;
+  p = kind == DATED ? timestamp(p, seconds) : digits(p, seconds, 1);
   for (int column = ORDER_COLUMNS; kind == WIDE && column < WIDE_COLUMNS; column++)
     *p++ = ',', p = digits(p, next(state) % 1000, 1);
   return p;
@@ -182,7 +195,7 @@ int main(int argc, char **argv) {
   uint64_t rows = (uint64_t)strtod(argv[2], NULL);
   uint64_t seed = argc > 3 ? strtoull(argv[3], NULL, 10) : 1;
   size_t longest_record = kind == WIDE || kind == PREFIX ? 1200 : 128;
-  if (kind <= RUNS)
+  if (kind <= DATED)
     write_header(kind);
 #pragma omp parallel
   {

@@ -402,6 +402,35 @@ def spills(scale: float) -> list[Job]:
     return jobs
 
 
+def questions() -> list[Job]:
+    def by_time(name: str, source: Input, width: str, sql: str, polars: str) -> Job:
+        recipes = {
+            "duckdb": f"SELECT {sql} k, sum(amount) FROM t GROUP BY k ORDER BY k",
+            "polars": f"t.group_by(k={polars}).agg(c.amount.sum()).sort('k')",
+        }
+        command = f"greduce-by-key -G 'bin(ts,{width})' -a sum:amount --order key"
+        return Job(name, source, command, recipes, Goal(5, 4))
+
+    condition = "qty >= 50 and city < 'm'"
+    filtered = {
+        "polars": "t.filter(c.qty >= 50, c.city < 'm').group_by('city').agg(c.amount.sum())"
+        ".sort('city')",
+        "duckdb": f"SELECT city, sum(amount) FROM t WHERE {condition} GROUP BY city ORDER BY city",
+    }
+    command = f'greduce-by-key --where "{condition}" -G city -a sum:amount --order key'
+    return [
+        Job("filtered-sum", ORDERS, command, filtered, Goal(6, 4)),
+        by_time(
+            "sum-by-day",
+            ORDERS,
+            "1d",
+            "DATE '1970-01-01' + (ts // 86400)::INTEGER",
+            "(c.ts // 86400).cast(pl.Date)",
+        ),
+        by_time("sum-by-month", inputs.DATED, "1mo", "left(ts, 7)", "c.ts.str.head(7)"),
+    ]
+
+
 def small() -> list[Job]:
     def cut(job: Job, rows: int, goal: Goal) -> Job:
         job = prefer("datamash", job) if "datamash" in job.recipes else job
@@ -431,6 +460,7 @@ def job_sets(scale: float) -> dict[str, list[Job]]:
         "goals": goals(),
         "sort": sort(scale),
         "operations": scans() + reductions() + ranks() + arrays(),
+        "questions": questions(),
         "cliffs": cliffs(),
         "spills": spills(scale),
         "small": small(),

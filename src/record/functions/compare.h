@@ -18,30 +18,34 @@ typedef struct {
 } CompareNumbers;
 
 /* Whether both are finite, and have few enough digits to be brought to one exponent in a word. */
-RECORD_HOT bool numbers_are_short(Number a, Number b) {
-  return (a.kind == NUMBER_FINITE) & (b.kind == NUMBER_FINITE) & !((a.digits | b.digits) >> 39) &
-         ((uint32_t)(a.exponent - b.exponent + 7) <= 14);
+RECORD_HOT bool numbers_are_short(const Number *a, const Number *b) {
+  return !(a->kind | b->kind | (a->digits | b->digits) >> 39) &&
+         (uint32_t)(a->exponent - b->exponent + 7) <= 14;
 }
 
-RECORD_HOT int short_numbers_compare(Number a, Number b) {
-  int lowest = LESSER(a.exponent, b.exponent);
-  int64_t x = (int64_t)(a.digits * POWERS_OF_TEN[a.exponent - lowest]);
-  int64_t y = (int64_t)(b.digits * POWERS_OF_TEN[b.exponent - lowest]);
-  x = a.negative ? -x : x, y = b.negative ? -y : y;
+/* Times 10^places, if that is above 0. */
+RECORD_HOT int64_t scaled_digits(const Number *number, int places) {
+  uint64_t flip = -(uint64_t)number->negative;
+  return (int64_t)((number->digits * POWERS_OF_TEN[GREATER(places, 0)] ^ flip) - flip);
+}
+
+RECORD_HOT int short_numbers_compare(const Number *a, const Number *b) {
+  int64_t x = scaled_digits(a, a->exponent - b->exponent),
+          y = scaled_digits(b, b->exponent - a->exponent);
   return (x > y) - (x < y);
 }
 
 RECORD_HOT void compare_numbers(const CompareNumbers *job, size_t row, StepThread *thread) {
   (void)thread;
-  Number a = job->left.numbers ? job->left.numbers[row] : job->left.constant;
-  Number b = job->right.numbers ? job->right.numbers[row] : job->right.constant;
+  const Number *a = job->left.numbers ? job->left.numbers + row : &job->left.constant;
+  const Number *b = job->right.numbers ? job->right.numbers + row : &job->right.constant;
   if (LIKELY(numbers_are_short(a, b)))
     job->result[row] = comparison_holds(job->kind, short_numbers_compare(a, b));
-  else if (number_is_missing(a) || number_is_missing(b))
+  else if (number_is_missing(*a) || number_is_missing(*b))
     job->result[row] = TRUTH_UNKNOWN;
   else
     job->result[row] =
-        comparison_holds(job->kind, numbers_compare(a, string_at(&job->left.strings, row), b,
+        comparison_holds(job->kind, numbers_compare(*a, string_at(&job->left.strings, row), *b,
                                                     string_at(&job->right.strings, row)));
 }
 
@@ -122,8 +126,8 @@ RECORD_HOT void compare_untyped(const CompareUntyped *job, size_t row, StepThrea
   Span a = string_at(&job->sides[0], row), b = string_at(&job->sides[1], row);
   if (a.size - 1 < 9 && b.size - 1 < 9 && is_digit(a.bytes[0]) && is_digit(b.bytes[0])) {
     Number x = number_parse(job->style, a), y = number_parse(job->style, b);
-    if (LIKELY(numbers_are_short(x, y))) {
-      job->result[row] = comparison_holds(job->kind, short_numbers_compare(x, y));
+    if (LIKELY(numbers_are_short(&x, &y))) {
+      job->result[row] = comparison_holds(job->kind, short_numbers_compare(&x, &y));
       return;
     }
   }

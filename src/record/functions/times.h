@@ -80,14 +80,30 @@ RECORD_COLD Time any_time_parse(ParseTimes job, Span text) {
   return time_was_read(reading) ? reading.time : bad;
 }
 
+/* Nine to eleven digits are the seconds of the years from 1973 to 5138. */
+RECORD_HOT bool usual_seconds_read(Span text, Time *time) {
+  uint32_t rest = text.size - 8;
+  uint64_t first = load_word(text.bytes), last = load_word(text.bytes + rest);
+  time->seconds =
+      (int64_t)(word_digits_value(first, rest) * 100000000 + word_digits_value(last, 8));
+  return !(NON_DIGIT_BYTES(first) | NON_DIGIT_BYTES(last)) && text.bytes[0] != '0';
+}
+
+RECORD_HOT bool usual_time_read(const ParseTimes *job, Span text, Time *time) {
+  if (job->type.kind != TYPE_TEXT)
+    return number_as_time(job, number_read(job->style, job->type, text), time);
+  if (UNLIKELY(text_is_missing(job->style, text)))
+    return false;
+  if (text.size >= 10 && text.bytes[4] == '-')
+    return iso_time_read(job->zone, text, time);
+  return text.size - 9 < 3 ? usual_seconds_read(text, time)
+                           : number_as_time(job, number_parse(job->style, text), time);
+}
+
 RECORD_HOT void parse_time(const ParseTimes *job, size_t row, StepThread *thread) {
   Span text = string_at(&job->values, row);
   Time time = {0, 0};
-  bool is_iso = job->type.kind == TYPE_TEXT && text.size >= 10 && text.bytes[4] == '-';
-  if (UNLIKELY(job->format ||
-               !(is_iso
-                     ? !text_is_missing(job->style, text) && iso_time_read(job->zone, text, &time)
-                     : number_as_time(job, number_read(job->style, job->type, text), &time)))) {
+  if (UNLIKELY(job->format || !usual_time_read(job, text, &time))) {
     Time any = any_time_parse(*job, text);
     time.seconds = any.seconds, time.nanos = any.nanos % NANOS_PER_SECOND;
     if (any.nanos == NANOS_PER_SECOND)
@@ -95,7 +111,7 @@ RECORD_HOT void parse_time(const ParseTimes *job, size_t row, StepThread *thread
              job->spellings == TIMES_IN_FORMAT ? FAULT_NOT_IN_FORMAT : FAULT_NOT_AN_INSTANT,
              job->column);
   }
-  job->times[row] = time;
+  job->times[row].seconds = time.seconds, job->times[row].nanos = time.nanos;
 }
 
 /* One for each row, or with no `values` a constant. */
@@ -128,7 +144,7 @@ RECORD_HOT void move_time(const MoveTimes *job, size_t row, StepThread *thread) 
       time.seconds = NO_SECONDS;
     }
   }
-  job->result[row] = time;
+  job->result[row].seconds = time.seconds, job->result[row].nanos = time.nanos;
 }
 
 /* The kinds from OP_YEAR to OP_WEEKDAY; or OP_EPOCH, for which the result has three limbs from the

@@ -31,7 +31,7 @@ typedef struct {
 } NumberStyle;
 
 typedef enum {
-  NUMBER_FINITE,
+  NUMBER_FINITE = 0,
   NUMBER_INFINITE,
   NUMBER_MISSING,      /* empty, an --na token, or a binary NaN */
   NUMBER_MISSING_WORD, /* NA, N/A, NaN, NULL or \N: to a key of text these are values */

@@ -52,13 +52,16 @@ RECORD_HOT void put_nanos(Sink *sink, uint32_t nanos, TimeCut cut) {
  * the same zone, is always the same instant. */
 RECORD_HOT void time_put(Sink *sink, const Zone *zone, Time time, TimeCut cut) {
   Civil civil = civil_of_time(zone, time);
-  if (UNLIKELY(civil.year < 0))
-    put_byte(sink, '-');
-  put_few_digits(sink, (uint32_t)GREATER(civil.year, -civil.year), 4 + (civil.year > 9999));
-  if (cut >= CUT_MONTH)
-    put_mark_and_pair(sink, '-', civil.month);
-  if (cut >= CUT_DAY)
-    put_mark_and_pair(sink, '-', civil.day);
+  if (UNLIKELY((uint32_t)civil.year > 9999)) /* by a day at most, so -1 or 10000 */
+    put_byte(sink, civil.year < 0 ? '-' : '1');
+  uint32_t year =
+      civil.year < 0 ? (uint32_t)-civil.year : (uint32_t)civil.year - 10000 * (civil.year > 9999);
+  uint64_t digits = eight_digits(year * 10000 + (uint32_t)(civil.month * 100 + civil.day));
+  put_word(sink, (digits & 0xffffffff) | (digits >> 32 & 0xffff) << 40 | 0x2d00002d00000000U,
+           cut == CUT_YEAR    ? 4
+           : cut == CUT_MONTH ? 7
+                              : 8);
+  put_word(sink, digits >> 48, cut >= CUT_DAY ? 2 : 0);
   if (cut < CUT_MINUTE)
     return;
   put_mark_and_pair(sink, 'T', civil.hour);
