@@ -3,10 +3,12 @@
 #include "base/bytes.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void (*make_way)(void);
@@ -17,17 +19,33 @@ static const char *unfinished_file;
 
 void remove_on_leaving(const char *path) { unfinished_file = path; }
 
-void fatal(const char *format, ...) {
-  static atomic_flag spoken = ATOMIC_FLAG_INIT;
-  while (atomic_flag_test_and_set(&spoken))
-    pause();
+static _Thread_local jmp_buf *catcher;
+static _Thread_local const char *caught;
 
+const char *catch_fatal(void (*work)(void *context), void *context) {
+  jmp_buf here, *outer = catcher;
+  catcher = &here;
+  if (!setjmp(here)) {
+    work(context);
+    caught = NULL;
+  }
+  catcher = outer;
+  return caught;
+}
+
+void fatal(const char *format, ...) {
   /* One write, so that the messages of a pipeline's commands do not mingle. */
-  static char message[BUFSIZ];
+  char message[BUFSIZ];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  if (catcher && (caught = strdup(message)))
+    longjmp(*catcher, 1);
+
+  static atomic_flag spoken = ATOMIC_FLAG_INIT;
+  while (atomic_flag_test_and_set(&spoken))
+    pause();
   if (make_way)
     make_way();
   fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);

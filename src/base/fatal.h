@@ -9,6 +9,10 @@ enum { EXIT_DISORDER = 1, EXIT_TROUBLE = 2 };
  * may call it; only the first is heard. */
 _Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Calls `work`, and gives NULL. If that calls fatal on this thread, gives the message instead, for
+ * work that is done ahead of its turn. What the work had allocated is lost. */
+const char *catch_fatal(void (*work)(void *context), void *context);
+
 /* Leaves at once, with no exit handlers: other threads may be inside the CUDA runtime. */
 _Noreturn void leave(int status);
 
