@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <pthread.h>
 #include <wctype.h>
 
 enum { DOTTED_CAPITAL_I = 0x130, DOTLESS_SMALL_I = 0x131 };
@@ -26,10 +27,9 @@ static bool read_page(CasePage *page, wint_t first, locale_t locale) {
   return any;
 }
 
-const CaseTable *case_table(void) {
-  static CaseTable *table;
-  if (table)
-    return table;
+static CaseTable *table;
+
+static void read_table(void) {
   locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
   if (!locale)
     fatal("upper and lower case need the locale C.UTF-8: %s", strerror(errno));
@@ -40,5 +40,10 @@ const CaseTable *case_table(void) {
       table->page_of[page] = (uint8_t)count++;
   table->size = sizeof *table + count * sizeof(CasePage);
   freelocale(locale);
+}
+
+const CaseTable *case_table(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, read_table);
   return table;
 }
