@@ -18,7 +18,7 @@ gsort_SOURCES = src/cmd/gsort.c
 grank_SOURCES = src/cmd/grank.c
 dist_bin_SCRIPTS = src/cmd/gfilters-cluster
 
-command_libs = libgfilters.a $(CSV_LIBS) -lm -ldl
+command_libs = libgfilters.a $(CSV_LIBS) -lisal -lzstd -lm -ldl
 gscan_LDADD = $(command_libs)
 greduce_by_key_LDADD = $(command_libs)
 gsort_LDADD = $(command_libs)

@@ -20,6 +20,11 @@ AS_IF([test "$enable_static_libcsv" = yes], [csv=:libcsv.a], [csv=csv])
 AC_CHECK_LIB([$csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-l$csv])],
   [AC_MSG_ERROR([libcsv is needed: on Debian and Ubuntu, install libcsv-dev])])
 
+AC_CHECK_LIB([isal], [isal_inflate], [:],
+  [AC_MSG_ERROR([ISA-L is needed: on Debian and Ubuntu, install libisal-dev])])
+AC_CHECK_LIB([zstd], [ZSTD_DCtx_reset], [:],
+  [AC_MSG_ERROR([libzstd 1.4 or later is needed: on Debian and Ubuntu, install libzstd-dev])])
+
 AC_CHECK_LIB([gmp], [__gmpq_init], [AC_SUBST([GMP_LIBS], [-lgmp])])
 AM_CONDITIONAL([GMP], [test -n "$GMP_LIBS"])
 

@@ -2,47 +2,16 @@
 
 #include "base/quote.h"
 
+#include <isa-l/crc.h>
 #include <stdlib.h>
 
 #define MAGIC "\211GFS\r\n\032\n"
 
-enum { MAGIC_SIZE = 8, WORD = sizeof(uint32_t), SLICES = 8 };
-
-static const uint32_t CRC_POLYNOMIAL = 0xedb88320;
-
-/* Row k is for a byte that k more follow. */
-static uint32_t crc_table[SLICES][256];
-
-static void make_crc_table(void) {
-  for (uint32_t byte = 0; byte < 256; byte++) {
-    uint32_t crc = byte;
-    for (int bit = 1; bit <= 8 * SLICES; bit++) {
-      crc = crc >> 1 ^ (crc & 1 ? CRC_POLYNOMIAL : 0);
-      crc_table[(bit - 1) / 8][byte] = crc;
-    }
-  }
-}
-
-/* CRC-32 as gzip has it. */
-static uint32_t crc_continue(uint32_t crc, const uint8_t *bytes, size_t size) {
-  if (!crc_table[0][1])
-    make_crc_table();
-  crc = ~crc;
-  for (; size >= SLICES; bytes += SLICES, size -= SLICES) {
-    uint64_t word = load_word(bytes) ^ crc;
-    crc = 0;
-#pragma GCC unroll 8
-    for (int k = 0; k < SLICES; k++)
-      crc ^= crc_table[SLICES - 1 - k][word >> 8 * k & 0xff];
-  }
-  while (size--)
-    crc = crc >> 8 ^ crc_table[0][(crc ^ *bytes++) & 0xff];
-  return ~crc;
-}
+enum { MAGIC_SIZE = 8, WORD = sizeof(uint32_t) };
 
 /* From version 2 on, the checksums cover the version too. */
 static uint32_t first_checksum(uint32_t version) {
-  return version > 1 ? crc_continue(0, (const uint8_t *)&version, WORD) : 0;
+  return version > 1 ? crc32_gzip_refl(0, (const uint8_t *)&version, WORD) : 0;
 }
 
 static void write_out(FrameWriter *frames, const void *bytes, size_t size) {
@@ -61,7 +30,7 @@ FrameWriter *frames_begin(Writer *writer, uint32_t version) {
 static void write_frame(FrameWriter *frames) {
   Frame *frame = &frames->frame;
   memcpy(frame->bytes, &frame->size, WORD);
-  frame->checksum = crc_continue(frame->checksum, frame->bytes, WORD + frame->size);
+  frame->checksum = crc32_gzip_refl(frame->checksum, frame->bytes, WORD + frame->size);
   memcpy(frame->bytes + WORD + frame->size, &frame->checksum, WORD);
   write_out(frames, frame->bytes, WORD + frame->size + WORD);
   frame->size = 0;
@@ -108,7 +77,7 @@ static void read_frame(FrameReader *frames) {
   if (frame->size > FRAME_ROOM)
     frames_refuse(frames);
   read_exactly(frames, frame->bytes + WORD, frame->size + WORD);
-  frame->checksum = crc_continue(frame->checksum, frame->bytes, WORD + frame->size);
+  frame->checksum = crc32_gzip_refl(frame->checksum, frame->bytes, WORD + frame->size);
   if (memcmp(&frame->checksum, frame->bytes + WORD + frame->size, WORD) != 0)
     refuse(frames, "the state is damaged: a checksum does not match");
   frames->taken = 0;
