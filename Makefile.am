@@ -64,6 +64,7 @@ record = \
   src/record/fault.h \
   src/record/fields/cells.h \
   src/record/fields/csv.h \
+  src/record/fields/dress.h \
   src/record/fields/locate.h \
   src/record/fields/rows.h \
   src/record/fields/selection.h \
@@ -151,16 +152,27 @@ backend = \
   src/backend/worker.h
 
 io = \
+  src/io/backlog.c \
+  src/io/backlog.h \
+  src/io/codec/codec.h \
+  src/io/codec/decoder.c \
+  src/io/codec/decoder.h \
+  src/io/codec/gzip.c \
+  src/io/codec/zstd.c \
   src/io/compressed.c \
   src/io/compressed.h \
   src/io/cut.c \
   src/io/cut.h \
+  src/io/cutter.c \
+  src/io/cutter.h \
   src/io/draft.c \
   src/io/draft.h \
   src/io/file.c \
   src/io/file.h \
   src/io/first_row.c \
   src/io/first_row.h \
+  src/io/foreign.c \
+  src/io/foreign.h \
   src/io/frames.c \
   src/io/frames.h \
   src/io/head.c \
@@ -170,10 +182,14 @@ io = \
   src/io/inputs.h \
   src/io/layout.c \
   src/io/layout.h \
+  src/io/lines.c \
+  src/io/lines.h \
   src/io/names.c \
   src/io/names.h \
   src/io/npy.c \
   src/io/npy.h \
+  src/io/plain.c \
+  src/io/plain.h \
   src/io/reader.c \
   src/io/reader.h \
   src/io/replace.c \
@@ -501,6 +517,7 @@ bats_tests = \
   tests/binary.bats \
   tests/cgroups.bats \
   tests/cluster.bats \
+  tests/compressed.bats \
   tests/configure.bats \
   tests/devices.bats \
   tests/docs.bats \
@@ -518,6 +535,7 @@ bats_tests = \
   tests/install.bats \
   tests/large.bats \
   tests/large_writes.bats \
+  tests/layout.bats \
   tests/memory.bats \
   tests/messages.bats \
   tests/options.bats \
@@ -558,6 +576,7 @@ test_support = \
   tests/lint \
   tests/locales.bash \
   tests/need-bats \
+  tests/oracle/asides.py \
   tests/oracle/binary_tables.py \
   tests/oracle/conversions.py \
   tests/oracle/driver.py \
@@ -570,6 +589,7 @@ test_support = \
   tests/oracle/real_data.py \
   tests/oracle/shards.py \
   tests/oracle/spellings.py \
+  tests/oracle/squeeze.py \
   tests/oracle/text_tables.py \
   tests/oracle/values.py \
   tests/preload.bash \

@@ -161,3 +161,21 @@ start_sshd() {
     refuses "'missing.csv' is not a regular file" gfilters-cluster -- gsort empty.csv missing.csv
     refuses '--partial cannot be used' gfilters-cluster -- gscan --partial empty.csv
 }
+
+@test "compressed shards" {
+    gzip -k "${shards[0]}" "${shards[2]}"
+    shards[0]+=.gz shards[2]+=.gz
+    agrees gscan -G key -a sum:2
+    refuses '-o would replace a compressed input' gfilters-cluster -- gsort -k key -o "${shards[2]}" "${shards[@]}"
+    printf 'b\na\n' | gzip >lines.gz
+    prints 'a\na\nb\nb\n' gfilters-cluster -- gsort --decompress lines.gz lines.gz
+}
+
+@test "comments and footers" {
+    printf '#top\nk,v\nb,2\n#one\na,4\n#two\nTotal,6\n' >first
+    printf '#top\nk,v\n#three\nc,1\nTotal,1\n' >second
+    local options=(--comment '#' --skip-last 1 first second)
+    prints '#top\n#one\n#two\n#three\nk,v\nc,1\nb,2\na,4\nTotal,1\n' gfilters-cluster -- gsort -k v "${options[@]}"
+    prints '#top\nk,v,s\nb,2,2\n#one\na,4,6\n#two\n#three\nc,1,7\nTotal,1\n' \
+        gfilters-cluster -- gscan -a sum:v=s "${options[@]}"
+}

@@ -72,11 +72,12 @@ all_say() {
 }
 
 @test "a row of the wrong width" {
-    all_say 'k,v\na,1\nb\n' 'in:3: the row has 1 field, but the header has 2'
-    all_say 'k,v\na,1,x\n' 'in:2: the row has 3 fields, but the header has 2'
+    all_say 'k,v\na,1\nb\n' \
+        'in:3: the row has 1 field, but the header has 2; use --pad if the missing cells are empty, or --skip-last if it is in a footer'
+    all_say 'k,v\na,1\nb,2,x\n' 'in:3: the row has 3 fields, but the header has 2'
     all_say 'k\tv\n"a\tb"\t1\n' 'in:2: the row has 3 fields, but the header has 2; if fields are quoted, use --csv'
     says 'a,1\nb,2,3\n' 'in:2: the row has 3 fields, but the first row has 2' gscan -t, -a sum:2
-    says 'a 1\nb\n' 'in:2: column 2: the line has only 1 field' gscan -a sum:2
+    says 'a 1\nb\n' 'in:2: column 2: the line has only 1 field; use --pad if the missing cells are empty' gscan -a sum:2
     says 'a,1\n' "in:1: column 2: the line has only 1 field; for a table, use --csv or -t ','" gscan -a sum:2
     says 'a 1\nb 2 x\n' 'in:2: the row has 3 fields, but the first row has 2' gscan -a sum:2 --to csv
 }
@@ -94,7 +95,7 @@ all_say() {
     says 'id,Amount (EUR)\n' 'in:1: no column is named "amount"; did you mean "Amount (EUR)"?' gsort -k amount
     all_say 'from,to\n\nk,v\n' 'in:1: no column is named "v"; the header seems to be on line 3: use --skip 2'
     all_say "$(seq -f 'line %g' 21)\nk,v\n" 'in:1: no column is named "v"; the header seems to be on line 22: use --skip 21'
-    all_say 'a,b\n1,2\n' 'in:1: no column is named "v"; the header has "a", "b" (use --skip if it is further down)'
+    all_say 'a,b\n1,2\n' 'in:1: no column is named "v"; the header has "a", "b"'
     all_say '"k"\t"v"\n' 'in:1: no column is named "v"; the names are in quotes: use --csv'
     says 'a,b\n' 'in:1: no column is named "a*b"; an expression goes in parentheses' gscan -a 'sum:a*b'
 }
@@ -122,12 +123,10 @@ all_say() {
     all_say 'k,v\na,1\n\xef\xbb\xbfk,v\n' "$again"
 }
 
-@test "other encodings and compressed files name the tool that converts them" {
+@test "other encodings name the tool that converts them" {
     all_say '\xff\xfev\0\n\0' 'in: the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8'
     all_say 'k\0,\0v\0\r\0\n\0' 'in: the input is UTF-16; convert it with iconv -f UTF-16LE -t UTF-8'
     all_say '\0k\0,\0v\0\n' 'in: the input is UTF-16; convert it with iconv -f UTF-16BE -t UTF-8'
-    all_say '\x1f\x8b\x08' 'in: the input is compressed with gzip; pipe it through zcat'
-    all_say '\x28\xb5\x2f\xfd' 'in: the input is compressed with zstd; pipe it through zstdcat'
 }
 
 @test "faults in arithmetic name the expression" {
@@ -162,7 +161,7 @@ npy() {
     says "$(npy "{'descr': '>u4', 'fortran_order': False, 'shape': (1,)}")" \
         'in: the NumPy array is big-endian; convert it with astype() first' gsort --npy
     says "$(npy "{'descr': '<u4', 'fortran_order': True, 'shape': (2, 2)}")" \
-        'in: the NumPy array is in Fortran order; save it with numpy.ascontiguousarray' gsort --npy
+        'in: the NumPy header promises 16 bytes of data, but 0 follow' gsort --npy
     says "$(npy "{'descr': '<u4', 'fortran_order': False, 'shape': (1, 1, 1)}")" \
         'in: the NumPy array is neither 1-D nor 2-D; reshape it first' gsort --npy
 }

@@ -60,6 +60,9 @@ LineKey line_key_parse(const char *spelling) {
     at = count_parse(at + 1, &key.end.field, "after ','");
     require(key.end.field-- != 0, "field number is zero", spelling);
     end_parse(at, &key, spelling);
+  } else if (*at == ':') {
+    fatal("key %s: a colon is for a column of a table; add -H, --no-header or -W",
+          quoted_string(spelling));
   } else {
     require(!*at, "stray character in field spec", spelling);
   }

@@ -116,6 +116,8 @@ static const char *advice_on_name(const Job *job, const char *name) {
   const Layout *layout = job->layout;
   if (!layout->names.count)
     return "the input has no header; use -H if it has";
+  if (layout->header.size > 2 && memcmp(layout->header.bytes, "##", 2) == 0)
+    return "if the lines that start with ## are comments, as in VCF, use --comment '##'";
   if (layout->better_header_line)
     return formatted("the header seems to be on line %" PRIu64 ": use --skip %" PRIu64,
                      layout->better_header_line, layout->better_header_line - 1);
@@ -128,8 +130,7 @@ static const char *advice_on_name(const Job *job, const char *name) {
   const Span *nearest = name_nearest(&layout->names, name);
   if (nearest)
     return formatted("did you mean %s?", quoted_span(*nearest));
-  return formatted("the header has %s (use --skip if it is further down)",
-                   listed_names(&layout->names));
+  return formatted("the header has %s", listed_names(&layout->names));
 }
 
 static _Noreturn void reject_column(const Layout *layout, const char *trouble) {
@@ -255,6 +256,32 @@ void job_find_all(Job *job, const Operand *operand, Buffer *found) {
   for (uint32_t field = fields.first; field <= fields.last; field++) {
     FoundColumn column = {job_column_at(job, field), fields.modifiers, spelling,
                           job_field_name(job, field), false};
+    buffer_append(found, &column, sizeof column);
+  }
+}
+
+bool job_is_open_on_lines(const Job *job, const Operand *operand) {
+  return !operand->expression.count && operand->column.last == LAST_COLUMN &&
+         !job->layout->dialect.width && !job->layout->is_empty &&
+         !name_match(&job->layout->names, operand->column.spelling).count;
+}
+
+/* All the fields make one key, unless they need names, types or an order of their own. Then each
+ * field of the first line is a key, and the last takes any more. */
+void job_find_keys(Job *job, const Operand *operand, Buffer *found) {
+  if (!job_is_open_on_lines(job, operand)) {
+    job_find_all(job, operand, found);
+    return;
+  }
+  ColumnRef range = job_find_fields(job, &operand->column);
+  if (!job->layout->has_header && !*range.modifiers && !job->orders_groups && job->to == TO_SAME &&
+      !job->out_types)
+    range.last = range.first;
+  for (uint32_t k = range.first; k <= range.last; k++) {
+    Field field = {.column = k, .is_optional = k > range.first, .runs_to_end = k == range.last};
+    FoundColumn column = {
+        projection_add_field(&job->plan.input.columns, field, layout_column_name(job->layout, k)),
+        range.modifiers, range.spelling, job_field_name(job, k), false};
     buffer_append(found, &column, sizeof column);
   }
 }

@@ -51,6 +51,7 @@ typedef struct {
   Buffer selection;     /* the Operands of --select */
   bool mentions_column; /* other than in a condition or in --select */
   bool needs_fields;    /* for one of those */
+  bool orders_groups;   /* by each key in turn */
   bool has_device;
   bool marks_time; /* a key or an operand has `:t`, or an expression reads a time */
   /* Values are read as version 1 of the state format has them: by --partial=1, or to go with the
@@ -63,7 +64,7 @@ typedef struct {
   /* The first shared option seen that GNU sort's lines have no use for, such as "--na". */
   const char *table_option;
   bool joins, merges;      /* --join, and greduce-by-key's --merge */
-  char *like;              /* --like */
+  FileList like;           /* --like */
   FileList earlier, later; /* --resume and --ahead */
   Shards shards;
 
@@ -107,7 +108,13 @@ uint32_t job_lone_column(Job *job, const char *option);
 /* Appends the FoundColumns that an operand stands for. */
 void job_find_all(Job *job, const Operand *operand, Buffer *found);
 
-/* The same where there must be just one. */
+/* The same for -G. On lines, an open range runs to the end of each. */
+void job_find_keys(Job *job, const Operand *operand, Buffer *found);
+
+/* Whether it is a range such as `3-`, on lines that may differ in their number of fields. */
+bool job_is_open_on_lines(const Job *job, const Operand *operand);
+
+/* As job_find_all, where there must be just one. */
 FoundColumn job_column(Job *job, const Operand *operand);
 
 /* The range of fields that an item stands for, and the modifiers that are no part of a name. */

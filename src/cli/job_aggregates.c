@@ -124,6 +124,8 @@ static void add_without_operand(Job *job, const Method *method) {
 static void add_with_operand(Job *job, const Request *request, const Operand *operand) {
   Buffer all = {0};
   job_find_all(job, operand, &all);
+  if (job_is_open_on_lines(job, operand))
+    inputs_demand_width(job->plan.input.inputs);
   for (size_t k = 0; k < BUFFER_COUNT(all, FoundColumn); k++) {
     const FoundColumn *found = (FoundColumn *)all.bytes + k;
     const char *stem = found->name.size ? (const char *)found->name.bytes

@@ -10,8 +10,8 @@ bool job_reads_gnu_lines(const Job *job) {
   InputOptions input = job->input;
   input.separator = NO_SEPARATOR;
   return job->plan.command == COMMAND_SORT && !input_is_table(&input) && !input.types &&
-         !input.npy && !job->group_list.size && !job->keys.size && !job->conditions.size &&
-         !job->selection.size && job->to == TO_SAME && !job->out_types;
+         !input.npy && !input.on_blanks && !job->group_list.size && !job->keys.size &&
+         !job->conditions.size && !job->selection.size && job->to == TO_SAME && !job->out_types;
 }
 
 static void plan_filters(Job *job) {
@@ -28,7 +28,7 @@ static void plan_filters(Job *job) {
 static void find_groups(Job *job) {
   Buffer found = {0};
   for (size_t k = 0; k < BUFFER_COUNT(job->group_list, Operand); k++) {
-    job_find_all(job, (Operand *)job->group_list.bytes + k, &found);
+    job_find_keys(job, (Operand *)job->group_list.bytes + k, &found);
     if (BUFFER_COUNT(found, FoundColumn) > MAX_COLUMNS)
       fatal("-G: there are more keys than the limit of %d columns", MAX_COLUMNS);
   }
@@ -89,8 +89,7 @@ void job_open(Job *job, char *const *files, size_t file_count) {
     plan->style.lone_point = layout->decimal == ',' ? POINT_GROUPS : POINT_AS_DECIMAL_SAYS;
   plan->text_style = plan->style, plan->text_style.omits_words = true;
   plan->record_size = layout->dialect.form == FORM_BINARY ? layout->dialect.width : 0;
-  if (layout->names.count > 1)
-    plan->header = layout->header;
+  plan->header = layout_bare_header(layout);
   plan_filters(job);
   find_groups(job);
 }

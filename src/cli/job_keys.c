@@ -109,13 +109,16 @@ const Ordering *job_ordering(Job *job, const KeyOptions *options) {
   for (size_t k = 0; k < BUFFER_COUNT(job->keys, KeyList); k++)
     find_keys(job, (KeyList *)job->keys.bytes + k, &found);
   size_t given = BUFFER_COUNT(found, FoundColumn);
-  ColumnKey *keys = group_keys(job, given + implied);
+  ColumnKey *keys = group_keys(job, given + implied + options->shuffles_rows);
   for (size_t k = 0; k < given; k++)
     keys[count++] = key_of(job, ((FoundColumn *)found.bytes)[k]);
   for (uint32_t k = 0; k < implied; k++) {
     uint32_t id = implied > 1 ? job_column_at(job, k) : job_lone_column(job, "-k COL");
     keys[count++] = key_of(job, (FoundColumn){id, "", .spelling = formatted("%u", k + 1)});
   }
+  if (options->shuffles_rows)
+    keys[count++] =
+        key_of(job, (FoundColumn){job_column_at(job, WHOLE_RECORD), "", .spelling = "-R"});
   KeyOptions own = completed(job, options, job->plan.command == COMMAND_RANK);
   return note_uses(job, ordering_of_keys(keys, count, job->group_count, &own), &own);
 }

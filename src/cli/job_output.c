@@ -118,8 +118,7 @@ static void describe_array(OutputPlan *output, const OutputColumn *columns, uint
             type_name(columns[k].type));
   if (columns[0].type.kind == TYPE_BF16)
     fatal("NumPy has no bf16; use --out-type f32");
-  output->npy_type = columns[0].type;
-  output->npy_columns = count;
+  output->array = (NpyArray){.type = columns[0].type, .columns = count};
 }
 
 /* The RowColumns that come before the results. A record that is sure to be kept needs none. */
@@ -164,6 +163,8 @@ static Buffer choose_columns(Job *job, Written written, bool keeps_form) {
     columns[k].source = job_column_at(job, k);
   if (written == WRITE_RECORDS && leading)
     inputs_demand_width(job->plan.input.inputs);
+  if (output->npy && keeps_record && !count && job->input.npy)
+    output->array = job->layout->array;
   output->keeps_record = keeps_record;
   output->columns = columns, output->column_count = count, output->leading_count = leading;
   if (job_has_stage(job))
@@ -238,12 +239,25 @@ static void write_preamble(Job *job, Written written, Buffer row) {
   if (preamble->size > layout->bom.size &&
       !csv_ends_record(&layout->dialect, preamble->bytes[preamble->size - 1], 0))
     append(preamble, line_end);
+  output->comments_offset = preamble->size;
   if (layout->has_header)
     append_header(job, row, line_end);
 }
 
+/* Comments and a footer are written again only with the records, and not into state. */
+static void choose_lines_kept(const Job *job) {
+  SetAside *aside = inputs_set_aside(job->plan.input.inputs);
+  bool sorts = job->plan.command == COMMAND_SORT, partial = job->shards.partial;
+  if (!job->plan.output.keeps_record || job->input.only_checks || (partial && !sorts))
+    return;
+  aside->keeps_footer = !job->later.count;
+  if (job->input.comments.size)
+    aside->place = !sorts ? COMMENTS_IN_PLACE : partial ? COMMENTS_BELOW : COMMENTS_ON_TOP;
+}
+
 void job_finish(Job *job, Written written) {
   Buffer row = choose_columns(job, written, choose_form(job));
+  choose_lines_kept(job);
   job_finish_input(job);
   if (!job->plan.output.binary)
     write_preamble(job, written, row);

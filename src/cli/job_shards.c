@@ -42,11 +42,12 @@ Inputs *job_start_inputs(Job *job, char *const *files, size_t file_count) {
   const InputOptions *input = &job->input;
   bool merges = job->merges;
   if (merges)
-    shards->earlier = states_open(file_count ? files : STDIN_ALONE, GREATER(file_count, 1));
+    shards->earlier =
+        states_open(file_count ? files : STDIN_ALONE, GREATER(file_count, 1), input->row_names);
   else if (job->earlier.count)
-    shards->earlier = states_open(job->earlier.names, job->earlier.count);
+    shards->earlier = states_open(job->earlier.names, job->earlier.count, input->row_names);
   if (job->later.count)
-    shards->later = states_open(job->later.names, job->later.count);
+    shards->later = states_open(job->later.names, job->later.count, input->row_names);
 
   const Layout *layout = shards->earlier ? states_layout(shards->earlier) : NULL;
   const StateFiles *first = layout ? shards->earlier : shards->later;
@@ -58,8 +59,8 @@ Inputs *job_start_inputs(Job *job, char *const *files, size_t file_count) {
   job->follows_a_shard = layout && !merges;
   if (merges && !layout)
     layout = &shards->earlier->head.layout;
-  else if (!layout && job->like)
-    layout = inputs_layout(inputs_start(input, &job->like, 1));
+  else if (!layout && job->like.count)
+    layout = inputs_layout(inputs_start(input, job->like.names, job->like.count));
   if (!layout || (layout->is_empty && !merges))
     return inputs_start(input, files, file_count);
   return inputs_start_like(input, files, file_count, layout);
@@ -72,7 +73,8 @@ static void put_column(FILE *text, const char *before, const Projection *columns
   else if (field == LAST_FIELD)
     fprintf(text, "%s$NF", before);
   else
-    fprintf(text, "%s%" PRIu32, before, field == WHOLE_RECORD ? 0 : field + 1);
+    fprintf(text, "%s%" PRIu32 "%s", before, field == WHOLE_RECORD ? 0 : field + 1,
+            columns->fields[id].runs_to_end ? "-" : "");
 }
 
 static void put_option(FILE *text, const char *option, const char *argument) {
@@ -135,6 +137,7 @@ static const char *recipe(Job *job, const KeyOptions *keys, const Aggregation *a
   put_option(text, " --time-format ", plan->times.format);
   put_option(text, " --time-zone ", plan->times.zone ? plan->times.zone_name : NULL);
   put_option(text, " --", aggregation && aggregation->adjacent ? "runs" : NULL);
+  put_option(text, " --", job->input.row_names ? "row-names" : NULL);
   put_option(text, " -", backward ? "r" : NULL);
   if (aggregation)
     put_aggregates(text, aggregation);

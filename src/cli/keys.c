@@ -122,7 +122,7 @@ const Ordering *ordering_of_keys(const ColumnKey *keys, uint32_t count, uint32_t
   ordering->key_count = count;
   ordering->group_count = group_count;
   /* The options are about the keys of -k, or without any about those of -G. */
-  uint32_t first_ordered = group_count < count ? group_count : 0;
+  uint32_t first_ordered = group_count < count && !options->shuffles_rows ? group_count : 0;
   for (uint32_t i = 0; i < count; i++) {
     Modifiers set = modifiers_of(keys[i].modifiers);
     if (!has_any(set, TYPE_LETTERS))

@@ -31,6 +31,7 @@ typedef struct {
   bool reverse;          /* -r */
   bool numeric;          /* grank: a key after those of -G is a number unless it names a type */
   bool unique;           /* gsort -u */
+  bool shuffles_rows;    /* gsort -R with -G alone: the groups, and then the whole records */
   const char *bits, *locale, *random_source; /* the options' arguments, or NULL */
   /* The job fills these in. */
   const TimeOptions *times;

@@ -22,9 +22,12 @@ static const char SHARED_HELP[] =
     "      --csv, --tsv        a table with a header: with quoting; on tabs without\n"
     "  -H, --header, --no-header  a table whose first row is, or is not, a header\n"
     "  -t, --field-separator=CHAR  what separates fields; '\\t' is a tab\n"
+    "  -W, --whitespace        split at runs of blanks and tabs, whatever lines hold\n"
     "  -z, --zero-terminated   records end with NUL\n"
-    "      --comment=PREFIX    leading lines that start so are not data\n"
-    "      --skip=N            the first N lines are not data\n"
+    "      --comment=PREFIX    lines that start so are not data; may be repeated\n"
+    "      --skip=N, --skip-last=N  the first, or last, N lines are not data\n"
+    "      --pad, --row-names  rows may lack cells; the header lacks its first name\n"
+    "      --decompress        read gzip and zstd even as GNU sort or with -B\n"
     "      --na=TOKEN          TOKEN is a missing value; may be repeated\n"
     "      --decimal=CHAR, --thousands=CHAR  how numbers are spelt\n"
     "      --time-format=FORMAT  how a column marked :t is spelt, as in %d/%m/%Y\n"
@@ -207,6 +210,14 @@ static void add_missing_token(NumberStyle *style, const char *argument) {
   memcpy(style->missing + used + 1, token.bytes, token.size);
 }
 
+static void add_comment_prefix(Span *comments, const char *prefix) {
+  if (!*prefix || strpbrk(prefix, "\r\n"))
+    fatal("--comment: the prefix %s", *prefix ? "holds a line end" : "is empty");
+  uint8_t *bytes = reallocate((void *)comments->bytes, comments->size + strlen(prefix) + 1, 1);
+  strcpy((char *)bytes + comments->size, prefix);
+  *comments = span_of(bytes, comments->size + strlen(prefix) + 1);
+}
+
 /* One character of up to `most` bytes that is no other part of a number. */
 static Span parse_mark(const char *option, const char *argument, size_t most) {
   Span mark = span_of_string(argument), rest = mark;
@@ -303,9 +314,23 @@ void options_take(Job *job, int option, const char *argument) {
     take_header(input, HEADER_ABSENT);
     break;
   case OPTION_COMMENT:
-    if (!*argument)
-      fatal("--comment: the prefix is empty");
-    input->comment = argument;
+    add_comment_prefix(&input->comments, argument);
+    break;
+  case 'W':
+    input->on_blanks = true;
+    break;
+  case OPTION_SKIP_LAST:
+    input->skip_last = option_count("--skip-last", argument), input->has_skip_last = true;
+    break;
+  case OPTION_PAD:
+    note_table_option(job, "--pad");
+    input->pads = true;
+    break;
+  case OPTION_ROW_NAMES:
+    input->row_names = true;
+    break;
+  case OPTION_DECOMPRESS:
+    input->decompress = true;
     break;
   case OPTION_SKIP:
     input->skip = option_count("--skip", argument);
@@ -345,7 +370,7 @@ void options_take(Job *job, int option, const char *argument) {
     take_device(resources, "--device", argument);
     break;
   case OPTION_LIKE:
-    job->like = (char *)argument;
+    file_list_add(&job->like, (char *)argument);
     break;
   case OPTION_PARTIAL:
     job->shards.partial = true;
@@ -387,8 +412,12 @@ static void check_binary_input(const InputOptions *input) {
   options_exclude(input->tsv, option, "--tsv; to write TSV, use --to tsv");
   options_exclude(input->header == HEADER_PRESENT, option, "-H");
   options_exclude(input->separator != NO_SEPARATOR, option, "-t");
-  options_exclude(input->comment, option, "--comment");
+  options_exclude(input->comments.size, option, "--comment");
   options_exclude(input->skip, option, "--skip");
+  options_exclude(input->skip_last, option, "--skip-last");
+  options_exclude(input->on_blanks, option, "-W");
+  options_exclude(input->pads, option, "--pad");
+  options_exclude(input->row_names, option, "--row-names");
   options_exclude(input->style.missing[0], option, "--na");
   options_exclude(input->style.thousands_size, option, "--thousands");
   if (input->name_count)
@@ -401,6 +430,11 @@ static void check_text_input(const InputOptions *input) {
   options_exclude(input->csv && input->tsv, "--csv",
                   "--tsv; for tabs with quoting, use --csv alone");
   options_exclude(input->tsv && separator != NO_SEPARATOR && separator != '\t', "--tsv", "-t");
+  options_exclude(input->on_blanks && (input->csv || input->tsv || separator != NO_SEPARATOR), "-W",
+                  input->csv   ? "--csv"
+                  : input->tsv ? "--tsv"
+                               : "-t");
+  options_exclude(input->row_names && input->header == HEADER_ABSENT, "--row-names", "--no-header");
   if (separator == '"' || separator == '\r' || separator == input->terminator)
     fatal("-t: a quote or a line end cannot separate the fields of a table");
   if (input->header == HEADER_ABSENT && input->name_count)

@@ -16,6 +16,10 @@ enum {
   OPTION_NO_HEADER,
   OPTION_COMMENT,
   OPTION_SKIP,
+  OPTION_SKIP_LAST,
+  OPTION_PAD,
+  OPTION_ROW_NAMES,
+  OPTION_DECOMPRESS,
   OPTION_NPY,
   OPTION_TO,
   OPTION_OUT_TYPE,
@@ -38,7 +42,7 @@ enum {
   OPTION_OWN /* a command numbers its own long options from here */
 };
 
-#define SHARED_SHORT_OPTIONS "B:G:Ho:p:S:t:T:z"
+#define SHARED_SHORT_OPTIONS "B:G:Ho:p:S:t:T:Wz"
 
 /* clang-format off */
 #define LONG_OPTIONS_FROM_GNU                                                                      \
@@ -56,6 +60,8 @@ enum {
   {"comment", required_argument, NULL, OPTION_COMMENT},                                            \
   {"csv", no_argument, NULL, OPTION_CSV},                                                          \
   {"decimal", required_argument, NULL, OPTION_DECIMAL},                                            \
+  {"dec", required_argument, NULL, OPTION_DECIMAL}, /* as before --decompress */                   \
+  {"decompress", no_argument, NULL, OPTION_DECOMPRESS},                                            \
   {"device", required_argument, NULL, OPTION_DEVICE},                                              \
   {"group", required_argument, NULL, 'G'},                                                         \
   {"header", no_argument, NULL, 'H'},                                                              \
@@ -64,11 +70,16 @@ enum {
   {"no-header", no_argument, NULL, OPTION_NO_HEADER},                                              \
   {"npy", no_argument, NULL, OPTION_NPY},                                                          \
   {"out-type", required_argument, NULL, OPTION_OUT_TYPE},                                          \
+  {"pad", no_argument, NULL, OPTION_PAD},                                                          \
   {"partial", optional_argument, NULL, OPTION_PARTIAL},                                                  \
   {"precision", required_argument, NULL, 'p'},                                                     \
   {"progress", optional_argument, NULL, OPTION_PROGRESS},                                          \
+  {"row-names", no_argument, NULL, OPTION_ROW_NAMES},                                              \
   {"select", required_argument, NULL, OPTION_SELECT},                                              \
   {"skip", required_argument, NULL, OPTION_SKIP},                                                  \
+  {"sk", required_argument, NULL, OPTION_SKIP}, /* these two as before --skip-last */              \
+  {"ski", required_argument, NULL, OPTION_SKIP},                                                   \
+  {"skip-last", required_argument, NULL, OPTION_SKIP_LAST},                                        \
   {"stats", no_argument, NULL, OPTION_STATS},                                                      \
   {"thousands", required_argument, NULL, OPTION_THOUSANDS},                                        \
   {"time-format", required_argument, NULL, OPTION_TIME_FORMAT},                                    \
@@ -80,7 +91,8 @@ enum {
   {"time-", required_argument, NULL, OPTION_TIME_FORMAT},                                          \
   {"to", required_argument, NULL, OPTION_TO},                                                      \
   {"tsv", no_argument, NULL, OPTION_TSV},                                                          \
-  {"where", required_argument, NULL, OPTION_WHERE}
+  {"where", required_argument, NULL, OPTION_WHERE},                                                \
+  {"whitespace", no_argument, NULL, 'W'}
 
 /* For gscan and grank. */
 #define SHARD_LONG_OPTIONS                                                                         \

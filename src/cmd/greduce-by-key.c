@@ -36,6 +36,8 @@ static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
                                         {"merge", no_argument, NULL, 'm'},
                                         {"order", required_argument, NULL, OPTION_ORDER},
                                         {"runs", no_argument, NULL, OPTION_RUNS},
+                                        /* As before --row-names. */
+                                        {"r", no_argument, NULL, OPTION_RUNS},
                                         {"top", required_argument, NULL, OPTION_TOP},
                                         SHARED_LONG_OPTIONS,
                                         {0}};
@@ -80,6 +82,7 @@ int main(int argc, char **argv) {
     fatal("--runs needs -G");
   options_exclude(runs && by_key, "--runs", "--order key");
 
+  job.orders_groups = by_key;
   job.input.streams = runs, job.plan.input.skips_bare = true;
   job_open(&job, argv + optind, (size_t)(argc - optind));
   Aggregation *aggregation = &plan.aggregation;

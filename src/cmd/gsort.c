@@ -117,11 +117,15 @@ static void plan_columns(Job *job, SortOptions *options) {
     job_add_key(job, key->spelling);
   }
   check_mode(job, options);
+  job->orders_groups = true;
   job_open(job, options->files.names, options->files.count);
   KeyOptions key_options = options->key_options;
   key_options.modifiers = modifiers_text(options->modifiers & ~modifiers_of("r"));
   key_options.reverse = has_any(options->modifiers, "r");
   key_options.unique = options->plan.unique;
+  key_options.shuffles_rows = has_any(options->modifiers, "R") && job->group_count &&
+                              !options->key_count && !key_options.unique &&
+                              !job->layout->binary_fields;
   options->plan.ordering = job_ordering(job, &key_options);
 }
 
@@ -144,6 +148,7 @@ int main(int argc, char **argv) {
   job_start(&job, COMMAND_SORT, HELP);
   bool has_locale = setlocale(LC_ALL, "") != NULL;
   SortOptions options = sort_options_parse(&job, argc, argv);
+  job.input.is_sorted = options.plan.merges;
   bool reads_lines = reads_gnu_lines(&job, &options);
   if (reads_lines)
     plan_lines(&job, &options, has_locale);

@@ -5,6 +5,11 @@
 
 enum { WHOLE_REST = 0xffffff /* the subject of a fault in what follows a piece's records */ };
 
+static Span record_in_piece(const Batch *batch, size_t row) {
+  return worker_string_at(batch->worker,
+                          batch->located.spans ? &batch->located : &batch->rows.records, row);
+}
+
 /* The lines or binary records before a row, or before what follows the piece's records. */
 static uint64_t lines_before(const Batch *batch, size_t row, bool is_rest) {
   const Dialect *dialect = &batch->source->dialect;
@@ -16,8 +21,7 @@ static uint64_t lines_before(const Batch *batch, size_t row, bool is_rest) {
       worker_download(batch->worker, &place, batch->selection + row, sizeof place);
     return place;
   }
-  ptrdiff_t offset =
-      worker_string_at(batch->worker, &batch->rows.records, row).bytes - batch->bytes;
+  ptrdiff_t offset = record_in_piece(batch, row).bytes - batch->bytes;
   uint64_t lines = 0;
   for (const uint8_t *at = batch->piece.bytes; at < batch->piece.bytes + offset; at++)
     lines += csv_ends_record(dialect, at[0], at[1]);
@@ -32,12 +36,15 @@ static void note_fault(Batch *batch) {
   Diagnostic *diagnostic = &batch->diagnostic;
   *diagnostic = diagnostic_of_fault(worker->fault);
   bool is_rest = diagnostic->subject == WHOLE_REST;
-  diagnostic->source = *batch->source, diagnostic->projection = batch->projection;
+  const Source *source = batch->source; /* the rest of which is the reader's, and changes */
+  diagnostic->source =
+      (Source){.name = source->name, .dialect = source->dialect, .first_line = source->first_line};
+  diagnostic->projection = batch->projection;
   diagnostic->line = batch->first_line + lines_before(batch, row, is_rest);
   Span rest = batch->piece.rest;
   diagnostic->record =
       is_rest ? span_of(memcpy(allocate(rest.size, 1), rest.bytes, rest.size), rest.size)
-              : worker_fetch(worker, worker_string_at(worker, &batch->rows.records, row));
+              : worker_fetch(worker, record_in_piece(batch, row));
   if (diagnostic->kind >= FAULT_NO_SUCH_FIELD && diagnostic->kind < FAULT_DIVISION_BY_ZERO) {
     Strings values = batch->columns
                          ? vector_strings(&batch->columns[diagnostic->subject])
@@ -70,6 +77,7 @@ static Batch slice_of(const Batch *batch, size_t start, size_t count) {
   Rows *rows = &slice.rows;
   slice.offset = start, rows->count = count;
   rows->records = strings_from(rows->records, start);
+  slice.located = strings_from(slice.located, start);
   rows->values += rows->values ? start : 0, rows->bare += rows->bare ? start : 0;
   slice.selection += slice.selection ? start : 0;
   if (start + count < batch->rows.count)
@@ -111,6 +119,7 @@ void batch_run(Batch *batch, bool backward, BatchWork *work, void *context) {
 typedef struct {
   Batch *batch;
   Boundaries marks;
+  Span comments;          /* their prefixes, on the device, if the piece may have any */
   const uint32_t *chosen; /* the record of each row; NULL for all */
   uint32_t *flags;        /* 1 for each record that is a row, or each row that passes a filter */
   uint32_t condition;
@@ -128,6 +137,7 @@ static Tally locate_text(Reading *reading) {
                    .chosen = reading->chosen,
                    .fields = rows->fields,
                    .field_count = projection_located_count(batch->projection),
+                   .comments = reading->comments,
                    .header =
                        span_of(worker_constant(worker, input->header.bytes, input->header.size),
                                input->header.size),
@@ -139,10 +149,13 @@ static Tally locate_text(Reading *reading) {
     locate.unescaped = batch->piece.quoted ? TAKE(worker, uint8_t, batch->piece.size) : NULL;
     locate.values = TAKE(worker, Span, count * locate.field_count);
     locate.bare = TAKE(worker, uint8_t, count);
-    locate.kept = reading->flags = TAKE(worker, uint32_t, count);
+    locate.joined =
+        batch->projection->runs_to_end ? TAKE(worker, uint8_t, batch->piece.size) : NULL;
   }
+  if (locate.dialect.form != FORM_LINES || locate.comments.size)
+    locate.kept = reading->flags = TAKE(worker, uint32_t, count);
   worker_each(worker, STEP_Locate, &locate, count);
-  Tally tally = locate.dialect.form == FORM_LINES ? (Tally){0} : worker_tally(worker);
+  Tally tally = locate.kept ? worker_tally(worker) : (Tally){0};
   rows->records = strings_of(locate.records), rows->values = locate.values;
   rows->bare = tally.flags & FOUND_BARE ? locate.bare : NULL;
   return tally;
@@ -210,6 +223,42 @@ static void apply_filter(Reading *reading, const Filter *filter) {
   batch->selection = compose(worker, batch->selection, places, batch->rows.count);
 }
 
+static void find_records(Reading *reading) {
+  const Batch *batch = reading->batch;
+  Worker *worker = batch->worker;
+  const Piece *piece = &batch->piece;
+  const uint8_t *bytes = batch->bytes;
+  Lines lines = {&batch->source->dialect, inputs_options(batch->plan->input.inputs)->comments,
+                 piece->bytes, piece->size};
+  if (piece->commented) {
+    reading->comments = span_of(worker_constant(worker, lines.comments.bytes, lines.comments.size),
+                                lines.comments.size);
+    uint8_t *copy = piece->quoted ? TAKE_ON_HOST(worker, uint8_t, piece->size + 1) : NULL;
+    if (copy && copy_without_comment_quotes(&lines, copy))
+      copy[piece->size] = 0, bytes = worker_view(worker, copy, piece->size + 1);
+  }
+  reading->marks =
+      worker->backend->find_boundaries(worker, lines.dialect, bytes, piece->size, piece->quoted);
+}
+
+static void dress_records(const Reading *reading) {
+  Batch *batch = reading->batch;
+  Worker *worker = batch->worker;
+  const OutputPlan *output = &batch->plan->output;
+  DressRecords job = {batch->source->dialect, reading->marks, batch->bytes,
+                      .chosen = reading->chosen};
+  if (job.dialect.pads && job.dialect.form == FORM_SPLIT && output->keeps_record &&
+      (output->column_count || output_has_stage(output)))
+    job.width = job.dialect.width;
+  if (inputs_set_aside(batch->plan->input.inputs)->place == COMMENTS_IN_PLACE)
+    job.comments = reading->comments;
+  if ((!job.width && !job.comments.size) || !batch->rows.count)
+    return;
+  job.records = TAKE(worker, Span, batch->rows.count);
+  worker_produce(worker, STEP_DressRecords, &job, batch->rows.count, &worker->scratch, false);
+  batch->located = batch->rows.records, batch->rows.records = strings_of(job.records);
+}
+
 void batch_read(Batch *batch) {
   Worker *worker = batch->worker;
   const InputPlan *input = &batch->plan->input;
@@ -220,13 +269,13 @@ void batch_read(Batch *batch) {
   if (dialect->form == FORM_BINARY)
     reading.marks.records = reading.marks.lines = piece->size / dialect->width;
   else if (piece->size)
-    reading.marks =
-        worker->backend->find_boundaries(worker, dialect, batch->bytes, piece->size, piece->quoted);
+    find_records(&reading);
   batch->lacks_signs = reading.marks.lacks_signs;
   batch->lines = reading.marks.lines, batch->rows.count = reading.marks.records;
   for (uint32_t i = 0; i < input->filter_count; i++)
     apply_filter(&reading, &input->filters[i]);
   locate_fields(&reading, &input->columns);
+  dress_records(&reading);
 }
 
 void batch_leading_results(Batch *batch, Result *results) {

@@ -19,6 +19,7 @@ typedef struct {
 
   const Projection *projection;
   Rows rows;
+  Strings located; /* where the records lie in the piece, if `rows` has them dressed; else zeros */
   Vector *columns;
   const uint32_t *selection; /* each row's place among the piece's; NULL if none was dropped */
   size_t offset;             /* of this slice among the rows that were kept */

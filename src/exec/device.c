@@ -26,10 +26,16 @@ static const double GPU_START_SECONDS = 0.32,
                     GPU_EXIT_SECONDS = 0.10; /* the first includes the second */
 static const double BUS_BYTES_PER_SECOND = 35e9, CORE_READ_BYTES_PER_SECOND = 4e9;
 
+/* An estimate. Each input takes a batch at least, so very small files are better on the CPU. */
+static const double GPU_BATCH_SECONDS = 20e-6;
+
 enum {
   SMALL_INPUT = 1 << 20,
   SMALL_INPUT_MEMORY = 1 << 30,
   LEAST_MEMORY = 64 << 10,
+  READING_PART = 8,
+  UNLIKELY_READING_PART = 64,
+  ONE_STREAM_MEMORY = 64 << 20,
   LEAST_USEFUL_CARD = 512 << 20, /* with less free, batches are so small that the CPU is faster */
   OWN_MEMORY = 6 << 20           /* code, stacks and what malloc holds back */
 };
@@ -37,22 +43,40 @@ enum {
 static struct {
   const Resources *resources;
   uint64_t input_size;
+  size_t input_count, reading_memory;
   unsigned threads;
   Executor *cpu;
 } devices;
 
-void devices_open(const Resources *resources, uint64_t input_size, uint32_t record_size) {
+/* Several compressed files can use all that they inflate to. One input needs only a little, and so
+ * do those that may be compressed without a name that says so. */
+static void reserve_for_reading(const Inputs *inputs) {
+  size_t left = budget_left(host_budget()), size = LESSER(left / READING_PART, ONE_STREAM_MEMORY);
+  if (!inputs_are_compressed(inputs))
+    size = inputs_count(inputs) > 1 ? LESSER(size, left / UNLIKELY_READING_PART) : 0;
+  else if (inputs_count(inputs) > 1)
+    size += LESSER(left / READING_PART - size, devices.input_size);
+  devices.reading_memory = budget_reserve(host_budget(), size) ? size : 0;
+}
+
+size_t memory_for_reading(void) { return devices.reading_memory; }
+
+void devices_open(const Resources *resources, const Inputs *inputs, uint32_t record_size) {
+  uint64_t input_size = inputs_size(inputs);
   size_t given = resources->memory;
   size_t limit = given ? GREATER(given - LESSER(given / 4, OWN_MEMORY), LEAST_MEMORY) : SIZE_MAX;
   /* Asking the machine would take longer than a small job does. */
-  Budget budget = input_size < SMALL_INPUT ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
-                                           : budget_of_host(limit);
+  Budget budget = input_size < SMALL_INPUT && !inputs_are_compressed(inputs)
+                      ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
+                      : budget_of_host(limit);
   devices.resources = resources, devices.input_size = input_size;
+  devices.input_count = inputs_count(inputs);
   devices.threads = resources->threads ? resources->threads : usable_cores();
   devices.cpu = executor_prepare(false, devices.threads, record_size, budget.size);
   devices.cpu->budget = budget;
   host_fit_chunks(GREATER(budget.size / 64 / devices.cpu->worker_count, 4096));
   executor_start(devices.cpu, cpu_backend());
+  reserve_for_reading(inputs);
 }
 
 Executor *cpu_executor(void) { return devices.cpu; }
@@ -155,7 +179,8 @@ static bool pays(double seconds, uint64_t bytes, double start_seconds) {
   size_t eager = size_setting("GFILTERS_EAGER_GPU", 0);
   if (eager)
     return seconds > 0 && ++asked >= eager;
-  return seconds / cores > start_seconds + (double)bytes / rate;
+  return seconds / cores > start_seconds + GREATER((double)bytes / rate,
+                                                   (double)devices.input_count * GPU_BATCH_SECONDS);
 }
 
 bool may_prefer_cpu(const Executor *executor) {

@@ -5,11 +5,14 @@
 #include "plan/plan.h"
 
 /* Starts the CPU's executor, and sets the host's budget. It comes before the rest. */
-void devices_open(const Resources *resources, uint64_t input_size, uint32_t record_size);
+void devices_open(const Resources *resources, const Inputs *inputs, uint32_t record_size);
 
 Executor *cpu_executor(void);
 
 static inline Budget *host_budget(void) { return &cpu_executor()->budget; }
+
+/* The bytes of that budget which are reserved for input that is inflated ahead. */
+size_t memory_for_reading(void);
 
 /* The executor for work that takes one core `seconds` and moves `bytes` to or from the device: the
  * GPU's if the user asked for it, or if it pays and can be started. */

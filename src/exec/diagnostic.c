@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+static const char PAD_ADVICE[] = "use --pad if the missing cells are empty";
+
 static const char *with_advice(const char *cause, const char *advice) {
   return advice ? formatted("%s; %s", cause, advice) : cause;
 }
@@ -216,8 +218,9 @@ static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic)
   case FAULT_NO_SUCH_FIELD: {
     Span content = content_of(diagnostic);
     uint32_t width = values_split(&diagnostic->source.dialect, content).width;
+    const char *advice = advice_on_separator(layout, content);
     return with_advice(formatted("the line has only %" PRIu32 " field%s", width, plural(width)),
-                       advice_on_separator(layout, content));
+                       advice ? advice : PAD_ADVICE);
   }
   case FAULT_NOT_A_NUMBER:
     return with_advice(formatted("%s is not a number", value),
@@ -255,19 +258,32 @@ static const char *advice_on_width(const Plan *plan, const Diagnostic *diagnosti
                                    const Values *values) {
   const Dialect *dialect = &diagnostic->source.dialect;
   Span content = trim_spaces(content_of(diagnostic));
+  const char *backslash = advice_on_backslash(dialect, content);
+  bool is_first = diagnostic->line == diagnostic->source.first_line;
+  if (backslash)
+    return backslash;
   if (dialect->form == FORM_BLANKS)
-    return NULL;
+    return values->width < dialect->width ? PAD_ADVICE : NULL;
   if (!dialect->quoting && span_holds(content, '"'))
     return "if fields are quoted, use --csv";
+  if (is_first && values->width == dialect->width + 1 && dialect->width > 1 &&
+      inputs_layout(plan->input.inputs)->has_header && values->at[dialect->width].size &&
+      !inputs_options(plan->input.inputs)->row_names)
+    return "if the header lacks its first name, as R writes it, use --row-names";
   if (dialect->width == 1) {
     const char *advice = advice_on_marks(&plan->input.style, content);
     return advice ? advice : "use --skip if a title comes first, or -t for another separator";
   }
-  if (values->width == 1 && diagnostic->line == diagnostic->source.first_line)
+  if (values->width == 1 && is_first)
     for (const char *other = USUAL_SEPARATORS; *other; other++)
       if (span_holds(content, (uint8_t)*other) && (uint8_t)*other != dialect->separator)
         return "it has another separator";
-  return NULL;
+  if (values->width >= dialect->width)
+    return NULL;
+  if (content.size && content.bytes[0] == '#')
+    return "if it is a comment, use --comment '#'";
+  return values->width > 1 ? PAD_ADVICE
+                           : formatted("%s, or --skip-last if it is in a footer", PAD_ADVICE);
 }
 
 static const char *record_trouble(const Plan *plan, const Diagnostic *diagnostic) {
@@ -280,10 +296,18 @@ static const char *record_trouble(const Plan *plan, const Diagnostic *diagnostic
   case FAULT_UNCLOSED_QUOTE:
     return formatted("column %s: %s",
                      layout_column_name(layout, damaged_field(dialect, content_of(diagnostic))),
-                     quoting_trouble(diagnostic->kind));
+                     quoting_trouble(diagnostic->kind, dialect, content_of(diagnostic)));
   case FAULT_PARTIAL_RECORD:
     return formatted("the input ends after %" PRIu32 " of the record's %" PRIu32 " bytes",
                      diagnostic->record.size, dialect->width);
+  case FAULT_TOTAL_ROW:
+    return "the last row looks like a total; use --skip-last 1 to set it aside, or --skip-last 0 "
+           "if it is data";
+  case FAULT_TABS_BELOW:
+    return formatted(
+        "the line has tabs between its values, but the first has none; use --skip %" PRIu64
+        " if the lines above are not data, or -W to split all at blanks",
+        diagnostic->line - 1);
   case FAULT_WRONG_WIDTH: {
     Values values = values_split(dialect, content_of(diagnostic));
     if (values.width == dialect->width && dialect->ends_empty)

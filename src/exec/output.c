@@ -37,6 +37,9 @@ void output_open(const Plan *plan) {
   output.file = (File){mode < 0 || (mode & O_ACCMODE) == O_RDONLY ? -1 : STDOUT_FILENO,
                        "standard output", false};
   if (plan->output.path) {
+    if (inputs_inflate(plan->input.inputs, plan->output.path))
+      fatal("%s: -o would replace a compressed input with plain output; give another name",
+            printable_name(plan->output.path));
     output.replacement = replacement_begin(plan->output.path);
     output.file = output.replacement.draft.file;
   }
@@ -47,7 +50,7 @@ void output_open(const Plan *plan) {
     writer_open(&output.writer, output.file,
                 output.replacement.path ? &output.replacement.draft : NULL);
   stats_start(resources);
-  devices_open(resources, inputs_size(plan->input.inputs), plan->input.record_size);
+  devices_open(resources, plan->input.inputs, plan->input.record_size);
 }
 
 bool output_is_an_input(void) {
@@ -61,12 +64,34 @@ Writer *output_streaming_writer(void) {
   return output_writer();
 }
 
-Writer *output_writer(void) {
+static void put(const void *bytes, size_t size) {
+  if (size)
+    writer_put(&output.writer, writer_next(&output.writer), bytes, size, true);
+}
+
+static void put_preamble(void) {
   Span preamble = output.plan->output.preamble;
+  const SetAside *aside = inputs_set_aside(output.plan->input.inputs);
+  size_t top = 0;
+  if (aside->place == COMMENTS_ON_TOP) {
+    top = output.plan->output.comments_offset;
+    put(preamble.bytes, top), put(aside->comments.bytes, aside->comments.size);
+  }
+  put(preamble.bytes + top, preamble.size - top);
+}
+
+static void put_closing_lines(void) {
+  const SetAside *aside = inputs_set_aside(output.plan->input.inputs);
+  if (aside->place != COMMENTS_ON_TOP)
+    put(aside->comments.bytes, aside->comments.size);
+  put(aside->footer.bytes, aside->footer.size);
+}
+
+Writer *output_writer(void) {
   if (!output.begun) {
     if (!output.replacement.path)
       progress_before_output();
-    writer_put(&output.writer, writer_next(&output.writer), preamble.bytes, preamble.size, true);
+    put_preamble();
   }
   output.begun = true;
   return &output.writer;
@@ -135,11 +160,10 @@ void write_items(Writer *writer, Executor *executor, const Item *items, size_t c
 }
 
 static uint64_t write_npy(void) {
-  const OutputPlan *plan = &output.plan->output;
+  NpyArray array = output.plan->output.array;
   char header[NPY_HEADER_SIZE];
-  Type type = plan->npy_type;
-  uint64_t rows = output.writer.size / type.size / plan->npy_columns;
-  file_write(output.file, header, npy_header_write(header, type, rows, plan->npy_columns));
+  array.rows = output.writer.size / array.type.size / array.columns;
+  file_write(output.file, header, npy_header_write(header, &array));
   file_copy(output.writer.file, output.file, output.writer.size);
   file_close(output.writer.file);
   return NPY_HEADER_SIZE + output.writer.size;
@@ -147,6 +171,7 @@ static uint64_t write_npy(void) {
 
 void output_finish(void) {
   Writer *writer = output_writer();
+  put_closing_lines();
   uint64_t size = output.plan->output.npy ? write_npy() : writer->size;
   if (output.plan->output.path)
     replacement_commit(&output.replacement, size);

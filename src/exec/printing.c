@@ -5,12 +5,18 @@
 
 enum { USUAL_RESULT = 24 /* bytes */ };
 
+static bool bears_separator(const Plan *plan) {
+  return !plan->output.quoting &&
+         (plan->output.separator == ' ' || plan->input.columns.runs_to_end);
+}
+
 PrintStyle output_style(const Plan *plan) {
   const OutputPlan *output = &plan->output;
   PrintStyle style = {.binary = output->binary,
                       .quoting = output->quoting,
                       .says_na = output->separator == ' ' &&
                                  inputs_layout(plan->input.inputs)->dialect.form == FORM_BLANKS,
+                      .bears_separator = bears_separator(plan),
                       .separator = output->separator,
                       .decimal = plan->input.style.decimal,
                       .line_end_size = output->binary ? 0 : output->line_end_size};

@@ -11,9 +11,10 @@
 #include <time.h>
 
 enum {
-  ALONE = 256 << 10,     /* bytes of a pipe that one thread takes before others are started */
-  RECONSIDER = 64 << 20, /* bytes of a pipe between looks at whether a GPU would pay */
-  TRIAL_BATCHES = 8,     /* for each worker, between the first looks at a file */
+  ALONE = 256 << 10,       /* bytes of a pipe that one thread takes before others are started */
+  RECONSIDER = 64 << 20,   /* bytes of a pipe between looks at whether a GPU would pay */
+  FILES_FOR_A_WORKER = 16, /* however small they are */
+  TRIAL_BATCHES = 8,       /* for each worker, between the first looks at a file */
 };
 
 static const double WORST_ESTIMATE = 16; /* how many times its estimate a job may cost */
@@ -35,6 +36,8 @@ void stream_pause(Stream *stream) { stream->pausing = true; }
 static void number_rows(Stream *stream, Batch *batch) {
   bool has_news = !stream->skips_survey && survey_finds_news(batch);
   sequencer_wait(&stream->counting, batch->piece.sequence);
+  if (batch->piece.is_first)
+    stream->next_line = batch->piece.first_line;
   batch->first_row = stream->rows, batch->first_kept = stream->kept_rows;
   batch->diagnostic.line += batch->first_line = stream->next_line;
   if (has_news)
@@ -47,12 +50,13 @@ static void number_rows(Stream *stream, Batch *batch) {
 }
 
 static bool take_batch(Stream *stream, Executor *executor, Worker *worker) {
-  Batch batch = {.worker = worker, .plan = stream->plan, .source = stream->reader.source};
+  Batch batch = {.worker = worker, .plan = stream->plan};
   ReadBuffer buffer = {
       .bytes = worker->buffer, .size = HEADROOM + executor->piece_size, .headroom = HEADROOM};
   worker_clear(worker);
-  bool has_piece = reader_next(&stream->reader, &buffer, &batch.piece);
+  bool has_piece = reader_next(stream->reader, &buffer, &batch.piece);
   if (has_piece) {
+    batch.source = batch.piece.source;
     batch_read(&batch);
     number_rows(stream, &batch);
     stats_batch(worker->backend->is_gpu, batch.row_count, batch.piece.size);
@@ -77,26 +81,29 @@ static void take_batches(Worker *worker, void *context) {
     continue;
 }
 
-static Span last_line_end(const Plan *plan, const Dialect *dialect) {
-  const OutputPlan *output = &plan->output;
-  if (dialect->form == FORM_LINES || output->binary || !output->line_end_size ||
-      (output->line_end[output->line_end_size - 1] == '\r' && !dialect->ends_at_cr))
-    return span_of(&dialect->terminator, 1);
-  return span_of((const uint8_t *)output->line_end, output->line_end_size);
+/* A stream over some of the inputs is one of many, and has no memory to read ahead in. */
+static Reader *open_reader(const Stream *stream) {
+  const OutputPlan *output = &stream->plan->output;
+  Inputs *inputs = stream->plan->input.inputs;
+  bool has_all = stream->end_input - stream->next_input == inputs_count(inputs);
+  return reader_open(
+      &(ReaderSetup){.inputs = inputs,
+                     .first = stream->next_input,
+                     .end = stream->end_input,
+                     .line_end = span_of((const uint8_t *)output->line_end, output->line_end_size),
+                     .eager = stream->eager,
+                     .threads = has_all ? cpu_executor()->worker_count : 1,
+                     .memory = has_all ? memory_for_reading() : 0});
 }
 
 const Source *stream_source(Stream *stream) {
-  Reader *reader = &stream->reader;
   diagnose_first(stream->plan, &stream->failure);
-  if (reader->source && reader->ended)
-    reader_close(reader);
-  if (!reader->source && stream->next_input < stream->end_input) {
-    Source *source = inputs_open(stream->plan->input.inputs, stream->next_input++);
-    reader_open(reader, source, reader->sequence, last_line_end(stream->plan, &source->dialect),
-                stream->eager);
-    stream->next_line = source->dialect.form == FORM_BINARY ? 0 : source->first_line;
-  }
-  return reader->source;
+  if (stream->next_input < stream->end_input)
+    stream->reader = open_reader(stream), stream->next_input = stream->end_input;
+  const Source *source = stream->reader ? reader_resume(stream->reader) : NULL;
+  if (stream->reader && !source)
+    reader_close(stream->reader), stream->reader = NULL;
+  return source;
 }
 
 bool stream_step(Stream *stream, Executor *executor, Worker *worker) {
@@ -110,10 +117,11 @@ bool stream_step(Stream *stream, Executor *executor, Worker *worker) {
 /* As a sort does. A slow input does not hide such work. */
 static bool works_mostly_later(const Stream *stream) { return stream->later_work > 1; }
 
-static double processor_seconds(void) {
+/* Inflating is left out, since a GPU does not take it over. */
+static double processor_seconds(const Stream *stream) {
   struct timespec now;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9 - reader_decoding_seconds(stream->reader);
 }
 
 /* Each of these gives the bytes after which to think again. Data and processors differ too much for
@@ -135,9 +143,10 @@ static uint64_t consider_gpu_for_files(Stream *stream, const Executor *executor)
   if (!gpu_would_pay(WORST_ESTIMATE * stream->cost * (double)left, left, false))
     return UINT64_MAX;
   if (!stream->timed_from.bytes) {
-    stream->timed_from.bytes = stream->bytes, stream->timed_from.seconds = processor_seconds();
+    stream->timed_from.bytes = stream->bytes,
+    stream->timed_from.seconds = processor_seconds(stream);
   } else if (stream->bytes >= stream->timed_from.bytes + trial) {
-    double cost = (processor_seconds() - stream->timed_from.seconds) /
+    double cost = (processor_seconds(stream) - stream->timed_from.seconds) /
                   (double)(stream->bytes - stream->timed_from.bytes);
     double seconds = cost * ((double)left + stream->later_work * (double)size);
     uint64_t crossing = left + (stream->eager || works_mostly_later(stream) ? size : 0);
@@ -149,7 +158,7 @@ static uint64_t consider_gpu_for_files(Stream *stream, const Executor *executor)
 
 /* As much again is likely still to come as has come. */
 static uint64_t consider_gpu_for_pipe(Stream *stream, const Executor *executor) {
-  bool waits = !stream->reader.source->seekable && !reader_lags(&stream->reader);
+  bool waits = reader_starves(stream->reader);
   if ((!waits || works_mostly_later(stream)) &&
       gpu_would_pay((double)stream->bytes * stream->cost, stream->bytes, waits)) {
     gpu_start_ahead();
@@ -158,28 +167,57 @@ static uint64_t consider_gpu_for_pipe(Stream *stream, const Executor *executor) 
   return stream->bytes + LESSER(RECONSIDER, 256 * executor->batch_size);
 }
 
+/* Starting threads takes longer than a small job does. Gives how many the rest of the input
+ * deserves, and has them stop where that proves too few. */
+static size_t choose_workers(Stream *stream, const Executor *executor, const Source *source) {
+  const Inputs *inputs = stream->plan->input.inputs;
+  uint64_t size = inputs_size(inputs), alone = LESSER(ALONE, 64 * executor->batch_size);
+  stream->pause_at = UINT64_MAX;
+  if (size == UNKNOWN_SIZE && !source->is_file && stream->bytes < alone) {
+    stream->pause_at = alone;
+    return 1;
+  }
+  if (size == UNKNOWN_SIZE || stream->bytes > size)
+    return executor->worker_count;
+  size_t workers =
+      (size - stream->bytes) / executor->batch_size + 1 + inputs_count(inputs) / FILES_FOR_A_WORKER;
+  if (workers < executor->worker_count)
+    stream->pause_at = size + executor->batch_size;
+  else if (inputs_are_compressed(inputs)) /* for the progress to get a better estimate */
+    stream->pause_at = 4 * stream->bytes + RECONSIDER;
+  return workers;
+}
+
+/* Has the workers take batches until they rest. Gives false instead if a GPU has arrived. */
+static bool run_workers(Stream *stream, Executor *executor, const Source *source) {
+  uint64_t size = inputs_size(stream->plan->input.inputs);
+  stats_phase("read", size);
+  size_t workers = choose_workers(stream, executor, source);
+  if (stream->cost && gpu_may_join() && (size != UNKNOWN_SIZE || stream->pause_at == UINT64_MAX)) {
+    uint64_t next_look = size == UNKNOWN_SIZE ? consider_gpu_for_pipe(stream, executor)
+                                              : consider_gpu_for_files(stream, executor);
+    stream->pause_at = LESSER(stream->pause_at, next_look);
+  }
+  if (stream->awaits_gpu && gpu_if_ready()) {
+    stream->awaits_gpu = false;
+    return false;
+  }
+  stream->resting = false;
+  executor_run(executor, stream->pause_at == 1 ? 1 : workers, take_batches,
+               &(Feeding){stream, executor});
+  return true;
+}
+
 bool stream_run(Stream *stream, Executor *executor) {
   stream->pausing = false;
-  stats_phase("read", inputs_size(stream->plan->input.inputs));
-  while (stream_source(stream) && !stream->pausing) {
-    uint64_t size = stream->reader.source->size;
-    size_t workers = size / executor->batch_size + (size < UNKNOWN_SIZE);
-    stream->pause_at = UINT64_MAX;
-    if (size == UNKNOWN_SIZE && stream->bytes < LESSER(ALONE, 64 * executor->batch_size)) {
-      workers = 1;
-      stream->pause_at = LESSER(ALONE, 64 * executor->batch_size);
-    } else if (stream->cost && gpu_may_join()) {
-      stream->pause_at = inputs_size(stream->plan->input.inputs) == UNKNOWN_SIZE
-                             ? consider_gpu_for_pipe(stream, executor)
-                             : consider_gpu_for_files(stream, executor);
-    }
-    if (stream->awaits_gpu && gpu_if_ready()) {
-      stream->awaits_gpu = false;
-      return true;
-    }
-    stream->resting = false;
-    workers = stream->pause_at == 1 ? 1 : workers;
-    executor_run(executor, workers, take_batches, &(Feeding){stream, executor});
-  }
-  return stream->reader.source != NULL;
+  const Source *source;
+  while ((source = stream_source(stream)) && !stream->pausing &&
+         run_workers(stream, executor, source))
+    continue;
+  return source;
+}
+
+void stream_run_files(Stream *stream, Executor *executor) {
+  stream->pausing = false;
+  run_workers(stream, executor, stream_source(stream));
 }

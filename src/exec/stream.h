@@ -1,6 +1,7 @@
 /* Feeds the inputs to an executor's workers, a batch at a time. */
 #pragma once
 
+#include "base/sequencer.h"
 #include "exec/batch.h"
 #include "exec/executor.h"
 
@@ -20,8 +21,8 @@ typedef struct {
   /* The work that follows the reading, as a multiple of it. Workers may revise this. */
   _Atomic double later_work;
 
-  size_t next_input, end_input;
-  Reader reader;
+  size_t next_input, end_input; /* those that the reader has yet to be given */
+  Reader *reader;               /* NULL before the first batch and after the last */
   Sequencer counting;
   uint64_t rows, kept_rows, next_line, bytes;
   _Atomic bool pausing;
@@ -42,10 +43,14 @@ void stream_open(Stream *stream, const Plan *plan, BatchWork *work, void *job);
  * arrival, and gives true. Ends the process if a batch has failed. */
 bool stream_run(Stream *stream, Executor *executor);
 
+/* As stream_run, but no further than an input whose opening may wait or fail, and perhaps less far.
+ * stream_source must have given a source. */
+void stream_run_files(Stream *stream, Executor *executor);
+
 /* Makes stream_run return once the batches in hand are done. */
 void stream_pause(Stream *stream);
 
-/* Opens the next input if none is open, and gives it; NULL after the last. */
+/* The input of the next batch, which it opens if need be; NULL after the last. */
 const Source *stream_source(Stream *stream);
 
 /* Calls `work` for the next batch only, on one worker. Gives false at the end. */

@@ -44,6 +44,10 @@ bool holds_number(const NumberStyle *style, const Values *values) {
 
 Values next_row(Head *head, Place *place, const Dialect *dialect) {
   for (;;) {
+    if (head_has_comment(head, place->offset)) {
+      *place = head_line(head, *place, dialect).next;
+      continue;
+    }
     HeadRecord record = head_record(head, *place, dialect, false);
     if (!record_exists(&record) || record.fault)
       return (Values){0};
@@ -67,7 +71,7 @@ static Dialect dialect_with(const Search *search, int separator) {
 HeadRecord first_row_record(Head *head, Place start, const InputOptions *options,
                             const Dialect *line_ends) {
   Search search = {head, options, *line_ends};
-  bool is_known = options->separator != NO_SEPARATOR;
+  bool is_known = options->separator != NO_SEPARATOR || options->on_blanks;
   Dialect dialect = dialect_with(&search, is_known ? options->separator : ',');
   if (!is_known && !options->csv) {
     HeadRecord line = head_line(head, start, &dialect);
@@ -99,6 +103,19 @@ static Reading read_with(const Search *search, Place start, int separator) {
   return reading;
 }
 
+/* Whether all that could be separators lie in quotes between blanks, as in a web server's log. */
+static bool blanks_and_quotes_hide_separators(const Search *search, Span content) {
+  Dialect dialect = dialect_with(search, ' ');
+  CsvState state = CSV_START;
+  for (uint32_t at = 0; at < content.size; at++) {
+    uint8_t byte = content.bytes[at];
+    state = csv_next(&dialect, state, byte);
+    if (byte == '\t' || (state != CSV_QUOTED && byte && strchr(USUAL_SEPARATORS, byte)))
+      return false;
+  }
+  return state != CSV_QUOTED && !search->options->csv;
+}
+
 /* Lists those of USUAL_SEPARATORS that stand outside quotes, in the order of their first use. Only
  * under --csv do quotes hide a tab. */
 static void list_separators(const Search *search, Place start, char list[sizeof USUAL_SEPARATORS]) {
@@ -108,6 +125,8 @@ static void list_separators(const Search *search, Place start, char list[sizeof 
   CsvState state = CSV_START;
   size_t count = 0;
   memset(list, 0, sizeof USUAL_SEPARATORS);
+  if (blanks_and_quotes_hide_separators(search, content))
+    return;
   for (uint32_t at = 0; at < content.size; at++) {
     uint8_t byte = content.bytes[at];
     state = csv_next_of_any(&dialect, state, byte);
@@ -144,7 +163,7 @@ static Reading read_with_likeliest(const Search *search, Place start, const char
 
 static Reading read_row(const Search *search, Place start) {
   const InputOptions *options = search->options;
-  if (options->separator != NO_SEPARATOR)
+  if (options->separator != NO_SEPARATOR || options->on_blanks)
     return read_with(search, start, options->separator);
   char separators[sizeof USUAL_SEPARATORS];
   list_separators(search, start, separators);
@@ -214,6 +233,10 @@ static void pass_title(const Search *search, Reading *first) {
     place = head_skip_blank(search->head, place, &search->line_ends);
     if (!head_reach(search->head, place.offset + 1))
       return;
+    if (head_has_comment(search->head, place.offset)) {
+      place = head_line(search->head, place, &search->line_ends).next;
+      continue;
+    }
     Reading later = read_row(search, place);
     if (is_better_header(search, first, &later)) {
       if (later.row.values.width > 1 && is_under_title(search, first->row.record.start, &later.row))
@@ -247,8 +270,10 @@ static void check_row(const Search *search, const Reading *reading) {
   if (row->record.fault == FAULT_RECORD_TOO_LONG) {
     trouble = length_trouble(&row->dialect, head_content(search->head, &row->record));
   } else if (row->record.fault) {
-    uint32_t field = damaged_field(&row->dialect, head_content(search->head, &row->record));
-    trouble = formatted("column %" PRIu32 ": %s", field + 1, quoting_trouble(row->record.fault));
+    Span content = head_content(search->head, &row->record);
+    uint32_t field = damaged_field(&row->dialect, content);
+    trouble = formatted("column %" PRIu32 ": %s", field + 1,
+                        quoting_trouble(row->record.fault, &row->dialect, content));
   } else if (row->values.width > MAX_COLUMNS) {
     trouble = formatted("%" PRIu32 " columns are more than the limit of %d", row->values.width,
                         MAX_COLUMNS);

@@ -1,21 +1,28 @@
+/* Reading the start of an input, and walking its records. */
 #include "io/head.h"
 
 #include "base/quote.h"
+#include "io/codec/decoder.h"
 
 #include <unistd.h>
 
 enum { FIRST_READ = 4096, MAX_HEAD = 1 << 30 };
 
-static void read_more(Head *head) {
-  const Source *source = head->source;
-  if (head->size == MAX_HEAD)
-    fatal("%s: more than 1 GiB comes before the first record", printable_name(source->name));
-  if (head->size == head->room) {
-    head->room = GREATER(2 * head->room, FIRST_READ);
+/* Gives the place for `size` more bytes. */
+static uint8_t *make_room(Head *head, size_t size) {
+  if (head->size >= MAX_HEAD)
+    fatal("%s: more than 1 GiB comes before the first record", printable_name(head->source->name));
+  if (head->size + size > head->room) {
+    head->room = GREATER(2 * head->room, head->size + size);
     head->bytes = reallocate(head->bytes, head->room, 1);
   }
-  uint8_t *end = head->bytes + head->size;
-  size_t room = LESSER(head->room - head->size, GREATER(head->size / 8, FIRST_READ));
+  return head->bytes + head->size;
+}
+
+static void read_more(Head *head) {
+  const Source *source = head->source;
+  size_t room = GREATER(head->size / 8, FIRST_READ);
+  uint8_t *end = make_room(head, room);
   ssize_t got = source->seekable ? pread(source->fd, end, LESSER(room, source->size - head->size),
                                          (off_t)(source->offset + head->size))
                                  : (ssize_t)source_read(source, end, room);
@@ -25,9 +32,19 @@ static void read_more(Head *head) {
   head->at_end = got == 0;
 }
 
+static void decode_more(Head *head) {
+  DecodedChunk chunk = {.bytes = make_room(head, DECODED_ROOM)};
+  decoder_start(head->source->decoder, &chunk, WAIT_FOR_SOME);
+  decoder_finish(head->source, &chunk);
+  head->size += chunk.size, head->stored_size += chunk.stored_size;
+  head->at_end = chunk.last, head->trouble = chunk.trouble;
+}
+
 bool head_reach(Head *head, size_t size) {
   while (head->size < size && !head->at_end)
-    read_more(head);
+    (head->source->decoder ? decode_more : read_more)(head);
+  if (head->size < size && head->trouble)
+    fatal("%s", head->trouble);
   return head->size >= size;
 }
 
@@ -36,6 +53,14 @@ bool head_has(Head *head, size_t offset, const char *text) {
     if (!head_reach(head, offset + 1) || head->bytes[offset] != (uint8_t)*text)
       return false;
   return true;
+}
+
+bool head_has_comment(Head *head, size_t offset) {
+  const char *prefix = (const char *)head->comments.bytes;
+  for (size_t at = 0; at < head->comments.size; at += strlen(prefix + at) + 1)
+    if (head_has(head, offset, prefix + at))
+      return true;
+  return false;
 }
 
 Span head_keep(const Head *head, size_t start, size_t end) {

@@ -12,6 +12,9 @@ typedef struct {
   uint8_t *bytes; /* moves as it grows */
   size_t size, room;
   bool at_end;
+  Span comments;       /* see is_comment */
+  size_t stored_size;  /* of the compressed bytes that these came from */
+  const char *trouble; /* that the decoder met after them */
 } Head;
 
 typedef struct {
@@ -54,6 +57,9 @@ HeadRecord head_line(Head *head, Place start, const Dialect *dialect);
 static inline bool record_exists(const HeadRecord *record) {
   return record->next.offset > record->start.offset;
 }
+
+/* Whether the line at `offset` is a comment. Reads only while the bytes agree. */
+bool head_has_comment(Head *head, size_t offset);
 
 /* The first place from `start` on that is not a blank line. */
 Place head_skip_blank(Head *head, Place start, const Dialect *dialect);

@@ -13,14 +13,18 @@ typedef struct {
 } WantedName;
 
 typedef struct {
-  bool gnu_lines;   /* FORM_LINES, where only --skip and --comment apply */
+  bool gnu_lines;   /* FORM_LINES, where only --skip, --skip-last and --comment apply */
   bool only_checks; /* gsort -c, which words one message differently */
   bool csv, tsv;
   HeaderChoice header;
   int separator; /* -t, or NO_SEPARATOR */
   uint8_t terminator;
-  const char *comment;
-  uint64_t skip;
+  bool on_blanks; /* -W */
+  Span comments;  /* see is_comment */
+  uint64_t skip, skip_last;
+  bool has_skip_last;
+  bool pads, row_names;
+  bool decompress;   /* whatever starts as gzip or zstd does */
   const Type *types; /* -B */
   uint32_t type_count;
   bool npy;
@@ -32,15 +36,17 @@ typedef struct {
   uint32_t columns_by_number; /* the highest number of a column, from 1; 0 if there is none */
   bool one_value;             /* it uses no column: each record is one value */
   bool streams;               /* it answers as records arrive */
+  bool is_sorted;             /* so a row's place says nothing of what it is */
 } InputOptions;
 
 /* Whether the options say that the input is a table, binary apart. */
 static inline bool input_is_table(const InputOptions *options) {
   return options->csv || options->tsv || options->header != HEADER_UNSAID || options->name_count ||
-         options->separator != NO_SEPARATOR;
+         options->separator != NO_SEPARATOR || options->row_names;
 }
 
 static inline bool input_expects_header(const InputOptions *options) {
-  return options->header == HEADER_UNSAID ? options->csv || options->tsv || options->name_count
-                                          : options->header == HEADER_PRESENT;
+  return options->header == HEADER_UNSAID
+             ? options->csv || options->tsv || options->name_count || options->row_names
+             : options->header == HEADER_PRESENT;
 }

@@ -1,8 +1,9 @@
+/* Learning the layout of an input from its head. */
 #include "io/layout.h"
 
 #include "base/quote.h"
 #include "io/first_row.h"
-#include "io/npy.h"
+#include "io/foreign.h"
 #include "io/type_names.h"
 
 #include <inttypes.h>
@@ -11,21 +12,8 @@
 
 enum {
   MAX_NPY_HEADER = 1 << 20,
-  TRAILING_ROWS = 100 /* that must all end with a separator which the header lacks */
+  SAMPLED_ROWS = 100 /* that must all have a field which the header lacks */
 };
-
-static const char IS_UTF_16[] = "the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8";
-
-/* What files in other formats start with. */
-static const struct {
-  const char *magic, *advice;
-} FOREIGN_FORMATS[] = {
-    {"\xff\xfe", IS_UTF_16},
-    {"\xfe\xff", IS_UTF_16},
-    {"\x1f\x8b", "the input is compressed with gzip; pipe it through zcat"},
-    {"\x28\xb5\x2f\xfd", "the input is compressed with zstd; pipe it through zstdcat"},
-    {"\xfd\x37\x7a\x58\x5a", "the input is compressed with xz; pipe it through xzcat"},
-    {"PK\3\4", "the input is a zip archive or a workbook; unpack it, or save it as CSV"}};
 
 static _Noreturn void refuse(const Head *head, const char *trouble) {
   fatal("%s: %s", printable_name(head->source->name), trouble);
@@ -35,33 +23,13 @@ static _Noreturn void refuse_line(const Head *head, uint64_t line, const char *t
   fatal("%s:%" PRIu64 ": %s", printable_name(head->source->name), line, trouble);
 }
 
-static void refuse_foreign_format(Head *head) {
-  for (size_t k = 0; k < sizeof FOREIGN_FORMATS / sizeof *FOREIGN_FORMATS; k++)
-    if (head_has(head, 0, FOREIGN_FORMATS[k].magic))
-      refuse(head, FOREIGN_FORMATS[k].advice);
-}
-
-/* Without a BOM, UTF-16 shows in a first line whose every other byte is NUL. */
-static void refuse_bare_utf_16(const Head *head, Span line) {
-  if (line.size < 2)
-    return;
-  bool is_big_endian = line.bytes[0] == 0;
-  if (line.size % 2 != is_big_endian)
-    return;
-  for (uint32_t at = 0; at < line.size; at++)
-    if ((line.bytes[at] == 0) != (at % 2 != is_big_endian))
-      return;
-  refuse(head, formatted("the input is UTF-16; convert it with iconv -f UTF-16%s -t UTF-8",
-                         is_big_endian ? "BE" : "LE"));
-}
-
 void layout_set_types(Layout *layout, const Type *types, uint32_t count) {
   Field *fields = allocate(count, sizeof *fields);
   layout->binary_fields = fields;
   layout->column_count = count;
   layout->dialect = (Dialect){.form = FORM_BINARY};
   for (uint32_t k = 0; k < count; k++) {
-    fields[k] = (Field){k, layout->dialect.width, types[k]};
+    fields[k] = (Field){.column = k, .offset = layout->dialect.width, .type = types[k]};
     layout->dialect.width += types[k].size;
   }
 }
@@ -85,7 +53,9 @@ static Place read_npy(Layout *layout, const Layout *first, Head *head, Source *s
   for (uint32_t k = 0; k < array.columns; k++)
     types[k] = array.type;
   layout_set_types(layout, types, array.columns);
+  layout->array = array;
   source->exact_bytes = array.rows * layout->dialect.width;
+  source->column_major_item = array.by_columns ? array.type.size : 0;
   return (Place){npy_header_size(head->bytes), 1};
 }
 
@@ -98,8 +68,9 @@ static void read_line_end(Layout *layout, const InputOptions *options, Head *hea
   Dialect *dialect = &layout->dialect;
   dialect->ends_at_cr = dialect->terminator == '\n';
   HeadRecord first = head_line(head, start, dialect);
-  refuse_bare_utf_16(head, head_content(head, &first));
-  if (layout->is_table && !options->skip && !options->comment && !first.fault)
+  refuse_foreign_line(head, head_content(head, &first),
+                      input_expects_header(options) && !options->skip);
+  if (layout->is_table && !options->skip && !options->comments.size && !first.fault)
     first = first_row_record(head, start, options, dialect);
   if (first.fault == FAULT_RECORD_TOO_LONG)
     refuse_line(head, start.line, length_trouble(dialect, head_content(head, &first)));
@@ -126,10 +97,10 @@ static Place pass_leading_lines(const InputOptions *options, Head *head, const D
   for (;;) {
     Place start = place;
     if (place.line > options->skip) {
-      if (!options->comment)
+      if (!options->comments.size)
         return place;
       start = head_skip_blank(head, place, dialect);
-      if (!head_has(head, start.offset, options->comment))
+      if (!head_has_comment(head, start.offset))
         return place;
     }
     HeadRecord line = head_line(head, start, dialect);
@@ -147,7 +118,7 @@ static void read_lines(Layout *layout, const InputOptions *options, Head *head, 
     start = head_skip_blank(head, start, dialect);
   HeadRecord line = head_line(head, start, dialect);
   Span content = head_content(head, &line);
-  if (span_holds(content, '\t')) {
+  if (!options->on_blanks && span_holds(content, '\t')) {
     dialect->form = FORM_SPLIT;
     dialect->separator = '\t';
   }
@@ -162,7 +133,7 @@ static void read_lines(Layout *layout, const InputOptions *options, Head *head, 
 static uint32_t width_of_rows(Head *head, Place place, const Dialect *dialect,
                               const Values *names) {
   uint32_t width = names->width;
-  for (int k = 0; k < TRAILING_ROWS; k++) {
+  for (int k = 0; k < SAMPLED_ROWS; k++) {
     Values row = next_row(head, &place, dialect);
     bool is_trailing = row.count == width + 1 && row.width == row.count && row.at[width].size == 0;
     values_free(&row);
@@ -172,6 +143,25 @@ static uint32_t width_of_rows(Head *head, Place place, const Dialect *dialect,
       return width + (k > 0 && row.width == 0);
   }
   return width + 1;
+}
+
+/* Whether rows that are split at blanks look as R writes them: each has one field more than the
+ * header, and no two start alike. The last column of ps holds blanks too, but not so regularly. */
+static bool rows_seem_named(Head *head, Place place, const Dialect *dialect, uint32_t names) {
+  Values rows[SAMPLED_ROWS];
+  bool seems = true;
+  int count = 0;
+  for (; seems && count < SAMPLED_ROWS; count++) {
+    Values *row = &rows[count];
+    if (!(*row = next_row(head, &place, dialect)).width)
+      break;
+    seems = row->width == names + 1;
+    for (const Values *earlier = rows; earlier < row; earlier++)
+      seems &= !span_equal(earlier->at[0], row->at[0]);
+  }
+  for (int k = 0; k < count; k++)
+    values_free(&rows[k]);
+  return seems && count;
 }
 
 /* A table of semicolons often has decimal commas. Its first row may show which mark it has. */
@@ -228,6 +218,8 @@ static Place read_table(Layout *layout, const Layout *first, const InputOptions 
   FirstRow row = first_row_find(head, start, options, &layout->dialect, layout->has_header);
   Dialect *dialect = &layout->dialect;
   *dialect = row.dialect;
+  if (options->row_names)
+    values_prepend_empty(&row.values);
   layout->column_count = row.values.width;
   if (layout->has_header) {
     const HeadRecord *record = &row.record;
@@ -254,6 +246,11 @@ static Place read_table(Layout *layout, const Layout *first, const InputOptions 
     dialect->ends_empty = dialect->width > row.values.width;
     if (!options->style.decimal && dialect->separator == ';')
       find_decimal_mark(layout, &options->style, head, start);
+  } else if (options->name_count && !options->row_names && !options->on_blanks &&
+             !row.better_line && rows_seem_named(head, start, dialect, row.values.width)) {
+    refuse_line(head, layout->header_line,
+                "the rows have one field more than the header; use --row-names if the first has "
+                "no name, as R writes it, or -W if the last holds blanks");
   }
   return start;
 }
@@ -270,7 +267,7 @@ static Place read_text(Layout *layout, const Layout *first, InputOptions options
     options.separator = first->dialect.separator;
 
   read_line_end(layout, &options, head, place);
-  if (layout->is_table)
+  if (layout->is_table && !options.on_blanks)
     place = read_separator_line(layout, &options, head, place);
   size_t leading_start = place.offset;
   place = pass_leading_lines(&options, head, &layout->dialect, place);
@@ -296,7 +293,7 @@ static Place read_text(Layout *layout, const Layout *first, InputOptions options
 static Place read_gnu_lines(Layout *layout, const InputOptions *options, Head *head) {
   Place place = {0, 1};
   layout->dialect = (Dialect){.form = FORM_LINES, .terminator = options->terminator};
-  if (options->skip || options->comment) {
+  if (options->skip || options->comments.size) {
     place = pass_leading_lines(options, head, &layout->dialect, pass_bom(layout, head));
     layout->leading_lines = head_keep(head, layout->bom.size, place.offset);
   }
@@ -322,7 +319,17 @@ Place layout_read(Layout *layout, const Layout *first, const InputOptions *optio
     place = read_text(layout, first, *options, head);
   source->dialect = first ? first->dialect : layout->dialect;
   source->dialect.ends_at_cr = layout->dialect.ends_at_cr;
+  source->dialect.pads = layout->dialect.pads = options->pads;
   return place;
+}
+
+Span layout_bare_header(const Layout *layout) {
+  uint8_t *bytes = allocate(layout->header.size, 1);
+  size_t size = 0;
+  for (uint32_t at = 0; layout->names.count > 1 && at < layout->header.size; at++)
+    if (layout->header.bytes[at] != '"')
+      bytes[size++] = layout->header.bytes[at];
+  return span_of(bytes, size);
 }
 
 const char *layout_column_name(const Layout *layout, uint32_t column) {

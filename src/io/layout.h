@@ -3,6 +3,7 @@
 
 #include "io/head.h"
 #include "io/input_options.h"
+#include "io/npy.h"
 #include "io/values.h"
 #include "record/fields/rows.h"
 
@@ -13,6 +14,7 @@ typedef struct {
   bool is_empty;         /* there is neither a header nor a record: any column may be asked for */
   uint32_t column_count; /* for lines, that of the first */
   const Field *binary_fields;  /* one for each column; NULL for text */
+  NpyArray array;              /* of --npy */
   uint8_t decimal, lone_point; /* as in NumberStyle */
   Span line_end;               /* of the first line; empty if it has none */
 
@@ -36,6 +38,9 @@ void layout_set_types(Layout *layout, const Type *types, uint32_t count);
 
 /* How the header differs from that of `first`, or NULL. */
 const char *layout_header_difference(const Layout *layout, const Layout *first);
+
+/* The header without its quotes, if a row that repeats it is an error; else empty. */
+Span layout_bare_header(const Layout *layout);
 
 /* A column for a message: its name in quotes, else its number. */
 const char *layout_column_name(const Layout *layout, uint32_t column);

@@ -143,29 +143,33 @@ const char *npy_header_parse(Span bytes, NpyArray *array) {
     return "the NumPy array is neither 1-D nor 2-D; reshape it first";
   if (columns < 1 || columns > MAX_COLUMNS)
     return "the NumPy array must have 1 to 65536 columns";
-  if (dictionary.by_columns && rows > 1 && columns > 1)
-    return "the NumPy array is in Fortran order; save it with numpy.ascontiguousarray";
   if (columns * array->type.size > MAX_TABLE_RECORD ||
       rows > INT64_MAX / (columns * array->type.size))
     return "the NumPy array is too large";
   array->rows = rows;
   array->columns = (uint32_t)columns;
+  array->is_bool = dictionary.type[1] == 'b';
+  array->is_2d = dictionary.dimensions == 2;
+  array->by_columns = dictionary.by_columns && rows > 1 && columns > 1;
   return NULL;
 }
 
-size_t npy_header_write(char header[NPY_HEADER_SIZE], Type type, uint64_t rows, uint32_t columns) {
-  char kind = type_is_float(type)     ? 'f'
+size_t npy_header_write(char header[NPY_HEADER_SIZE], const NpyArray *array) {
+  Type type = array->type;
+  char kind = array->is_bool          ? 'b'
+              : type_is_float(type)   ? 'f'
               : type_is_signed(type)  ? 'i'
               : type_is_integer(type) ? 'u'
                                       : 'S';
   char width[MAX_WORD] = "";
-  if (columns > 1)
-    snprintf(width, sizeof width, " %" PRIu32, columns);
-  int size = snprintf(header, NPY_HEADER_SIZE,
-                      "%s%c%c%c%c{'descr': '%c%c%" PRIu32 "', 'fortran_order': False, "
-                      "'shape': (%" PRIu64 ",%s), }",
-                      NPY_MAGIC, 1, 0, NPY_HEADER_SIZE - VERSION_1_LEAD_SIZE, 0,
-                      kind == 'S' || type.size == 1 ? '|' : '<', kind, type.size, rows, width);
+  if (array->columns > 1 || array->is_2d)
+    snprintf(width, sizeof width, " %" PRIu32, array->columns);
+  int size =
+      snprintf(header, NPY_HEADER_SIZE,
+               "%s%c%c%c%c{'descr': '%c%c%" PRIu32 "', 'fortran_order': False, "
+               "'shape': (%" PRIu64 ",%s), }",
+               NPY_MAGIC, 1, 0, NPY_HEADER_SIZE - VERSION_1_LEAD_SIZE, 0,
+               kind == 'S' || type.size == 1 ? '|' : '<', kind, type.size, array->rows, width);
   memset(header + size, ' ', (size_t)(NPY_HEADER_SIZE - size));
   header[NPY_HEADER_SIZE - 1] = '\n';
   return NPY_HEADER_SIZE;

@@ -1,226 +1,411 @@
+/* Choosing each thread's next task, and putting what they read back in order. A thread claims the
+ * next bytes under a lock, fetches them without it, and then waits its turn at the cutter. */
 #include "io/reader.h"
 
 #include "base/fatal.h"
-#include "io/cut.h"
+#include "base/limits.h"
+#include "base/pages.h"
+#include "base/sequencer.h"
+#include "io/backlog.h"
 #include "io/file.h"
+#include "io/plain.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
+#include <time.h>
 
-enum { RELAY_AFTER = 4 << 20, SLICE = 512 << 10, PAUSE_NANOSECONDS = 200000 };
+enum {
+  DESCRIPTORS_SHARE = 4, /* open inputs take at most one part in this */
+  BRIEF_WAIT = 200       /* yields, while another thread gathers blocks of BGZF */
+};
 
-void reader_open(Reader *reader, Source *source, uint64_t first_sequence, Span last_line_end,
-                 bool eager) {
-  *reader = (Reader){.source = source,
-                     .last_line_end = last_line_end,
-                     .eager = eager,
-                     .claiming = PTHREAD_MUTEX_INITIALIZER,
-                     .sequence = first_sequence};
-  if (!source->seekable && !source->at_end)
-    reader->may_relay = pipe_widen(source->fd) >= PIPE_SIZE;
+/* An input, from when a thread starts to open it until its last piece is cut. */
+typedef struct {
+  Source *source;      /* NULL until it is open */
+  const char *trouble; /* why it could not be */
+  uint64_t claimed;
+  /* Of a compressed one. */
+  Backlog backlog;
+  bool is_decoding; /* a thread is in decoder_start */
+  bool has_blocks;  /* so that takes little time */
+  bool is_decoded;
+} Input;
+
+struct Reader {
+  Sequencer cutting; /* passes claims in order to the next four */
+  Cutter cutter;
+  uint64_t sequence, bytes_cut;
+  const char *trouble;
+
+  ReaderSetup setup;
+  pthread_mutex_t lock; /* over the rest */
+  pthread_cond_t changed;
+  Input *window; /* input k is at k % window_size */
+  size_t window_size;
+  size_t oldest, front, next; /* the first not yet closed, wholly claimed, and being opened */
+  size_t undecoded;           /* open inputs that have more to inflate */
+  uint64_t claims;
+  bool has_claimed_trouble;
+  _Atomic uint64_t chunks_started;
+  _Atomic bool has_failed;
+  Pipe pipe;
+  LinkPool pool;
+  _Atomic uint64_t decoding_nanoseconds;
+};
+
+/* The next bytes of an input, which one thread is to fetch and cut. */
+typedef struct {
+  uint64_t number;
+  Input *input;
+  Intake intake;
+  uint64_t offset;
+  size_t size;
+  Cursor cursor;
+} Claim;
+
+static Input *input_at(const Reader *reader, size_t index) {
+  return &reader->window[index % reader->window_size];
+}
+
+static size_t choose_window(const ReaderSetup *setup) {
+  size_t size = LESSER(setup->end - setup->first, 2 * (size_t)setup->threads);
+  if (size > 1)
+    size = LESSER(size, usable_descriptors() / DESCRIPTORS_SHARE);
+  if (inputs_are_compressed(setup->inputs))
+    size = LESSER(size, setup->memory / 2 / DECODER_MEMORY);
+  return GREATER(size, 1);
+}
+
+Reader *reader_open(const ReaderSetup *setup) {
+  Reader *reader = aligned_alloc(_Alignof(Reader), sizeof *reader);
+  if (!reader)
+    fatal("memory exhausted");
+  *reader = (Reader){.cutter = {.options = inputs_options(setup->inputs),
+                                .aside = inputs_set_aside(setup->inputs),
+                                .line_end = setup->line_end},
+                     .setup = *setup,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .changed = PTHREAD_COND_INITIALIZER,
+                     .window_size = choose_window(setup),
+                     .oldest = setup->first,
+                     .front = setup->first,
+                     .next = setup->first,
+                     .pool.arena.memory = &host_memory};
+  reader->window = allocate(reader->window_size, sizeof(Input));
+  reader->setup.memory -= LESSER(setup->memory, reader->window_size * DECODER_MEMORY);
+  return reader;
 }
 
 void reader_close(Reader *reader) {
-  buffer_free(&reader->tail);
-  if (reader->relay[1])
-    close(reader->relay[0]), close(reader->relay[1]);
-  source_close(reader->source, reader->bytes_read);
-  reader->source = NULL;
+  arena_free(&reader->pool.arena);
+  buffer_free(&reader->cutter.tail);
+  free(reader->window), free(reader);
 }
 
-bool reader_lags(const Reader *reader) {
-  int ready = 0;
-  return ioctl(reader->source->fd, FIONREAD, &ready) || ready >= PIPE_SIZE / 2;
-}
+/* Opening and inflating. Each is entered and left with the lock, and works without it. */
 
-static bool has_paused(const Source *source) {
-  struct pollfd input = {.fd = source->fd, .events = POLLIN};
-  return ppoll(&input, 1, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL) == 0;
-}
-
-/* A pipe is locked while it is read, which holds up its writer. So once much has come, its pages
- * are first moved to a pipe of our own, and copied from there. */
-static size_t read_some(Reader *reader, uint8_t *bytes, size_t room) {
-  int *relay = reader->relay;
-  if (reader->may_relay && !relay[1] && reader->bytes_read >= RELAY_AFTER)
-    reader->may_relay = !pipe2(relay, O_CLOEXEC) && pipe_widen(relay[1]) >= PIPE_SIZE;
-  ssize_t moved = reader->may_relay && relay[1]
-                      ? splice(reader->source->fd, NULL, relay[1], NULL, room, 0)
-                      : -1;
-  if (moved < 0)
-    return source_read(reader->source, bytes, room);
-  for (ssize_t done = 0, got; done < moved; done += GREATER(got, 0))
-    if ((got = read(relay[0], bytes + done, (size_t)(moved - done))) < 0 && errno != EINTR)
-      source_fail(reader->source);
-  return (size_t)moved;
-}
-
-static size_t read_on(Reader *reader, uint8_t *bytes, size_t room) {
-  Source *source = reader->source;
-  size_t size = LESSER(source->ahead.size, room);
-  if (size) {
-    memcpy(bytes, source->ahead.bytes, size);
-    source->ahead = span_of(source->ahead.bytes + size, source->ahead.size - size);
-  }
-  while (size < room && !source->at_end && !(size && reader->eager && has_paused(source))) {
-    size_t got = read_some(reader, bytes + size, room - size);
-    source->at_end = !got;
-    size += got;
-  }
-  reader->drained = source->at_end && !source->ahead.size;
-  return size;
-}
-
-/* Gives the place of the tail with `size` bytes after it, and leaves the tail empty. */
-static uint8_t *join_tail(Reader *reader, ReadBuffer *buffer, size_t size) {
-  uint8_t *fresh = buffer->bytes + buffer->headroom, *start;
-  if (reader->tail.size <= buffer->headroom) {
-    start = fresh - reader->tail.size;
-    if (reader->tail.size)
-      memcpy(start, reader->tail.bytes, reader->tail.size);
-  } else {
-    buffer_append(&reader->tail, fresh, size);
-    start = buffer->large = reader->tail.bytes;
-    reader->tail = (Buffer){0};
-  }
-  reader->tail.size = 0;
-  return start;
-}
-
-/* What was read for one claim. */
 typedef struct {
-  uint8_t *bytes;
-  size_t size;
-  bool last, quoted, is_cut;
-  Cut cut;
-} Reading;
+  Inputs *inputs;
+  size_t index;
+  Source *source;
+} Opening;
 
-static bool has_quote(const Source *source, const uint8_t *bytes, size_t size) {
-  return source->dialect.quoting && memchr(bytes, '"', size);
+static void open_source(void *context) {
+  Opening *opening = context;
+  opening->source = inputs_open(opening->inputs, opening->index);
 }
 
-/* Each slice is searched for quotes while it is still in the cache. */
-static void read_at(const Source *source, Reading *reading, size_t room, uint64_t offset) {
-  while (reading->size < room && !reading->last) {
-    uint8_t *slice = reading->bytes + reading->size;
-    ssize_t got = pread(source->fd, slice, LESSER(room - reading->size, SLICE),
-                        (off_t)(offset + reading->size));
-    if (got < 0 && errno != EINTR)
-      source_fail(source);
-    reading->last = got == 0;
-    if (got > 0) {
-      reading->quoted = reading->quoted || has_quote(source, slice, (size_t)got);
-      reading->size += (size_t)got;
-    }
+static void open_next(Reader *reader) {
+  Opening opening = {reader->setup.inputs, reader->next++, NULL};
+  Input *input = input_at(reader, opening.index);
+  *input = (Input){0};
+  pthread_mutex_unlock(&reader->lock);
+  const char *trouble = catch_fatal(open_source, &opening);
+  pthread_mutex_lock(&reader->lock);
+  input->source = opening.source, input->trouble = trouble;
+  if (!trouble && input->source->decoder) {
+    backlog_open(&input->backlog, input->source);
+    input->is_decoded = input->source->at_end;
+    reader->undecoded += !input->is_decoded;
   }
 }
 
-static void check_length(const Reader *reader) {
-  const Source *source = reader->source;
-  if (source->seekable && reader->bytes_read < source->size)
-    fatal("%s: the file shrank while it was read", printable_name(source->name));
-  if (source->exact_bytes != UNKNOWN_SIZE && reader->bytes_read != source->exact_bytes)
-    fatal("%s: the NumPy header promises %llu bytes of data, but %llu follow",
-          printable_name(source->name), (unsigned long long)source->exact_bytes,
-          (unsigned long long)reader->bytes_read);
+/* Whether the next input is a file, and so are those that are open. What writes to a pipe may also
+ * be writing the files named after it. */
+static bool are_files(const Reader *reader) {
+  const Inputs *inputs = reader->setup.inputs;
+  return inputs_is_file(inputs, reader->next) && inputs_is_file(inputs, reader->oldest);
 }
 
-/* The size of the whole records in the tail and the reading. */
-static size_t whole_records(Reader *reader, Reading *reading) {
-  const Dialect *dialect = &reader->source->dialect;
-  size_t before = reader->tail.size;
-  if (dialect->form == FORM_BINARY)
-    return (before + reading->size) / dialect->width * dialect->width;
-  bool tail_is_whole = dialect->ends_at_cr && before && reader->state != CSV_QUOTED &&
-                       reading->size && buffer_span(&reader->tail).bytes[before - 1] == '\r';
-  if (!reading->is_cut)
-    reading->cut = (reading->quoted ? cut_from : cut_plain)(dialect, reading->bytes, reading->size,
-                                                            reader->state);
-  reader->state = reading->cut.state;
-  return reading->cut.end || tail_is_whole ? before + reading->cut.end : 0;
+static bool may_open_next(const Reader *reader) {
+  return reader->next < reader->setup.end && reader->next < reader->oldest + reader->window_size &&
+         are_files(reader);
 }
 
-/* Makes a record of what follows the last line end, or says why it is none. */
-static void end_input(const Reader *reader, uint8_t *bytes, Piece *piece) {
-  const Dialect *dialect = &reader->source->dialect;
-  size_t size = piece->size + piece->rest.size;
-  if (piece->rest.size && (dialect->form == FORM_BINARY || reader->state == CSV_QUOTED)) {
-    piece->fault = dialect->form == FORM_BINARY ? FAULT_PARTIAL_RECORD : FAULT_UNCLOSED_QUOTE;
+static uint64_t thread_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void decode(Reader *reader, Input *input, Patience patience) {
+  const Source *source = input->source;
+  Link *link = backlog_extend(&input->backlog, &reader->pool);
+  input->is_decoding = true;
+  pthread_mutex_unlock(&reader->lock);
+  uint64_t start = thread_nanoseconds();
+  decoder_start(source->decoder, &link->chunk, reader->setup.eager ? patience : WAIT_FOR_ALL);
+  inputs_note_inflation(reader->setup.inputs, link->chunk.stored_size, link->chunk.size);
+  pthread_mutex_lock(&reader->lock);
+  input->is_decoding = false, input->is_decoded = link->chunk.last;
+  reader->undecoded -= input->is_decoded, reader->chunks_started++;
+  input->has_blocks = link->chunk.blocks.size > 0;
+  if (input->has_blocks) {
+    pthread_cond_signal(&reader->changed);
+    pthread_mutex_unlock(&reader->lock);
+    decoder_finish(source, &link->chunk);
+    pthread_mutex_lock(&reader->lock);
+  }
+  backlog_finish(&input->backlog, link);
+  reader->decoding_nanoseconds += thread_nanoseconds() - start;
+}
+
+/* Choosing what to inflate. */
+
+static bool can_decode(const Input *input) {
+  return input->source && input->source->decoder && !input->is_decoded && !input->is_decoding;
+}
+
+static size_t lead_of(const Input *input) {
+  return input->backlog.ready + input->backlog.pending * DECODED_ROOM;
+}
+
+static bool has_spare_memory(const Reader *reader) {
+  return reader->pool.used + DECODED_ROOM <= reader->setup.memory;
+}
+
+static Input *input_to_decode_ahead(const Reader *reader) {
+  for (size_t k = reader->front + 1; reader->undecoded && k < reader->next; k++)
+    if (can_decode(input_at(reader, k)))
+      return has_spare_memory(reader) ? input_at(reader, k) : NULL;
+  return NULL;
+}
+
+/* One stream cannot be inflated by more than one thread, so it must not lie idle while it sets the
+ * pace. That holds for the front input, and for the last few. */
+static Input *input_that_presses(const Reader *reader, Input *front, size_t room) {
+  if (reader->setup.threads == 1 || !reader->undecoded || !has_spare_memory(reader))
+    return NULL;
+  if (can_decode(front) && !front->has_blocks && !backlog_edge(&front->backlog)->paused &&
+      lead_of(front) < 4 * GREATER(room, DECODED_ROOM))
+    return front;
+  bool are_few = reader->next == reader->setup.end && reader->undecoded < reader->setup.threads;
+  Input *input = are_few ? input_to_decode_ahead(reader) : NULL;
+  return input && !input->has_blocks ? input : NULL;
+}
+
+/* For a thread that finds nothing to claim. */
+static Input *input_to_decode(const Reader *reader, Input *front, size_t room) {
+  size_t most = room + 2 * (size_t)reader->setup.threads * DECODED_ROOM;
+  if (can_decode(front) &&
+      (lead_of(front) < room || (lead_of(front) < most && has_spare_memory(reader))))
+    return front;
+  return input_to_decode_ahead(reader);
+}
+
+/* Claiming, under the lock. */
+
+static bool claim_decoded(const Reader *reader, Claim *claim, size_t room) {
+  Backlog *backlog = &claim->input->backlog;
+  const DecodedChunk *edge = backlog_edge(backlog);
+  bool is_due = reader->setup.eager && edge->paused && backlog->ready;
+  if (backlog->ready < room && !edge->last && !is_due)
+    return false;
+  claim->size = LESSER(backlog->ready, room);
+  claim->cursor = backlog_claim(backlog, claim->size);
+  if (edge->last && !backlog->ready)
+    claim->intake.trouble = edge->trouble, claim->intake.last = true;
+  return true;
+}
+
+static void claim_in_file(Claim *claim, size_t room) {
+  Source *source = claim->input->source;
+  claim->offset = claim->input->claimed;
+  if (claim->offset + room >= source->size)
+    plain_update_size(source);
+  claim->size = LESSER(room, source->size - claim->offset);
+  claim->intake.last = claim->offset + claim->size == source->size;
+}
+
+static void claim_in_pipe(Reader *reader, Claim *claim, size_t room) {
+  Source *source = claim->input->source;
+  if (!claim->input->claimed)
+    pipe_begin(&reader->pipe, source);
+  pipe_read(&reader->pipe, source, &claim->intake, room, reader->setup.eager);
+  claim->size = claim->intake.size;
+  if (claim->intake.last)
+    pipe_end(&reader->pipe);
+}
+
+static bool try_to_claim(Reader *reader, Claim *claim, size_t room) {
+  Input *input = claim->input = input_at(reader, reader->front);
+  claim->intake.source = input->source;
+  if (!input->source || (input->source->decoder && !claim_decoded(reader, claim, room)))
+    return false;
+  if (input->source->seekable)
+    claim_in_file(claim, room);
+  else if (!input->source->decoder)
+    claim_in_pipe(reader, claim, room);
+  input->claimed += claim->size;
+  claim->number = reader->claims++;
+  reader->front += claim->intake.last;
+  reader->has_claimed_trouble = claim->intake.trouble != NULL;
+  return true;
+}
+
+static bool must_stop(const Reader *reader) {
+  if (reader->has_failed || reader->has_claimed_trouble || reader->front == reader->setup.end)
+    return true;
+  if (reader->front < reader->next)
+    return input_at(reader, reader->front)->trouble != NULL;
+  return !are_files(reader);
+}
+
+/* Sleeping and waking take longer than gathering blocks does. */
+static void await_change(Reader *reader, Input *front, unsigned *yields) {
+  if (!front || !front->is_decoding || !front->has_blocks || *yields >= BRIEF_WAIT) {
+    pthread_cond_wait(&reader->changed, &reader->lock);
     return;
   }
-  if (piece->rest.size) {
-    Span end = reader->last_line_end;
-    if (dialect->form != FORM_LINES && bytes[size - 1] == '\r')
-      end = span_of(&dialect->terminator, !dialect->ends_at_cr);
-    memcpy(bytes + size, end.bytes, end.size);
-    piece->size = size + end.size;
-  }
-  bytes[piece->size] = 0;
+  uint64_t started = reader->chunks_started;
+  pthread_mutex_unlock(&reader->lock);
+  while (++*yields < BRIEF_WAIT && reader->chunks_started == started)
+    sched_yield();
+  pthread_mutex_lock(&reader->lock);
 }
 
-/* Runs in order. Gives false if the reading only lengthened the tail. */
-static bool make_piece(Reader *reader, ReadBuffer *buffer, Reading *reading, Piece *piece) {
-  reader->bytes_read += reading->size;
-  size_t total = reader->tail.size + reading->size, whole = whole_records(reader, reading);
-  size_t limit = reader->source->dialect.form == FORM_LINES ? MAX_LINE : MAX_TABLE_RECORD;
-  bool quoted = reader->tail_quoted || reading->quoted, too_long = total - whole > limit;
-  if (!whole && !reading->last && !too_long) {
-    buffer_append(&reader->tail, reading->bytes, reading->size);
-    reader->tail_quoted = quoted;
-    return false;
+/* Does other tasks until there are bytes to claim. A thread that finds a task wakes one more, which
+ * may find another. */
+static bool claim_next(Reader *reader, Claim *claim, size_t room) {
+  bool has_claimed = false;
+  pthread_mutex_lock(&reader->lock);
+  for (unsigned yields = 0; !has_claimed && !must_stop(reader);) {
+    Input *front = reader->front < reader->next ? input_at(reader, reader->front) : NULL;
+    Input *input = front ? input_that_presses(reader, front, room) : NULL;
+    bool presses = input != NULL;
+    if (may_open_next(reader)) {
+      pthread_cond_signal(&reader->changed);
+      open_next(reader);
+    } else if (!presses && front && try_to_claim(reader, claim, room)) {
+      has_claimed = true;
+    } else if (presses || (front && (input = input_to_decode(reader, front, room)))) {
+      pthread_cond_signal(&reader->changed);
+      decode(reader, input, presses ? WAIT_NEVER : WAIT_FOR_SOME);
+      yields = 0;
+    } else {
+      await_change(reader, front, &yields);
+    }
   }
-  uint8_t *bytes = join_tail(reader, buffer, reading->size);
-  *piece = (Piece){.sequence = reader->sequence,
-                   .bytes = bytes,
-                   .size = whole,
-                   .quoted = quoted,
-                   .rest = span_of(bytes + whole, total - whole)};
-  reader->ended = reading->last || too_long;
-  if (too_long) {
-    piece->fault = FAULT_RECORD_TOO_LONG;
-  } else if (reading->last) {
-    check_length(reader);
-    end_input(reader, bytes, piece);
-  } else {
-    buffer_append(&reader->tail, piece->rest.bytes, piece->rest.size);
-    reader->tail_quoted = quoted && memchr(piece->rest.bytes, '"', piece->rest.size);
+  pthread_cond_signal(&reader->changed);
+  pthread_mutex_unlock(&reader->lock);
+  return has_claimed;
+}
+
+/* Fetching and cutting. */
+
+static void fetch(const Reader *reader, Claim *claim) {
+  Intake *intake = &claim->intake;
+  const Source *source = intake->source;
+  if (source->decoder) {
+    claim->cursor.link = backlog_copy(claim->cursor, intake->bytes, claim->size);
+    intake->size = claim->size;
   }
-  reader->sequence += piece->size || piece->fault;
-  return piece->size || piece->fault;
+  if (source->seekable)
+    plain_read_at(intake, claim->size, claim->offset);
+  else
+    intake->quoted = has_quote(source, intake->bytes, intake->size);
+  cutter_survey(inputs_options(reader->setup.inputs), intake);
+}
+
+static void release(Reader *reader, const Claim *claim) {
+  Input *input = claim->input;
+  bool closes = claim->intake.last, is_compressed = input->source->decoder;
+  if (closes)
+    inputs_close(input->source, reader->bytes_cut), reader->bytes_cut = 0;
+  if (!closes && !is_compressed)
+    return;
+  pthread_mutex_lock(&reader->lock);
+  if (is_compressed)
+    backlog_release(&input->backlog, &reader->pool, closes ? NULL : claim->cursor.link);
+  reader->oldest += closes;
+  pthread_cond_signal(&reader->changed);
+  pthread_mutex_unlock(&reader->lock);
+}
+
+/* The lock may be held by a thread that waits for a pipe, and then no other sleeps. */
+static void fail(Reader *reader, const Source *source, const char *trouble) {
+  reader->trouble = trouble, reader->has_failed = true;
+  if (!source->is_file && !source->decoder)
+    return;
+  pthread_mutex_lock(&reader->lock);
+  pthread_cond_signal(&reader->changed);
+  pthread_mutex_unlock(&reader->lock);
+}
+
+static bool cut(Reader *reader, ReadBuffer *buffer, Claim *claim, Piece *piece) {
+  Intake *intake = &claim->intake;
+  reader->bytes_cut += intake->size;
+  if (intake->last && !intake->trouble)
+    intake->trouble = source_length_trouble(intake->source, reader->bytes_cut);
+  intake->last &= !intake->trouble;
+  bool made = cutter_cut(&reader->cutter, buffer, intake, piece);
+  piece->sequence = reader->sequence;
+  reader->sequence += made;
+  if (piece->fault || intake->trouble)
+    fail(reader, intake->source, piece->fault ? NULL : intake->trouble);
+  else
+    release(reader, claim);
+  return made;
 }
 
 bool reader_next(Reader *reader, ReadBuffer *buffer, Piece *piece) {
-  const Source *source = reader->source;
-  size_t room = buffer->size - buffer->headroom;
-  free(buffer->large);
-  buffer->large = NULL;
   for (bool made = false; !made;) {
-    Reading reading = {.bytes = buffer->bytes + buffer->headroom};
-    pthread_mutex_lock(&reader->claiming);
-    if (reader->ended || reader->drained) {
-      pthread_mutex_unlock(&reader->claiming);
+    free(buffer->large);
+    buffer->large = NULL;
+    Claim claim = {.intake.bytes = buffer->bytes + buffer->headroom};
+    if (!claim_next(reader, &claim, buffer->size - buffer->headroom))
       return false;
-    }
-    uint64_t claim = reader->claims++, offset = source->offset + reader->claimed_bytes;
-    reader->claimed_bytes += room;
-    if (!source->seekable) {
-      reading.size = read_on(reader, reading.bytes, room);
-      reading.last = reader->drained;
-    }
-    pthread_mutex_unlock(&reader->claiming);
-    if (source->seekable)
-      read_at(source, &reading, room, offset);
-    else
-      reading.quoted = has_quote(source, reading.bytes, reading.size);
-    reading.is_cut = reading.quoted &&
-                     cut_by_context(&source->dialect, reading.bytes, reading.size, &reading.cut);
-    sequencer_wait(&reader->cutting, claim);
-    made = !reader->ended && make_piece(reader, buffer, &reading, piece);
+    fetch(reader, &claim);
+    sequencer_wait(&reader->cutting, claim.number);
+    made = !reader->has_failed && cut(reader, buffer, &claim, piece);
     sequencer_pass(&reader->cutting);
   }
   return true;
+}
+
+const Source *reader_resume(Reader *reader) {
+  if (reader->trouble)
+    fatal("%s", reader->trouble);
+  if (reader->has_failed || reader->front == reader->setup.end)
+    return NULL;
+  pthread_mutex_lock(&reader->lock);
+  if (reader->front == reader->next)
+    open_next(reader);
+  pthread_mutex_unlock(&reader->lock);
+  const Input *input = input_at(reader, reader->front);
+  if (input->trouble)
+    fatal("%s", input->trouble);
+  return input->source;
+}
+
+bool reader_starves(const Reader *reader) {
+  const Source *source = input_at(reader, reader->front)->source;
+  int ready = 0;
+  return !source->is_file && !ioctl(source->fd, FIONREAD, &ready) && ready < PIPE_SIZE / 2;
+}
+
+double reader_decoding_seconds(const Reader *reader) {
+  return (double)reader->decoding_nanoseconds / 1e9;
 }

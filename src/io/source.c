@@ -1,15 +1,16 @@
-/* Reading from an open input, and closing it. */
+/* Reading from an open input. */
 #include "io/source.h"
 
 #include "base/quote.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Files in /proc/sys refuse a read that is larger than the kernel can allocate at once. */
 enum { GREATEST_READ = 1 << 20 };
+
+enum { PAUSE_NANOSECONDS = 200000 };
 
 void file_fail(const char *action, const char *name) {
   const char *cause = strerror(errno);
@@ -30,11 +31,15 @@ size_t source_read(const Source *source, void *bytes, size_t room) {
   }
 }
 
-void source_close(Source *source, uint64_t bytes_read) {
-  if (!is_stdin(source->name) && source->fd >= 0)
-    close(source->fd);
-  else if (source->seekable)
-    lseek(source->fd, (off_t)(source->offset + bytes_read), SEEK_SET);
-  free(source->head_bytes);
-  free(source);
+bool source_has_paused(const Source *source) {
+  struct pollfd input = {.fd = source->fd, .events = POLLIN};
+  return !source->is_file &&
+         ppoll(&input, 1, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL) == 0;
+}
+
+const char *source_length_trouble(const Source *source, uint64_t size) {
+  if (source->exact_bytes == UNKNOWN_SIZE || size == source->exact_bytes)
+    return NULL;
+  return formatted("%s: the NumPy header promises %ju bytes of data, but %ju follow",
+                   printable_name(source->name), (uintmax_t)source->exact_bytes, (uintmax_t)size);
 }

@@ -131,6 +131,8 @@ static void read_head(StateFiles *states) {
   transfer_head((Transfer){.from = &states->frames}, head);
   if (layout->has_header)
     layout->names = values_split(&layout->dialect, layout->header);
+  if (layout->has_header && states->row_names && layout->names.width < layout->column_count)
+    values_prepend_empty(&layout->names);
   if (!is_sound(head) || (layout->is_empty && frames_get(&states->frames, &(uint8_t){0}, 1)))
     frames_refuse(&states->frames);
 }
@@ -164,9 +166,9 @@ static bool advance(StateFiles *states) {
   return false;
 }
 
-StateFiles *states_open(char *const *names, size_t count) {
+StateFiles *states_open(char *const *names, size_t count, bool row_names) {
   StateFiles *states = allocate(1, sizeof *states);
-  states->names = names, states->count = count;
+  states->names = names, states->count = count, states->row_names = row_names;
   states->awaits_reading = advance(states);
   return states;
 }

@@ -22,13 +22,14 @@ FrameWriter *state_begin(Writer *writer, const StateHead *head);
 typedef struct StateFiles {
   char *const *names;
   size_t count, opened;
+  bool row_names;     /* their headers lack the first name; the recipe says if that is so */
   FrameReader frames; /* at the items of the state in hand */
   StateHead head;
   bool awaits_reading;
 } StateFiles;
 
 /* Opens the files as far as the first state whose shard was not an empty file. */
-StateFiles *states_open(char *const *names, size_t count);
+StateFiles *states_open(char *const *names, size_t count, bool row_names);
 
 /* The layout of that shard, or NULL if there is none. */
 const Layout *states_layout(const StateFiles *states);

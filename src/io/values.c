@@ -67,6 +67,13 @@ Values values_split(const Dialect *dialect, Span content) {
   return collector.values;
 }
 
+void values_prepend_empty(Values *values) {
+  values->at = reallocate(values->at, values->count + 1, sizeof *values->at);
+  memmove(values->at + 1, values->at, values->count * sizeof *values->at);
+  values->at[0] = span_of((const uint8_t *)"", 0);
+  values->count++, values->width++;
+}
+
 void values_free(Values *values) {
   free(values->at);
   free(values->text);
@@ -92,13 +99,25 @@ uint32_t damaged_field(const Dialect *dialect, Span content) {
   return field;
 }
 
-const char *quoting_trouble(FaultKind kind) {
+const char *advice_on_backslash(const Dialect *dialect, Span content) {
+  return dialect->quoting && memmem(content.bytes, content.size, "\\\"", 2)
+             ? "quotes are escaped with a backslash, where CSV writes them twice; convert it with "
+               "sed 's/\\\\\"/\"\"/g'"
+             : NULL;
+}
+
+const char *quoting_trouble(FaultKind kind, const Dialect *dialect, Span content) {
+  const char *advice = advice_on_backslash(dialect, content);
+  if (advice)
+    return advice;
   return kind == FAULT_UNCLOSED_QUOTE
              ? "the quote is never closed"
              : "text follows the closing quote; a quote in a quoted field is written twice";
 }
 
 const char *length_trouble(const Dialect *dialect, Span content) {
+  if (dialect->form == FORM_LINES)
+    return "the line is longer than 1 GiB";
   return span_holds(content, dialect->terminator)
              ? "the record is longer than 256 MiB; perhaps a quote is never closed"
              : "the record is longer than 256 MiB";

@@ -14,6 +14,9 @@ typedef struct {
 /* `content` is a record without its line end. Damaged quoting is not reported. */
 Values values_split(const Dialect *dialect, Span content);
 
+/* Puts an empty value before the others. */
+void values_prepend_empty(Values *values);
+
 void values_free(Values *values);
 
 /* How many are not empty. */
@@ -25,8 +28,11 @@ uint32_t damaged_field(const Dialect *dialect, Span content);
 /* The words for FAULT_RECORD_TOO_LONG, given the start of the record. */
 const char *length_trouble(const Dialect *dialect, Span content);
 
+/* Advice for a bad record that has a backslash before a quote; else NULL. */
+const char *advice_on_backslash(const Dialect *dialect, Span content);
+
 /* The words for FAULT_UNCLOSED_QUOTE or FAULT_TEXT_AFTER_QUOTE. */
-const char *quoting_trouble(FaultKind kind);
+const char *quoting_trouble(FaultKind kind, const Dialect *dialect, Span content);
 
 static inline bool span_holds(Span text, uint8_t byte) {
   return memchr(text.bytes, byte, text.size);

@@ -16,7 +16,7 @@ void run_join(const Plan *plan) {
       writer_put(writer, writer_next(writer), piece, size, true);
       stats_advance(size);
     }
-    source_close(source, copied);
+    inputs_close(source, copied);
   }
   output_finish();
 }

@@ -80,9 +80,9 @@ typedef struct {
   const OutputColumn *columns; /* that the operator gives; those of the stage follow them */
   uint32_t column_count;
   uint32_t leading_count; /* so many come from the batch, or are keys of -G; the rest are results */
-  Type npy_type;          /* of a NumPy array's elements, and how many there are in a row */
-  uint32_t npy_columns;
-  Span preamble; /* written first: BOM, leading lines, header */
+  NpyArray array;         /* all but its rows */
+  Span preamble;          /* written first: BOM, leading lines, header */
+  uint32_t comments_offset; /* where in it the comments go, if they go on top */
   OutputStage stage;
 } OutputPlan;
 

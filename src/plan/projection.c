@@ -29,6 +29,9 @@ uint32_t projection_add_field(Projection *projection, Field field, const char *n
                              : type_is_integer(field.type) ? U64_TYPE
                                                            : F64_TYPE,
                    .name = name};
+  projection->runs_to_end |= field.runs_to_end;
+  if (field.runs_to_end)
+    return add(projection, column, field);
   if (!*known)
     *known = 1 + add(projection, column, field);
   return *known - 1;

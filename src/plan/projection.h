@@ -48,6 +48,7 @@ typedef struct {
 } Column;
 
 typedef struct {
+  bool runs_to_end; /* one of its fields does */
   Column *columns;
   Field *fields; /* for each column */
   uint32_t count;

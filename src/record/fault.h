@@ -8,6 +8,8 @@ typedef enum {
   FAULT_TEXT_AFTER_QUOTE,
   FAULT_UNCLOSED_QUOTE,
   FAULT_PARTIAL_RECORD,
+  FAULT_TOTAL_ROW,  /* the last row looks like a total of the others */
+  FAULT_TABS_BELOW, /* the first line has no tab, but one soon after it is split by them */
   FAULT_WRONG_WIDTH,
   FAULT_REPEATED_HEADER,
   /* In one field. */

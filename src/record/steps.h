@@ -5,7 +5,7 @@
 #include "record/accumulators/finish.h"
 #include "record/accumulators/serialized.h"
 #include "record/fields/cells.h"
-#include "record/fields/locate.h"
+#include "record/fields/dress.h"
 #include "record/fields/selection.h"
 #include "record/fields/survey.h"
 #include "record/functions/compare.h"
@@ -87,6 +87,7 @@
   X(RecodeWords, recode_word)
 
 #define ALL_PRODUCERS(X)                                                                           \
+  X(DressRecords, dress_record)                                                                    \
   X(SelectStrings, select_string)                                                                  \
   X(ChangeCases, change_case)                                                                      \
   X(JoinTexts, join_texts)                                                                         \

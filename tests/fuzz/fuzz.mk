@@ -10,7 +10,7 @@ CFLAGS = -std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION='""' -I$(root)/src -Wall -Wext
 
 objects = $(patsubst $(root)/%.c,%.o,$(wildcard $(addprefix $(root)/src/,$(1))))
 planning = tests/fuzz/command.o $(filter-out src/base/fatal.o, \
-  $(call objects,cli/*.c io/*.c plan/*.c record/host/*.c base/buffer.c base/quote.c))
+  $(call objects,cli/*.c io/*.c io/codec/*.c plan/*.c record/host/*.c base/buffer.c base/quote.c))
 
 tokenizer: src/io/cut.o src/backend/cpu/boundaries.o src/base/arena.o
 npy: src/io/npy.o src/io/type_names.o src/base/quote.o tests/fuzz/command.o
@@ -19,7 +19,7 @@ keys: $(planning) src/cmd/gsort.o
 requests: $(planning) src/cmd/gscan.o src/cmd/greduce-by-key.o src/cmd/grank.o
 
 tokenizer numbers times npy keys requests: %: tests/fuzz/%.o
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcsv -lm -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcsv -lisal -lzstd -lm -o $@
 
 # Compiling the engine would take longer than a short run does, and these never call it.
 keys requests: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all

@@ -18,10 +18,11 @@ static void check_header(const uint8_t *bytes, size_t size) {
   CHECK(array.rows <= INT64_MAX / width);
 
   char header[NPY_HEADER_SIZE];
-  size = npy_header_write(header, array.type, array.rows, array.columns);
+  size = npy_header_write(header, &array);
   CHECK(!npy_header_parse(span_of((const uint8_t *)header, size), &again));
   CHECK(again.type.kind == array.type.kind && again.type.size == array.type.size);
   CHECK(again.rows == array.rows && again.columns == array.columns);
+  CHECK(again.is_bool == array.is_bool && again.is_2d == array.is_2d);
 }
 
 /* The input is also tried as the dictionary of a header that is sound so far. */

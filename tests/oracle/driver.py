@@ -8,12 +8,15 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import squeeze
 
 SEED = os.environ.get("GFILTERS_TEST_SEED") or "0"
 TIMEOUT_SECONDS = 300
 MOST_BATCHES = 400
+COMPRESSED_SHARE = 0.25
 
 
 @dataclass
@@ -94,6 +97,16 @@ def complaint(case, done, actual):
     return None
 
 
+def compressed(rng, case):
+    """The same case from compressed inputs, some of which stay plain if they are text."""
+    is_binary = any(word.startswith(("-B", "--binary")) for word in case.command)
+    inputs = [
+        squeeze.at_random(rng, data) if is_binary or rng.random() < 0.8 else data
+        for data in case.inputs
+    ]
+    return replace(case, inputs=inputs)
+
+
 def write_inputs(folder, case):
     for n, data in enumerate(case.inputs):
         (folder / f"in{n}").write_bytes(data)
@@ -101,7 +114,12 @@ def write_inputs(folder, case):
 
 def check(rng, case, label):
     """Runs the case. If it fails, says how, keeps its files, and returns False."""
+    compresses = rng.random() < COMPRESSED_SHARE
+    if compresses:
+        case = replace(case, command=[*case.command, "--decompress"])
     line = shell_line(rng, case)
+    if compresses:
+        case = compressed(rng, case)
     with tempfile.TemporaryDirectory(dir=".") as name:
         write_inputs(Path(name), case)
         done = subprocess.run(

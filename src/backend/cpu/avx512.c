@@ -25,7 +25,7 @@ FOR_AVX512 static size_t locate_eight(const void *arguments, size_t i, size_t en
   (void)thread;
   const Locate job = *(const Locate *)arguments;
   uint32_t width = job.dialect.width;
-  bool is_plain = job.marks.ends && !job.unescaped && !job.chosen && job.dialect.terminator == '\n';
+  bool is_plain = rows_may_be_plain(&job) && !job.chosen && job.dialect.terminator == '\n';
   for (uint32_t field = 0; field < job.field_count; field++)
     is_plain &= job.fields[field].column < width || job.fields[field].column == COMPUTED;
   if (!is_plain || !width)

@@ -81,11 +81,10 @@ static void collect_batch(Batch *batch, void *context) {
 static void write_in_pauses(Adjacent *job, Executor *executor) {
   Stream *stream = &job->stream;
   job->groups = hash_aggregate_open(job->plan, executor);
-  for (size_t end = stream->end_input; stream_source(stream); stream->end_input = end) {
-    /* Opening the next input may wait or fail, so the groups so far are written first. */
-    stream->end_input = stream->next_input;
-    if (stream->reader.source->seekable)
-      stream_run(stream, executor);
+  /* Opening the next input may wait or fail, so the groups so far are written first. */
+  for (const Source *source; (source = stream_source(stream));) {
+    if (source->is_file)
+      stream_run_files(stream, executor);
     else
       stream_step(stream, executor, &executor->coordinator);
     bool is_full = atomic_exchange(&job->is_full, false);

@@ -52,8 +52,7 @@ static void scan_slice(Batch *batch, void *context) {
 static void scan_piece(Worker *worker, size_t number, void *context) {
   Backward *job = context;
   size_t page = job->input.count - 1 - number;
-  Source source;
-  Batch batch = input_load(&job->input, worker, page, &source);
+  Batch batch = input_load(&job->input, worker, page);
   batch_run(&batch, true, scan_slice, &(Turn){job, number});
   if (!job->keys)
     paged_release(job->input.pieces, page);

@@ -42,8 +42,7 @@ static void add_records(Batch *batch, void *context) {
 
 static void add_piece(Worker *worker, size_t number, void *context) {
   SortedScan *job = context;
-  Source source;
-  Batch batch = input_load(job->input, worker, job->input->count - 1 - number, &source);
+  Batch batch = input_load(job->input, worker, job->input->count - 1 - number);
   batch_run(&batch, true, add_records, job);
 }
 
@@ -95,7 +94,10 @@ static void scan_part(Worker *worker, size_t number, void *context) {
   Batch batch = {worker,
                  plan,
                  &source,
-                 {0, piece.bytes, piece.size, .quoted = source.dialect.quoting},
+                 {.bytes = piece.bytes,
+                  .size = piece.size,
+                  .quoted = source.dialect.quoting,
+                  .commented = inputs_options(plan->input.inputs)->comments.size},
                  .first_kept = job->rows_before + start};
   batch_read(&batch);
   batch_run(&batch, false, scan_slice, &(Part){job, number});

@@ -4,17 +4,17 @@
 #include "exec/stream.h"
 
 typedef struct {
-  Source source;
+  const Source *source;
   uint64_t sequence, first_line, first_kept;
   size_t kept; /* the rows before any bad record, which the stream may alone have seen */
-  bool quoted;
+  bool quoted, commented;
 } PieceNote;
 
 static void store_piece(Batch *batch, void *context) {
   StoredInput *input = context;
   const Piece *piece = &batch->piece;
-  PieceNote note = {*batch->source,    piece->sequence,   batch->first_line,
-                    batch->first_kept, batch->rows.count, piece->quoted};
+  PieceNote note = {batch->source,     piece->sequence, batch->first_line, batch->first_kept,
+                    batch->rows.count, piece->quoted,   piece->commented};
   paged_put(input->pieces, batch->worker, batch->first_kept, batch->rows.count,
             (Bytes){(const uint8_t *)&note, sizeof note}, (Bytes){piece->bytes, piece->size + 1},
             true);
@@ -33,16 +33,18 @@ void input_store(StoredInput *input, const Plan *plan, Executor *executor, Spill
   paged_pages(input->pieces, &input->count);
 }
 
-Batch input_load(const StoredInput *input, Worker *worker, size_t page, Source *source) {
+Batch input_load(const StoredInput *input, Worker *worker, size_t page) {
   Bytes bytes = paged_view(input->pieces, worker, page);
   PieceNote note;
   memcpy(&note, bytes.bytes, sizeof note);
-  *source = note.source;
   Batch batch = {worker,
                  input->plan,
-                 source,
-                 {note.sequence, bytes.bytes + sizeof note, bytes.size - sizeof note - 1,
-                  .quoted = note.quoted},
+                 note.source,
+                 {.sequence = note.sequence,
+                  .bytes = bytes.bytes + sizeof note,
+                  .size = bytes.size - sizeof note - 1,
+                  .quoted = note.quoted,
+                  .commented = note.commented},
                  .first_kept = note.first_kept,
                  .first_line = note.first_line};
   batch_read(&batch);

@@ -15,5 +15,5 @@ typedef struct {
 /* Reads it into a spill store, of which it becomes an owner. */
 void input_store(StoredInput *input, const Plan *plan, Executor *executor, SpillStore *store);
 
-/* Reads the batch of one page. `source` is room for what the batch points to. */
-Batch input_load(const StoredInput *input, Worker *worker, size_t page, Source *source);
+/* Reads the batch of one page. */
+Batch input_load(const StoredInput *input, Worker *worker, size_t page);

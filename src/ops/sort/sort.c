@@ -43,8 +43,10 @@ void run_sort(const SortPlan *sort) {
   SortOutput output = {sort, &made, .top = {TOP_K_ITEMS, sort->limit, .grouped = grouped}};
   if (sort->check)
     check_sorted(sort, &made, estimate_cost(sort));
-  /* An index counts through the inputs in turn, so they cannot be read side by side. */
-  if (sort->merges && !sort->writes_index)
+  /* An index counts through the inputs in turn, so they cannot be read side by side; and the
+   * comments that go on top are known only at the end. */
+  if (sort->merges && !sort->writes_index &&
+      inputs_set_aside(sort->plan->input.inputs)->place == COMMENTS_DROPPED)
     merge_inputs(sort, &made, write_sorted, &output);
   else
     sort_input(sort, made, &output);

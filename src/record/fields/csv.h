@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 
-enum { MAX_TABLE_RECORD = 256 << 20, MAX_COLUMNS = 65536 };
+enum { MAX_LINE = 1 << 30, MAX_TABLE_RECORD = 256 << 20, MAX_COLUMNS = 65536 };
 
 typedef enum {
   FORM_LINES,  /* as GNU sort reads them: no fields, and CR is data */
@@ -20,6 +20,7 @@ typedef struct {
   bool quoting;       /* FORM_SPLIT */
   bool ends_empty;    /* the header lacks the rows' last field, which must then be empty */
   bool keeps_blank;   /* a blank line is a record with a missing value, and is not skipped */
+  bool pads;          /* a short record's missing fields are empty */
   /* Binary: bytes in a record. Else fields in every record, or 0 if a record needs only those that
    * are used. */
   uint32_t width;
@@ -73,4 +74,28 @@ RECORD_HOT Span record_content(const Dialect *dialect, Span record) {
       record.bytes[record.size - 1] == '\r')
     record.size--;
   return record;
+}
+
+RECORD_HOT bool is_blank(uint8_t byte) { return byte == ' ' || byte == '\t'; }
+
+RECORD_HOT Span trim_blanks(Span text) {
+  while (text.size && is_blank(text.bytes[0]))
+    text.bytes++, text.size--;
+  while (text.size && is_blank(text.bytes[text.size - 1]))
+    text.size--;
+  return text;
+}
+
+/* Whether a line starts with one of the prefixes in `comments`, each of which ends with a NUL. */
+RECORD_HOT bool is_comment(Span comments, Span line) {
+  bool agrees = true;
+  for (uint32_t k = 0, at = 0; k < comments.size; k++) {
+    if (comments.bytes[k])
+      agrees = agrees && at < line.size && line.bytes[at++] == comments.bytes[k];
+    else if (agrees)
+      return true;
+    else
+      agrees = true, at = 0;
+  }
+  return false;
 }

@@ -14,15 +14,26 @@ typedef struct {
   bool lacks_signs; /* no currency or percent sign is among the bytes; a back end need not look */
 } Boundaries;
 
+/* A record's first and last index in the offsets. */
+RECORD_HOT ptrdiff_t opening_mark(const Boundaries *marks, ptrdiff_t record) {
+  return marks->ends ? (uint32_t)(marks->ends[record - 1] + 1) : record;
+}
+
+RECORD_HOT ptrdiff_t closing_mark(const Boundaries *marks, ptrdiff_t record) {
+  return marks->ends ? marks->ends[record] : record;
+}
+
 typedef struct {
   Dialect dialect;
   Boundaries marks;
   const uint8_t *bytes;
   uint8_t *unescaped;     /* as long as `bytes`; NULL if they hold no quote */
+  uint8_t *joined;        /* likewise; NULL unless a field runs to the end */
   const uint32_t *chosen; /* the record of each row; NULL for all */
   const Field *fields;
   uint32_t field_count;
-  Span header;
+  Span comments;      /* see is_comment; empty if there is none in these bytes */
+  Span header;        /* without its quotes */
   int header_opening; /* its first byte, or -1 */
   bool skips_bare;
   size_t stride;
@@ -30,8 +41,6 @@ typedef struct {
   uint8_t *bare;
   uint32_t *kept; /* 1 for a record that is a row */
 } Locate;
-
-RECORD_HOT bool is_blank(uint8_t byte) { return byte == ' ' || byte == '\t'; }
 
 /* The value of a field that may be quoted. Doubled quotes are made single in `unescaped`. */
 RECORD_HOT Span unquote(const Locate *job, Span raw) {
@@ -74,12 +83,18 @@ RECORD_HOT Span blanks_value(Span content, uint32_t column) {
   return span_of(start, column == UINT32_MAX ? (size_t)(at - start) : 0);
 }
 
-RECORD_HOT Span trim_blanks(Span text) {
-  while (text.size && is_blank(text.bytes[0]))
-    text.bytes++, text.size--;
-  while (text.size && is_blank(text.bytes[text.size - 1]))
-    text.size--;
-  return text;
+/* A field with all that follows it. Between blanks, that is in a copy of the line with single
+ * spaces, so that equal fields make equal values. */
+RECORD_HOT Span run_to_end(const Locate *job, Span content, Span value, uint32_t column) {
+  if (job->dialect.form == FORM_BLANKS) {
+    uint8_t *copy = job->joined + (content.bytes - job->bytes);
+    uint32_t size = 0;
+    for (uint32_t at = 0; at < content.size; at++)
+      if (!is_blank(content.bytes[at]) || (size && copy[size - 1] != ' '))
+        copy[size++] = is_blank(content.bytes[at]) ? ' ' : content.bytes[at];
+    content = span_of(copy, size), value = blanks_value(content, column);
+  }
+  return trim_spaces(span_of(value.bytes, (size_t)(content.bytes + content.size - value.bytes)));
 }
 
 RECORD_HOT Span last_blanks_value(Span content) {
@@ -91,26 +106,35 @@ RECORD_HOT Span last_blanks_value(Span content) {
 }
 
 RECORD_HOT bool repeats_header(Span header, Span content) {
-  if (content.size == header.size + 3 && load_prefix(content.bytes, 3) == 0xbfbbef)
-    content = span_of(content.bytes + 3, header.size);
-  return header.size && span_equal(header, content);
+  if (!header.size || content.size < header.size)
+    return false;
+  uint32_t same = 0;
+  for (uint32_t at = load_prefix(content.bytes, 3) == 0xbfbbef ? 3 : 0; at < content.size; at++)
+    if (content.bytes[at] != '"' &&
+        (same == header.size || content.bytes[at] != header.bytes[same++]))
+      return false;
+  return same == header.size;
 }
 
 RECORD_HOT bool has_wrong_width(const Locate *job, Span content, uint32_t split_width) {
   uint32_t width = job->dialect.width;
   if (job->dialect.form == FORM_SPLIT)
-    return width && width != split_width;
-  return width && (!blanks_value(content, width - 1).size || blanks_value(content, width).size);
+    return width && (job->dialect.pads ? split_width > width : split_width != width);
+  return width && ((!job->dialect.pads && !blanks_value(content, width - 1).size) ||
+                   blanks_value(content, width).size);
 }
 
 RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
   const Boundaries *marks = &job->marks;
   ptrdiff_t record = job->chosen ? job->chosen[row] : (ptrdiff_t)row;
-  ptrdiff_t first = marks->ends ? (uint32_t)(marks->ends[record - 1] + 1) : record;
-  ptrdiff_t last = marks->ends ? marks->ends[record] : record;
+  ptrdiff_t first = opening_mark(marks, record), last = closing_mark(marks, record);
   uint32_t start = marks->offsets[first - 1] + 1, end = marks->offsets[last] + 1;
   job->records[row] = span_of(job->bytes + start, end - start);
-  if (job->dialect.form == FORM_LINES)
+  if (UNLIKELY(job->comments.size)) {
+    job->kept[row] = !is_comment(job->comments, job->records[row]);
+    thread->tally.flags |= job->kept[row] ? 0 : FOUND_SKIPPED;
+  }
+  if (job->dialect.form == FORM_LINES || UNLIKELY(job->comments.size && !job->kept[row]))
     return;
 
   Span content = record_content(&job->dialect, span_of(job->bytes + start, end - start));
@@ -130,7 +154,8 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
   else if (UNLIKELY(marks->damage >= start && marks->damage < end))
     fault = FAULT_TEXT_AFTER_QUOTE;
   else if (UNLIKELY(!blank && (has_wrong_width(job, content, width) ||
-                               (job->dialect.ends_empty && split_value(job, content, last).size))))
+                               (job->dialect.ends_empty && width == job->dialect.width &&
+                                split_value(job, content, last).size))))
     fault = FAULT_WRONG_WIDTH;
   else if (UNLIKELY(repeats_header(job->header, content)))
     fault = FAULT_REPEATED_HEADER;
@@ -156,9 +181,12 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
       value = is_split ? split_value(job, content, last) : last_blanks_value(content);
     } else {
       value = is_split ? value : blanks_value(content, column);
-      absent = !value.size && !blank && !bare;
+      absent = !value.size && !blank && !bare && !job->dialect.pads;
     }
-    if (UNLIKELY(absent))
+    if (UNLIKELY(job->joined && job->fields[field].runs_to_end) &&
+        (is_split ? column < width : value.size > 0))
+      value = run_to_end(job, content, value, column);
+    if (UNLIKELY(absent) && !job->fields[field].is_optional)
       report(thread, row, FAULT_NO_SUCH_FIELD, field);
     job->values[field * job->stride + row] = value;
   }
@@ -196,7 +224,11 @@ RECORD_HOT bool locate_plain(const Locate *job, size_t row) {
   return true;
 }
 
+RECORD_HOT bool rows_may_be_plain(const Locate *job) {
+  return job->marks.ends && !job->unescaped && !job->joined && !job->comments.size;
+}
+
 RECORD_HOT void locate(const Locate *job, size_t row, StepThread *thread) {
-  if (!job->marks.ends || job->unescaped || UNLIKELY(!locate_plain(job, row)))
+  if (!rows_may_be_plain(job) || UNLIKELY(!locate_plain(job, row)))
     locate_any(job, row, thread);
 }

@@ -18,6 +18,9 @@ typedef struct {
   uint32_t column; /* from 0 */
   uint32_t offset; /* in a binary record */
   Type type;
+  /* Of an open range of keys, on lines that differ in length. */
+  bool is_optional; /* a line may end before it */
+  bool runs_to_end; /* the fields after it are part of its value */
 } Field;
 
 /* Strings by number: each where its span says, or without spans evenly spaced and of one size. */

@@ -45,8 +45,9 @@ typedef struct {
 typedef struct {
   bool binary;
   bool quoting;
-  bool says_na;    /* for a missing value, where an empty field would shift the columns */
-  bool bare_value; /* text for the program's own use: one column, unquoted, with no line end */
+  bool says_na;         /* for a missing value, where an empty field would shift the columns */
+  bool bears_separator; /* text may hold it: a blank, or a tab in a key of several fields */
+  bool bare_value;      /* text for the program's own use: one column, unquoted, with no line end */
   uint8_t separator, decimal;
   uint8_t line_end_size;
   uint32_t line_end;
@@ -68,11 +69,10 @@ typedef struct {
   Span *spans;       /* gets where each row went; may be NULL */
 } Print;
 
-/* Without quoting, whether the text would break its row. Lines that are split on blanks can bear a
- * space. */
+/* Without quoting, whether the text would break its row. */
 RECORD_HOT bool needs_quotes(const PrintStyle *style, Span text) {
   uint8_t terminator = style->line_end ? '\n' : '\0';
-  uint8_t separator = style->quoting || style->separator != ' ' ? style->separator : terminator;
+  uint8_t separator = style->bears_separator ? terminator : style->separator;
   uint64_t found = 0;
   for (uint32_t at = 0; at < text.size; at += 8) {
     uint64_t word = load_word(text.bytes + at),
