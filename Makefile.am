@@ -622,6 +622,7 @@ benchmark = \
   tests/bench/inputs.py \
   tests/bench/jobs.py \
   tests/bench/measure.py \
+  tests/bench/packing.py \
   tests/bench/peers.py \
   tests/bench/report.py \
   tests/bench/results.py \

@@ -107,6 +107,8 @@ class Benchmark:
         self.all_right = True
 
     def via(self, job: Job) -> str:
+        if job.source.packing or job.source.files > 1:
+            return "file"
         return job.via or str(self.options.via)
 
     def process(self, job: Job, who: str, source: Input, stdout: Path) -> Process:
@@ -115,7 +117,7 @@ class Benchmark:
         if who in DEVICES:
             program, *arguments = job.words
             words = [str(self.build / program), "--device", who, "--stats", *arguments]
-            words += [str(path)] if named else []
+            words += map(str, self.folder.files(source)) if named else []
         else:
             words = peers.command(who, job, str(path) if named else "/dev/stdin", via == "pipe")
         words = THROUGH_PIPES + words if via == "pipe" else words
@@ -183,22 +185,22 @@ class Benchmark:
         else:
             timing.worked = who_worked(parse_stats(messages))
             on_gpu = timing.worked.startswith("gpu")
-            timing.floor = self.floors.of(job, self.folder.path(source), self.via(job), on_gpu)
+            timing.floor = self.floors.of(job, self.folder.files(source), self.via(job), on_gpu)
         reason = messages.splitlines()[-1] if timing.trouble == "failed" else ""
         log(f"{job.name}: {who} {report.seconds(timing)} {reason}".rstrip())
         return timing
 
     def race(self, job: Job) -> Race:
         source = job.source.scaled(self.options.scale)
-        path, devices = self.folder.path(source), self.devices(job)
-        size = path.stat().st_size
+        files, devices = self.folder.files(source), self.devices(job)
+        size = sum(path.stat().st_size for path in files)
         # The higher ratios are out of any program's reach through a pipe.
         goal = TWICE if self.via(job) == "pipe" and job.goal.gpu > TWICE.gpu else job.goal
         race = Race(job.name, source.rows, size, self.via(job), self.options.scale, goal)
         verdicts = self.check(job, devices)
         if job.to_file:
             os.sync()  # the kernel slows writers while the inputs are still on their way to disk
-        self.floors.read(path)
+        self.floors.read(files)
         for who in devices + self.rivals(job):
             race.timings[who] = self.time(job, who)
             race.timings[who].check = verdicts.get(who, "")

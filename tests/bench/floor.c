@@ -1,5 +1,5 @@
 /* Moves bytes as fast as the machine allows, and does nothing with them.
- * usage: floor read FILE         every core reads its share
+ * usage: floor read FILE...      every core reads its share
  *        floor write FILE BYTES  every core fills its share of a mapping
  *        floor pipe BYTES        write(2) to a pipe on standard output
  *        floor splice BYTES      vmsplice(2) to the same */
@@ -25,6 +25,13 @@ static void read_file(const char *path) {
   for (off_t at = 0; at < size; at += PIECE)
     if (pread(fd, piece, PIECE, at) < 0)
       err(2, "%s", path);
+  close(fd);
+}
+
+static void read_files(char **paths, int count) {
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+  for (int k = 0; k < count; k++)
+    read_file(paths[k]);
 }
 
 static void write_file(const char *path, off_t size) {
@@ -54,13 +61,13 @@ static void fill_pipe(off_t size, bool by_reference) {
 }
 
 int main(int argc, char **argv) {
-  if (argc == 3 && !strcmp(argv[1], "read"))
-    read_file(argv[2]);
+  if (argc >= 3 && !strcmp(argv[1], "read"))
+    read_files(argv + 2, argc - 2);
   else if (argc == 4 && !strcmp(argv[1], "write"))
     write_file(argv[2], strtoll(argv[3], NULL, 10));
   else if (argc == 3 && (!strcmp(argv[1], "pipe") || !strcmp(argv[1], "splice")))
     fill_pipe(strtoll(argv[2], NULL, 10), !strcmp(argv[1], "splice"));
   else
-    errx(2, "usage: floor read FILE | write FILE BYTES | pipe BYTES | splice BYTES");
+    errx(2, "usage: floor read FILE... | write FILE BYTES | pipe BYTES | splice BYTES");
   return 0;
 }

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packing import WRITERS
+
 Columns = tuple[tuple[str, str], ...]  # name and SQL type
 
 
@@ -20,6 +22,8 @@ class Input:
     quoted: bool = False
     dtype: str = ""  # NumPy's name for the element of a binary input
     scales: bool = True
+    packing: str = ""  # one of WRITERS
+    files: int = 1  # among which the rows are divided
 
     def scaled(self, scale: float) -> "Input":
         return replace(self, rows=max(1, round(self.rows * scale))) if self.scales else self
@@ -88,20 +92,46 @@ class DataFolder:
         return usable()
 
     def path(self, source: Input) -> Path:
-        return self.root / f"{source.kind}-{source.rows}"
+        """The file; or for several, a pattern that matches them."""
+        name = f"{source.kind}-{source.rows}"
+        if source.files > 1:
+            name += f"-in-{source.files}/*"
+        if source.packing or source.files > 1:
+            name += f".{source.packing}.gz" if source.packing else ".csv"
+        return self.root / name
+
+    def files(self, source: Input) -> list[Path]:
+        path = self.path(source)
+        count = min(source.files, source.rows)
+        return [path.with_name(path.name.replace("*", f"{k:04}")) for k in range(count)]
 
     def generate(self, sources: Iterable[Input]) -> None:
         """Makes those that are missing, several at once, since one file's writes are serial."""
-        missing = {self.path(each): each for each in sources if not self.path(each).exists()}
+        missing = {
+            path: (source, k)
+            for source in sorted(sources, key=lambda source: source.files)
+            for k, path in enumerate(self.files(source))
+            if not path.exists()
+        }
         gen = self.program("gen")
-        environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
 
         def make(path: Path) -> None:
-            unfinished = path.with_suffix(".part")
-            command = [gen, missing[path].kind, str(missing[path].rows)]
+            source, k = missing[path]
+            rows = (source.rows + source.files - 1 - k) // source.files
+            environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
+            if source.files > 1:
+                environment["OMP_NUM_THREADS"] = "1"
+            path.parent.mkdir(exist_ok=True)
+            unfinished = path.with_name(f"{path.name}.part")
             with unfinished.open("wb") as out:
-                subprocess.run(command, stdout=out, env=environment, check=True)
+                command = [gen, source.kind, str(rows), str(k + 1)]
+                stdout = subprocess.PIPE if source.packing else out
+                with subprocess.Popen(command, stdout=stdout, env=environment) as process:
+                    if process.stdout:
+                        WRITERS[source.packing](process.stdout, out)
+            if process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, command)
             unfinished.rename(path)
 
-        with ThreadPoolExecutor(4) as pool:
+        with ThreadPoolExecutor(max(4, len(os.sched_getaffinity(0)))) as pool:
             list(pool.map(make, missing))

@@ -431,6 +431,19 @@ def questions() -> list[Job]:
     ]
 
 
+def files() -> list[Job]:
+    def by_city(name: str, source: Input, goal: Goal) -> Job:
+        job = group(name, "city", "-a sum:amount", "sum(amount)", "c.amount.sum()", source=source)
+        return replace(job, goal=goal)
+
+    return [
+        by_city("gzip-files", replace(ORDERS, packing="gzip", files=32), Goal(3, 3)),
+        by_city("bgzf", replace(ORDERS, packing="bgzf"), Goal(3, 3)),
+        by_city("gzip-stream", replace(ORDERS, packing="gzip", rows=10**7), TWICE),
+        by_city("many-files", replace(ORDERS, files=2000), Goal(5, 4)),
+    ]
+
+
 def small() -> list[Job]:
     def cut(job: Job, rows: int, goal: Goal) -> Job:
         job = prefer("datamash", job) if "datamash" in job.recipes else job
@@ -463,6 +476,7 @@ def job_sets(scale: float) -> dict[str, list[Job]]:
         "questions": questions(),
         "cliffs": cliffs(),
         "spills": spills(scale),
+        "files": files(),
         "small": small(),
         "sizes": sizes(scale),
     }

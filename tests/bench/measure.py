@@ -112,13 +112,14 @@ class Floors:
         self.rates["start-up"] = timing.seconds
         return parse_stats(messages)["device"].removeprefix("gpu (").removesuffix(")")
 
-    def read(self, path: Path) -> float:
-        """Also brings the file into the page cache."""
-        if path not in self.read_seconds:
-            seconds = self.seconds([self.stopwatch.folder.program("floor"), "read", str(path)])
-            self.read_seconds[path] = seconds
-            self.rates["read"] = max(self.rates.get("read", 0), path.stat().st_size / seconds)
-        return self.read_seconds[path]
+    def read(self, files: list[Path]) -> float:
+        """Also brings them into the page cache."""
+        if files[0] not in self.read_seconds:
+            floor = self.stopwatch.folder.program("floor")
+            seconds = self.read_seconds[files[0]] = self.seconds([floor, "read", *map(str, files)])
+            size = sum(path.stat().st_size for path in files)
+            self.rates["read"] = max(self.rates.get("read", 0), size / seconds)
+        return self.read_seconds[files[0]]
 
     def measure_rate(self, name: str) -> float:
         floor, size = self.stopwatch.folder.program("floor"), str(self.probe_bytes)
@@ -144,11 +145,11 @@ class Floors:
             self.rates[name] = self.measure_rate(name)
         return size / self.rates[name] if self.rates[name] else 0
 
-    def of(self, job: Job, path: Path, via: str, on_gpu: bool) -> float:
+    def of(self, job: Job, files: list[Path], via: str, on_gpu: bool) -> float:
         """Start-up, input and output; a scan overlaps the last two, and a pipe hides start-up."""
-        size = path.stat().st_size
+        size = sum(path.stat().st_size for path in files)
         start = self.rates["start-up"] if on_gpu and via != "pipe" else 0
-        reading = self.move("pipe", size) if via == "pipe" else self.read(path)
+        reading = self.move("pipe", size) if via == "pipe" else self.read(files)
         reading = max(reading, self.move("copy", size)) if on_gpu else reading
         writing = 0.0
         if job.writes_every_row:

@@ -65,7 +65,7 @@ def polars(job: Job, path: str, piped: bool) -> list[str]:
     return python(
         "import sys, polars as pl",
         "c = pl.col",
-        f"t = pl.scan_csv({data}, glob=False, {options})",
+        f"t = pl.scan_csv({data}, glob={source.files > 1}, {options})",
         f"t = {job.recipes['polars']}",
         "sys.stdout.buffer.write(t.collect().to_series().to_numpy())"
         if job.result
