@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 64, CARRY_LIMBS_KEPT = 2 };
+enum { FIRST_CAPACITY = 64, FIRST_WORDS = 16 << 10, CARRY_LIMBS_KEPT = 2 };
 
 /* Limbs below 2^30 can be added this often without passing 2^62. */
 static const uint64_t MAX_TERMS = (uint64_t)1 << 32;
@@ -61,14 +61,14 @@ Table *table_open(const Aggregation *aggregation, Worker *worker, bool has_one_g
                    .backend = backend,
                    .placings = allocate(aggregation->folded, sizeof(Placing)),
                    .rows = FIRST_GROUP + has_one_group,
-                   .capacity = FIRST_CAPACITY,
                    .texts.memory = backend->memory,
                    .old_texts.memory = backend->memory};
   for (uint32_t i = 0; i < aggregation->folded; i++)
     table->placings[i].range.binary =
         has_limbs(aggregation, i) && type_is_float(accumulator_type(aggregation, i));
-  table->states = table_reserve_states(backend, table->capacity,
-                                       place_accumulators(aggregation, table->placings));
+  uint32_t stride = place_accumulators(aggregation, table->placings);
+  table->capacity = LESSER(FIRST_CAPACITY, table->rows + 1 + FIRST_WORDS / stride);
+  table->states = table_reserve_states(backend, table->capacity, stride);
   backend->clear(worker, table->states.words, states_size(table->rows, table->states.stride));
   return table;
 }

@@ -1,9 +1,10 @@
 #include "base/arena.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { SMALL_ALIGNMENT = 16 };
+enum { SMALL_ALIGNMENT = 16, MUCH_TO_KEEP = 2 * LARGE_PAGE };
 
 struct Chunk {
   Chunk *next;
@@ -95,6 +96,9 @@ void arena_clear(Arena *arena) {
   }
   size_t reserved = arena->reserved;
   arena_free(arena);
+  /* The one large chunk is mapped afresh, and malloc would keep the small ones beside it. */
+  if (reserved > MUCH_TO_KEEP)
+    malloc_trim(0);
   if (reserved)
     arena_make_room(arena, reserved - PADDING);
 }

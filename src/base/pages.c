@@ -43,6 +43,7 @@ static void *enlarge(void *memory, size_t size, size_t new_size) {
 }
 
 Memory host_memory = {host_reserve, host_release, 128 << 10, 32 << 20, enlarge, true};
+const Memory host_scratch_memory = {host_reserve, host_release, 8 << 10, 1 << 20, NULL, true};
 
 void host_fit_chunks(size_t greatest_chunk) {
   /* Small chunks are taken again and again, and fresh pages cost more than filling them does. */

@@ -7,8 +7,9 @@
 void *host_reserve(size_t size);
 void host_release(void *memory, size_t size);
 
-/* The same for arenas. */
+/* The same for arenas. The second is for those that usually hold little. */
 extern Memory host_memory;
+extern const Memory host_scratch_memory;
 
 /* Keeps arenas' chunks, and what malloc holds back, small beside a limit on memory. */
 void host_fit_chunks(size_t greatest_chunk);

@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
   SHOWN_CHARACTERS = 60,
@@ -48,13 +49,13 @@ static char *put_escaped(char *out, Span character, bool in_octal) {
   return out;
 }
 
-static const char *escaped(Span text, size_t most_characters) {
+static char *escaped(Span text, size_t most_characters) {
   char *result = allocate(LESSER(text.size, most_characters) + 1, MOST_PER_BYTE), *out = result;
   for (Span character; text.size && most_characters; most_characters--)
     out = take_visible(&text, true, &character) ? mempcpy(out, character.bytes, character.size)
                                                 : put_escaped(out, character, false);
-  strcpy(out, text.size ? "..." : "");
-  return result;
+  out = stpcpy(out, text.size ? "..." : "");
+  return reallocate(result, (size_t)(out - result) + 1, 1);
 }
 
 const char *printable(const void *bytes, size_t size) {
@@ -62,7 +63,9 @@ const char *printable(const void *bytes, size_t size) {
 }
 
 const char *quoted(const void *bytes, size_t size) {
-  return formatted("\"%s\"", printable(bytes, size));
+  char *text = escaped(span_of(bytes, size), SHOWN_CHARACTERS), *result = formatted("\"%s\"", text);
+  free(text);
+  return result;
 }
 
 const char *printable_name(const char *name) { return escaped(span_of_string(name), SIZE_MAX); }

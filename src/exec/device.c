@@ -37,7 +37,9 @@ enum {
   UNLIKELY_READING_PART = 64,
   ONE_STREAM_MEMORY = 64 << 20,
   LEAST_USEFUL_CARD = 512 << 20, /* with less free, batches are so small that the CPU is faster */
-  OWN_MEMORY = 6 << 20           /* code, stacks and what malloc holds back */
+  OWN_MEMORY = 6 << 20,          /* code, stacks and what malloc holds back */
+  /* What each column read or written takes in the plan and in a worker, however few the rows. */
+  COLUMN_MEMORY = 1200
 };
 
 static struct {
@@ -61,10 +63,15 @@ static void reserve_for_reading(const Inputs *inputs) {
 
 size_t memory_for_reading(void) { return devices.reading_memory; }
 
-void devices_open(const Resources *resources, const Inputs *inputs, uint32_t record_size) {
+void devices_open(const Plan *plan) {
+  const Resources *resources = &plan->resources;
+  const Inputs *inputs = plan->input.inputs;
   uint64_t input_size = inputs_size(inputs);
-  size_t given = resources->memory;
-  size_t limit = given ? GREATER(given - LESSER(given / 4, OWN_MEMORY), LEAST_MEMORY) : SIZE_MAX;
+  size_t width_cost =
+      ((size_t)plan->input.columns.count + plan->output.column_count) * COLUMN_MEMORY;
+  size_t limit = resources->memory ? resources->memory : SIZE_MAX;
+  limit -= LESSER(limit / 4, OWN_MEMORY);
+  limit = GREATER(limit - LESSER(limit / 8 * 7, width_cost), LEAST_MEMORY);
   /* Asking the machine would take longer than a small job does. */
   Budget budget = input_size < SMALL_INPUT && !inputs_are_compressed(inputs)
                       ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
@@ -72,7 +79,8 @@ void devices_open(const Resources *resources, const Inputs *inputs, uint32_t rec
   devices.resources = resources, devices.input_size = input_size;
   devices.input_count = inputs_count(inputs);
   devices.threads = resources->threads ? resources->threads : usable_cores();
-  devices.cpu = executor_prepare(false, devices.threads, record_size, budget.size);
+  devices.threads = (unsigned)LESSER(devices.threads, budget.size / 4 / (width_cost + 1) + 1);
+  devices.cpu = executor_prepare(false, devices.threads, plan->input.record_size, budget.size);
   devices.cpu->budget = budget;
   host_fit_chunks(GREATER(budget.size / 64 / devices.cpu->worker_count, 4096));
   executor_start(devices.cpu, cpu_backend());

@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 /* Starts the CPU's executor, and sets the host's budget. It comes before the rest. */
-void devices_open(const Resources *resources, const Inputs *inputs, uint32_t record_size);
+void devices_open(const Plan *plan);
 
 Executor *cpu_executor(void);
 

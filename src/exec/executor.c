@@ -4,6 +4,7 @@
 #include "base/fatal.h"
 #include "base/pages.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum {
@@ -78,8 +79,6 @@ void executor_abandon(Executor *executor) {
   free(executor->workers), free(executor);
 }
 
-static const Memory HOST_SCRATCH = {host_reserve, host_release, 8 << 10, 1 << 20, NULL, true};
-
 /* It is opened on its device when it is first given work. */
 static Worker new_worker(const Executor *executor, unsigned index, unsigned threads) {
   size_t limit = LESSER(executor->budget.reserved / executor->worker_count,
@@ -87,7 +86,7 @@ static Worker new_worker(const Executor *executor, unsigned index, unsigned thre
   return (Worker){.backend = executor->backend,
                   .threads = threads,
                   .scratch.memory = executor->backend->memory,
-                  .host_scratch.memory = &HOST_SCRATCH,
+                  .host_scratch.memory = &host_scratch_memory,
                   .index = index,
                   .peers = executor->worker_count,
                   .fault = NO_FAULT,
@@ -151,6 +150,9 @@ static void run_worker(void *context, unsigned thread) {
   Worker *worker = opened_worker(task->executor, thread);
   task->work(worker, task->context);
   worker->backend->wait(worker);
+  /* What a very wide table needed is better spent on the work that follows. */
+  if (worker->scratch.reserved + worker->host_scratch.reserved > 4 * worker->scratch_limit)
+    arena_free(&worker->scratch), arena_free(&worker->host_scratch), malloc_trim(0);
 }
 
 void executor_run(Executor *executor, size_t workers, void (*work)(Worker *worker, void *context),

@@ -29,7 +29,6 @@ static struct {
 } output;
 
 void output_open(const Plan *plan) {
-  const Resources *resources = &plan->resources;
   output.plan = plan;
   signal(SIGXFSZ, SIG_IGN);
   /* A closed standard output must not come to mean one of our own files. */
@@ -49,8 +48,8 @@ void output_open(const Plan *plan) {
   else
     writer_open(&output.writer, output.file,
                 output.replacement.path ? &output.replacement.draft : NULL);
-  stats_start(resources);
-  devices_open(resources, plan->input.inputs, plan->input.record_size);
+  stats_start(&plan->resources);
+  devices_open(plan);
 }
 
 bool output_is_an_input(void) {

@@ -14,6 +14,7 @@
 enum {
   MAX_WIDTH = 256,
   MEMORY_FOR_A_RUN = 16 << 10,
+  ITEMS_FOR_A_RUN = 4, /* that a merge needs room for, where they are long */
   DESCRIPTORS_FOR_A_RUN = 8 /* runs of several levels and several sorts may be open together */
 };
 
@@ -31,7 +32,8 @@ struct Runs {
   RunOptions options;
   Budget *merging, *pages;
   Buffer list;
-  Run open; /* the one being written */
+  Run open;         /* the one being written */
+  size_t item_size; /* the greatest mean of the lists written */
 };
 
 /* Of a run's own file. Only gsort compresses, and it writes one run at a time. */
@@ -61,8 +63,9 @@ uint64_t runs_size(const Runs *runs) {
 }
 
 size_t runs_merge_width(const Runs *runs) {
+  size_t each = GREATER(ITEMS_FOR_A_RUN * runs->item_size, MEMORY_FOR_A_RUN);
   size_t width = LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_RUN,
-                        budget_left(runs->merging) / MEMORY_FOR_A_RUN);
+                        budget_left(runs->merging) / each);
   size_t wanted = runs->options.merge_width;
   return GREATER(LESSER(width, wanted ? wanted : MAX_WIDTH), 2);
 }
@@ -89,6 +92,7 @@ void run_begin(Runs *runs) { begin_at_level(runs, 0); }
 void run_write(ItemList *list, void *context) {
   Runs *runs = context;
   runs->open.size += list->size;
+  runs->item_size = GREATER(runs->item_size, usual_item_size(list));
   if (runs->open.paged) {
     paged_add_items(runs->open.paged, list);
     return;

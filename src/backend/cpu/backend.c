@@ -22,7 +22,11 @@ Simd cpu_simd(void) {
   return simd;
 }
 
-static void open_worker(Worker *worker) { worker->device = allocate(1, sizeof(Tally)); }
+static void open_worker(Worker *worker) {
+  CpuWorker *own = worker->device = allocate(1, sizeof *own);
+  own->call.memory = &host_scratch_memory;
+}
+
 static void pin(void *host, size_t size) { (void)host, (void)size; }
 static void wait_for_nothing(Worker *worker) { (void)worker; }
 
@@ -54,8 +58,9 @@ static void copy(Worker *worker, void *to, const void *from, size_t size) {
 static void clear(Worker *worker, void *memory, size_t size) { copy(worker, memory, NULL, size); }
 
 static Tally take_tally(Worker *worker) {
-  Tally *kept = worker->device, tally = *kept;
-  *kept = (Tally){0};
+  CpuWorker *own = worker->device;
+  Tally tally = own->tally;
+  own->tally = (Tally){0};
   return tally;
 }
 

@@ -17,7 +17,13 @@ uint32_t cpu_inclusive_sum(Worker *worker, uint32_t *values, size_t count);
 void cpu_sort(Worker *worker, Item *items, size_t count);
 void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, unsigned size);
 
-/* Threads for one call, and adding what they found to the worker's tally. */
+/* What a worker's `device` points to. */
+typedef struct {
+  Tally tally;
+  Arena call; /* for the call under way; a wide table makes too many to keep theirs in the scratch */
+} CpuWorker;
+
+/* Begins a call with so many threads, and ends it by adding what they found to the tally. */
 StepThread *cpu_step_threads(Worker *worker, unsigned count);
 void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count);
 

@@ -79,9 +79,10 @@ Bytes cpu_produce(Worker *worker, Producer producer, const void *arguments, size
                     .parts = joined ? 1 : cpu_threads_for(worker, count),
                     .arenas = arena};
   job.step_threads = cpu_step_threads(worker, job.parts);
-  job.results = arena_take(&worker->scratch, job.parts * sizeof *job.results);
+  Arena *call = &((CpuWorker *)worker->device)->call;
+  job.results = arena_take(call, job.parts * sizeof *job.results);
   if (job.parts > 1) {
-    job.arenas = arena_take(&worker->scratch, job.parts * sizeof *job.arenas);
+    job.arenas = arena_take(call, job.parts * sizeof *job.arenas);
     for (unsigned part = 0; part < job.parts; part++)
       job.arenas[part] = (Arena){.memory = arena->memory};
   }

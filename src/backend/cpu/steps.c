@@ -49,16 +49,17 @@ static bool run_share(void *context, size_t index, unsigned thread) {
 }
 
 StepThread *cpu_step_threads(Worker *worker, unsigned count) {
-  StepThread *step_threads = arena_take(&worker->scratch, count * sizeof *step_threads);
+  Arena *call = &((CpuWorker *)worker->device)->call;
+  arena_clear(call);
+  StepThread *step_threads = arena_take(call, count * sizeof *step_threads);
   size_t size = worker->scratch_words * sizeof(uint32_t);
   for (unsigned i = 0; i < count; i++)
-    step_threads[i] = (StepThread){.rules = worker->rules,
-                                   .scratch = size ? arena_take(&worker->scratch, size) : NULL};
+    step_threads[i] = (StepThread){.rules = worker->rules, .scratch = size ? arena_take(call, size) : NULL};
   return step_threads;
 }
 
 void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count) {
-  Tally *total = worker->device;
+  Tally *total = &((CpuWorker *)worker->device)->tally;
   for (const StepThread *thread = step_threads; thread < step_threads + count; thread++) {
     total->fault = GREATER(total->fault, thread->tally.fault);
     total->flags |= thread->tally.flags;

@@ -13,9 +13,12 @@ enum { PAGES_PART = 4 /* of what is left of the budget */, VALUES_AT_A_TIME = 40
 /* What is kept of the values of one collection. */
 typedef struct {
   uint64_t count;
-  PagedSequence *earlier; /* sorted values, or a list's text, from rounds before the last */
-  const Item *latest;     /* the sorted values of the last round */
-  /* The rest of a list's text; and some of it that needs quotes if any does, or else its end. */
+  /* Its sorted values: those of earlier rounds among the group's, and then those of the last. */
+  uint64_t first_earlier, earlier_count;
+  const Item *latest;
+  /* A list's text from earlier rounds, and the rest. The sample is a part that needs quotes if any
+   * does, or else the list's end. */
+  PagedSequence *earlier_text;
   Buffer text, sample;
   bool needs_quotes;
   /* The first items of the last segment of equal values, and of the longest. */
@@ -27,7 +30,8 @@ struct LongGroup {
   const ReducePlan *plan;
   Table *table;
   Budget budget;
-  SpillStore *store; /* or NULL */
+  SpillStore *store;      /* or NULL */
+  PagedSequence *earlier; /* sorted values, a collection after another; or NULL */
   Summary summaries[];
 };
 
@@ -41,10 +45,11 @@ LongGroup *long_group_open(const ReducePlan *plan, Worker *worker) {
 void long_group_close(LongGroup *group) {
   Summary *end = group->summaries + collection_count(&group->plan->aggregation);
   for (Summary *summary = group->summaries; summary < end; summary++) {
-    paged_close(summary->earlier);
+    paged_close(summary->earlier_text);
     buffer_free(&summary->text), buffer_free(&summary->sample);
     buffer_free(&summary->last), buffer_free(&summary->best);
   }
+  paged_close(group->earlier);
   if (group->store)
     spill_close(group->store);
   budget_close(&group->budget), table_close(group->table), free(group);
@@ -62,14 +67,14 @@ void long_group_add_states(LongGroup *group, Worker *worker, const Item *items, 
   }
 }
 
-static PagedSequence *pages_of(LongGroup *group, Summary *summary) {
+static PagedSequence *opened(LongGroup *group, PagedSequence **pages) {
   if (!group->store) {
     group->budget = budget_take(host_budget(), PAGES_PART);
     group->store = spill_open(&group->budget);
   }
-  if (!summary->earlier)
-    summary->earlier = paged_open(spill_share(group->store), false);
-  return summary->earlier;
+  if (!*pages)
+    *pages = paged_open(spill_share(group->store), false);
+  return *pages;
 }
 
 static uint64_t first_index(Item item) { return load_word(item + item_size(item) - INDEX_SIZE); }
@@ -132,8 +137,8 @@ static void add_listed(LongGroup *group, Summary *summary, Worker *worker, Type 
   for (size_t start = 0; start < count; start += VALUES_AT_A_TIME) {
     join_values(group, summary, worker, type, items + start,
                 (uint32_t)LESSER(VALUES_AT_A_TIME, count - start));
-    if (goes_on || summary->earlier) {
-      PagedSequence *pages = pages_of(group, summary);
+    if (goes_on || summary->earlier_text) {
+      PagedSequence *pages = opened(group, &summary->earlier_text);
       paged_put(pages, worker, paged_count(pages), 1, (Bytes){0},
                 (Bytes){summary->text.bytes, summary->text.size}, true);
       summary->text.size = 0;
@@ -155,42 +160,53 @@ void long_group_add_values(LongGroup *group, Worker *worker, Item *items, size_t
     return;
   }
   summary->count += count;
-  if (accumulator->kind == ACCUMULATOR_DISTINCT)
+  if (accumulator->kind == ACCUMULATOR_DISTINCT) {
     add_distinct(summary, worker, items, count, accumulator->gives_mode);
-  else if (goes_on)
-    paged_add_payloads(pages_of(group, summary),
+  } else if (goes_on) {
+    paged_add_payloads(opened(group, &group->earlier),
                        &(ItemList){cpu_executor(), items, count, count * usual_size, false}, 0);
-  else
+    summary->earlier_count += count;
+    summary->first_earlier = paged_count(group->earlier) - summary->earlier_count;
+  } else {
     summary->latest = items;
+  }
 }
 
-static Item sorted_value(const Summary *summary, Worker *worker, uint64_t place) {
-  uint64_t earlier = summary->earlier ? paged_count(summary->earlier) : 0;
-  return place < earlier ? *paged_read_items(summary->earlier, worker, place, 1)
-                         : summary->latest[place - earlier];
+/* Only the item stays in the scratch, and not the page that it is read with. */
+static Item sorted_value(const LongGroup *group, const Summary *summary, Worker *worker,
+                         uint64_t place) {
+  if (place >= summary->earlier_count)
+    return summary->latest[place - summary->earlier_count];
+  Scratch outer = worker_set_scratch_aside(worker);
+  Item item = *paged_read_items(group->earlier, worker, summary->first_earlier + place, 1);
+  item = item_make(&outer.device, span_of(item, 0), span_of(item, 0), item_payload(item));
+  worker_restore_scratch(worker, outer);
+  return item;
 }
 
 /* What an aggregate needs of a summary, as for a table whose only group is this. */
-static Collected collected_of(Summary *summary, Worker *worker, const Aggregate *aggregate) {
-  Item *items = TAKE(worker, Item, 2);
+static Collected collected_of(const LongGroup *group, Summary *summary, Worker *worker, const Aggregate *aggregate) {
+  struct {
+    Item items[2];
+    Pick modes[2];
+    uint64_t distinct[2];
+    uint32_t starts[3];
+  } *own = arena_take(&worker->scratch, sizeof *own);
+  memset(own, 0, sizeof *own);
   uint32_t count = summary->count && aggregate->operation->finish == FINISH_QUANTILE ? 2 : 0;
   uint64_t low = (uint64_t)(quantile_place(summary->count, aggregate->parameter) /
                             POWERS_OF_TEN[aggregate->parameter_scale]);
   for (uint32_t k = 0; k < count; k++)
-    items[k] = sorted_value(summary, worker, LESSER(low + k, summary->count - 1));
+    own->items[k] = sorted_value(group, summary, worker, LESSER(low + k, summary->count - 1));
   offer_mode(summary, summary->last.bytes, summary->last_length);
-  Pick modes[2] = {0};
   if (summary->distinct) {
     Span payload = item_payload(summary->best.bytes);
-    modes[FIRST_GROUP].text = text_of(span_of(payload.bytes, payload.size - INDEX_SIZE));
+    own->modes[FIRST_GROUP].text = text_of(span_of(payload.bytes, payload.size - INDEX_SIZE));
   }
-  uint32_t starts[] = {0, 0, count};
-  uint64_t distinct[] = {0, summary->distinct};
-  return (Collected){{items, count, worker_upload(worker, starts, sizeof starts)},
-                     worker_upload(worker, distinct, sizeof distinct),
-                     worker_upload(worker, modes, sizeof modes),
+  own->starts[FIRST_GROUP + 1] = count, own->distinct[FIRST_GROUP] = summary->distinct;
+  return (Collected){{own->items, count, own->starts}, own->distinct, own->modes,
                      summary->count,
-                     buffer_span(summary->earlier ? &summary->sample : &summary->text)};
+                     buffer_span(summary->earlier_text ? &summary->sample : &summary->text)};
 }
 
 void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows) {
@@ -203,9 +219,9 @@ void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows) {
     if (aggregate->main < aggregation->folded)
       continue;
     Summary *summary = &group->summaries[aggregate->main - aggregation->folded];
-    collected[i] = collected_of(summary, worker, aggregate);
-    if (aggregate->operation->finish == FINISH_LIST && summary->earlier)
-      lists[i] = summary->earlier, has_long_list = true;
+    collected[i] = collected_of(group, summary, worker, aggregate);
+    if (summary->earlier_text)
+      lists[i] = summary->earlier_text, has_long_list = true;
   }
   FinalStates states =
       groups_final_states(group->plan, &(Groups){group->table, 1, collected}, NULL, worker, 0, 1);
