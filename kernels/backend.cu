@@ -20,7 +20,7 @@ void open_worker(Worker *worker) {
   static DeviceWorker workers[MAX_WORKERS];
   static unsigned opened;
   unsigned index = __atomic_fetch_add(&opened, 1, __ATOMIC_RELAXED);
-  check(index < MAX_WORKERS ? cudaSuccess : cudaErrorInvalidValue, "opening a lane");
+  check(index < MAX_WORKERS ? cudaSuccess : cudaErrorInvalidValue, "opening a worker");
   DeviceWorker *device = &workers[index];
   worker->device = device;
   device->answer = answers + index * ANSWER_SIZE;

@@ -436,6 +436,6 @@ fills_midway() {
     fills_midway 1000000
 }
 
-@test "GPU: a card that fills before most lanes have begun" {
+@test "GPU: a card that fills before most workers have begun" {
     fills_midway 250000
 }

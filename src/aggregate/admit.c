@@ -8,7 +8,7 @@ enum {
   MAX_DECIMALS = MAX_PLACE * DECIMAL_LIMB_DIGITS
 };
 
-/* The unread part of a serialized item that is being checked. */
+/* The unread part of an item that is being checked. */
 typedef struct {
   const uint8_t *at, *end;
   uint64_t rows, shift;

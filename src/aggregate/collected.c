@@ -11,8 +11,9 @@ static Pick *find_modes(Worker *worker, const Item *items, Segments ties, size_t
                    .words = PICK_WORDS,
                    .stride = PICK_WORDS,
                    .values = (const uint64_t *)picks};
-  Fold fold = {count, groups,     rows,  NULL, false, (uint64_t *)modes,
-               NULL,  PICK_WORDS, &part, 1,    NULL};
+  Fold fold = {
+      count,          groups,         rows, .states = (uint64_t *)modes, .stride = PICK_WORDS,
+      .parts = &part, .part_count = 1};
   if (count)
     worker->backend->fold(worker, &fold);
   return modes;

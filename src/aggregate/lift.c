@@ -74,7 +74,7 @@ static Feed lift_integers(const Lifted *lifted, const Accumulator *accumulator, 
   return feed_of(words, BITS_WORDS);
 }
 
-/* The greatest complement is that of the first row. */
+/* Row numbers are complemented, so that folding for the greatest finds the first. */
 static Feed lift_first_row(const Lifted *lifted) {
   RowNumbers complements = {~lifted->rows.first, -lifted->rows.step, lifted->rows.selection};
   if (!complements.selection)

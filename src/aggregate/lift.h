@@ -4,8 +4,7 @@
 #include "exec/batch.h"
 #include "plan/aggregation.h"
 
-/* The input of one accumulator: rows of words, or without any the words `first`, `first + step`...
- */
+/* The input of one accumulator: rows of words, or else the series `first`, `first + step`... */
 typedef struct {
   ExactColumn column;
   uint64_t mask, first, step;
@@ -35,7 +34,7 @@ typedef struct {
  * empty. Faults are left in the tally. */
 Lifted lift_batch(const Aggregation *aggregation, Batch *batch, RowNumbers rows);
 
-/* Sets the feeds from the rest. */
+/* Sets `feeds` from the other members. */
 void lift_feeds(Lifted *lifted);
 
 /* Adds the spellings of the keys, which only a batch that starts a group has use for. */

@@ -60,7 +60,7 @@ Span serialized_group_key(const Aggregation *aggregation, Item item) {
   return aggregation->adjacent ? take_sized(&payload) : serialized_key(item).name;
 }
 
-/* Each of these reads one accumulator of many serialized items, and moves `at` past it in each. */
+/* Each of these reads one accumulator of many serialized states, and moves `at` past it in each. */
 
 static Feed read_sums(Worker *worker, const uint8_t **at, size_t count, bool binary) {
   int low = MAX_PLACE, end = -MAX_PLACE;

@@ -34,7 +34,7 @@ size_t table_text_size(const Table *table);
 /* The bytes of a state, now or once `feeds` have been folded in; they may be NULL. */
 size_t table_state_size(const Table *table, const Feed *feeds);
 
-/* For dividing keys among tables. The hash is mixed again, as those use all its bits. */
+/* For dividing keys among tables. The hash is mixed again, as the tables use all its bits. */
 static inline unsigned part_of_hash(uint32_t hash, unsigned parts) {
   return (unsigned)((uint64_t)(hash * 0x9e3779b1U) * parts >> 32);
 }

@@ -44,14 +44,13 @@ static void keep_keys(Table *table, Worker *worker, size_t first, size_t count) 
 /* Gives a state to the group of each record that `is_new` marks. */
 static void add_groups(Table *table, Worker *worker, Keys keys, size_t count, uint32_t *is_new,
                        Slots slots, uint32_t *groups) {
-  size_t old = table->rows, new_counts = worker->backend->inclusive_sum(worker, is_new, count);
-  table_make_room(table, worker, old + new_counts);
+  size_t old = table->rows, added = worker->backend->inclusive_sum(worker, is_new, count);
+  table_make_room(table, worker, old + added);
   EACH(worker, Settle, count, slots, table->states, keys.texts, keys.hashes, is_new,
-       (uint32_t)old - 1, groups,
-       slots.slots && new_counts > CACHED_GROUPS ? count - LOOKAHEAD : 0);
-  table->rows += new_counts;
+       (uint32_t)old - 1, groups, slots.slots && added > CACHED_GROUPS ? count - LOOKAHEAD : 0);
+  table->rows += added;
   if (keys.has_long_texts)
-    keep_keys(table, worker, old, new_counts);
+    keep_keys(table, worker, old, added);
 }
 
 static uint32_t *find_equal(Table *table, Worker *worker, Keys keys, size_t count) {

@@ -37,15 +37,14 @@ Scratch worker_set_scratch_aside(Worker *worker);
 void worker_restore_scratch(Worker *worker, Scratch outer);
 
 /* Counts scratch whose size depends on the values, before it is taken, and says whether to take it.
- * Past its limit a worker that `may_refuse` does so, and then runs no step until it is cleared. Its
- * caller is to try again with fewer rows. */
+ * If that passes the limit while `may_refuse` is set, the worker sets `has_refused` and runs no
+ * step until it is cleared. The caller then tries again with fewer rows. */
 bool worker_charge(Worker *worker, size_t size);
 
-/* The device's copy of host memory that lasts and never changes, made on first use. NULL for NULL.
- */
+/* The device's copy, made on first use, of host memory that never changes. NULL for NULL. */
 const void *worker_constant(Worker *worker, const void *host, size_t size);
 
-/* Eight bytes of zeros there. */
+/* Eight bytes of zeros on the device. */
 const uint8_t *worker_zeros(Worker *worker);
 
 /* Host memory as steps can read it: itself, or a copy in the scratch. */
@@ -55,8 +54,7 @@ const uint8_t *worker_view(Worker *worker, const uint8_t *host, size_t size);
  * They last until the worker's buffer is used again. */
 Bytes worker_take_part(Worker *worker, Bytes *rest);
 
-/* Whether so many CPU workers share a job that extra work is worth it, to keep their turns short.
- */
+/* Whether there are so many CPU workers that extra work pays if it shortens their turns. */
 static inline bool worker_has_many_peers(const Worker *worker) {
   return !worker->backend->is_gpu && worker->peers > 2;
 }

@@ -1,3 +1,4 @@
+/* The chunks of an arena, and pools that keep chunks mapped between uses. */
 #include "base/arena.h"
 
 #include <malloc.h>

@@ -16,7 +16,7 @@ enum {
 static struct {
   size_t size, available; /* at the start */
   _Atomic int64_t next_look;
-  _Atomic size_t scale; /* how much of each budget stands now, out of WHOLE */
+  _Atomic size_t scale; /* the fraction of each budget that may still be used, out of WHOLE */
 } host;
 
 static size_t safe_part(size_t available) { return available / 8 * 5; }
@@ -28,8 +28,9 @@ Budget budget_of_host(size_t limit) {
   return (Budget){.size = host.size, .is_of_host = true};
 }
 
-/* All that others have taken since the start comes off our safe part. If they are jobs like ours,
- * each has yet to fill the rest of its own, and this way all together stay within one safe part. */
+/* Whatever other processes have taken since our start is subtracted in full from our safe part.
+ * They may be jobs like this one, started with it and still growing; if each does the same, they
+ * together stay within one safe part.  */
 static size_t host_scale(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
@@ -72,11 +73,11 @@ void budget_close(Budget *budget) {
 }
 
 bool budget_reserve(Budget *budget, size_t size) {
-  size_t standing = budget->size, reserved = budget->reserved;
+  size_t usable = budget->size, reserved = budget->reserved;
   if (budget->is_of_host)
-    standing = (size_t)((uint128)standing * host_scale() / WHOLE);
+    usable = (size_t)((uint128)usable * host_scale() / WHOLE);
   do
-    if (reserved + size > standing)
+    if (reserved + size > usable)
       return false;
   while (!atomic_compare_exchange_weak(&budget->reserved, &reserved, reserved + size));
   return true;

@@ -1,6 +1,6 @@
-/* What every header in this folder builds on. These headers say what one record means. The C
- * compiler builds them for the CPU and nvcc for the GPU, so they keep to what C11 and C++ share,
- * and neither allocate nor do I/O. */
+/* Spans and words of bytes, and the macros that let one header serve both devices. The C compiler
+ * builds this and src/record/ for the CPU and nvcc for the GPU, so they keep to what C11 and C++
+ * share, and neither allocate nor do I/O. */
 #pragma once
 
 #include <stdbool.h>

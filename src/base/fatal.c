@@ -1,3 +1,4 @@
+/* Writing the last message and leaving, and allocation that does so if it fails. */
 #include "base/fatal.h"
 
 #include "base/bytes.h"
@@ -11,9 +12,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static void (*make_way)(void);
+static void (*leaving_hook)(void);
 
-void before_last_words(void (*hook)(void)) { make_way = hook; }
+void before_leaving(void (*hook)(void)) { leaving_hook = hook; }
 
 static const char *unfinished_file;
 
@@ -46,15 +47,15 @@ void fatal(const char *format, ...) {
   static atomic_flag spoken = ATOMIC_FLAG_INIT;
   while (atomic_flag_test_and_set(&spoken))
     pause();
-  if (make_way)
-    make_way();
+  if (leaving_hook)
+    leaving_hook();
   fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
   leave(EXIT_TROUBLE);
 }
 
 void leave(int status) {
-  if (make_way)
-    make_way();
+  if (leaving_hook)
+    leaving_hook();
   if (unfinished_file)
     unlink(unfinished_file);
   _exit(status);

@@ -1,4 +1,4 @@
-/* Ending the process on trouble, and memory whose lack is such trouble. */
+/* Ending the process with a message, and allocation that does so when memory runs out. */
 #pragma once
 
 #include <stddef.h>
@@ -6,7 +6,7 @@
 enum { EXIT_DISORDER = 1, EXIT_TROUBLE = 2 };
 
 /* Writes "NAME: message" and a line end to standard error, and leaves with EXIT_TROUBLE. Any thread
- * may call it; only the first is heard. */
+ * may call it; only the first message is written. */
 _Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Calls `work`, and gives NULL. If that calls fatal on this thread, gives the message instead, for
@@ -16,10 +16,11 @@ const char *catch_fatal(void (*work)(void *context), void *context);
 /* Leaves at once, with no exit handlers: other threads may be inside the CUDA runtime. */
 _Noreturn void leave(int status);
 
-/* Has both call `hook` first, perhaps more than once, to clear the terminal for what follows. */
-void before_last_words(void (*hook)(void));
+/* Has fatal and leave call `hook` first, perhaps more than once, to clear the terminal for what
+ * follows. */
+void before_leaving(void (*hook)(void));
 
-/* Has both remove a file that is not yet whole. NULL takes that back. */
+/* Has them remove an unfinished file. NULL takes that back. */
 void remove_on_leaving(const char *path);
 
 /* Zeroed memory, followed by PADDING readable bytes. */

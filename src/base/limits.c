@@ -1,3 +1,4 @@
+/* Reading the limits on cores, memory and descriptors from /proc, cgroups and rlimits. */
 #include "base/limits.h"
 
 #include "base/cgroup.h"

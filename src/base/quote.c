@@ -1,3 +1,4 @@
+/* Escaping and quoting text for messages. */
 #include "base/quote.h"
 
 #include "base/character.h"

@@ -1,3 +1,4 @@
+/* Waiting for a turn, by spinning at first and then on a futex. */
 #include "base/sequencer.h"
 
 #include <limits.h>
@@ -35,9 +36,9 @@ void sequencer_wait(Sequencer *sequencer, uint64_t number) {
   _Atomic uint32_t *futex = &sequencer->futexes[number % SEQUENCER_FUTEXES];
   while (sequencer->next != number && !comes_soon(sequencer, number)) {
     sequencer->sleepers++;
-    uint32_t rung = *futex;
+    uint32_t seen = *futex;
     if (sequencer->next != number)
-      syscall(SYS_futex, futex, FUTEX_WAIT_PRIVATE, rung, NULL, NULL, 0);
+      syscall(SYS_futex, futex, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
     sequencer->sleepers--;
   }
 }

@@ -1,3 +1,4 @@
+/* Starting and joining threads. There is no pool: each call starts its own. */
 #include "base/threads.h"
 
 #include "base/fatal.h"

@@ -12,8 +12,8 @@ void run_threads(unsigned count, void (*work)(void *context, unsigned index), vo
 size_t parallel_for(unsigned threads, size_t count,
                     bool (*work)(void *context, size_t index, unsigned thread), void *context);
 
-/* Where the share of one of `parts` begins. */
-static inline size_t share_start(size_t count, unsigned parts, unsigned part) {
+/* Where one of `parts` nearly equal parts of `count` things begins. */
+static inline size_t part_start(size_t count, unsigned parts, unsigned part) {
   return count / parts * part + count % parts * part / parts;
 }
 

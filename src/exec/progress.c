@@ -199,7 +199,7 @@ static void stop(bool as_writer) {
   pthread_mutex_unlock(&progress.guard);
 }
 
-static void make_way(void) { stop(true); }
+static void leaving_hook(void) { stop(true); }
 
 void progress_start(ProgressChoice choice, const _Atomic uint64_t *done) {
   const char *terminal = getenv("TERM");
@@ -216,7 +216,7 @@ void progress_start(ProgressChoice choice, const _Atomic uint64_t *done) {
                                    : progress.in_place ? 0
                                                        : FIRST_LOG);
   progress.running = true;
-  before_last_words(make_way);
+  before_leaving(leaving_hook);
   if (progress.in_place)
     wipe_on_signals();
 
@@ -255,7 +255,7 @@ void progress_stop(void) {
   if (!progress.done)
     return;
   bool logs = progress.running && !progress.in_place;
-  make_way();
+  leaving_hook();
   if (logs)
     dprintf(STDERR_FILENO, "%s: done in %.1f s\n", progress.command,
             seconds_now() - progress.start);

@@ -1,4 +1,5 @@
-/* Each worker has arenas of its own for items and their lists, so adding takes no lock. */
+/* Gathering items from many workers, and joining their lists. Each worker has arenas of its own, so
+ * adding takes no lock. */
 #include "sort/item_buffer.h"
 
 #include "base/buffer.h"

@@ -15,8 +15,8 @@ void item_buffer_clear(ItemBuffer *buffer, bool more_will_come);
 size_t item_buffer_count(const ItemBuffer *buffer);
 size_t item_buffer_memory(const ItemBuffer *buffer);
 
-/* Workers add blocks of items side by side, which are joined by their `order`. For the first, they
- * have put the bytes in the arena and the items in the list that the other two gave them. */
+/* Workers add blocks of items at the same time, and `order` places each block in the joined list.
+ * A block's bytes must lie in item_buffer_arena, and its list come from item_buffer_take_list. */
 void item_buffer_add(ItemBuffer *buffer, const Worker *worker, Item *items, size_t count,
                      size_t size, uint64_t order);
 Arena *item_buffer_arena(ItemBuffer *buffer, const Worker *worker);

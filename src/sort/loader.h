@@ -14,7 +14,7 @@ typedef struct {
   bool may_move;        /* to a GPU that joins */
   bool leaves_rows_out; /* of the payloads */
   PagedSequence *rows;  /* where they then go, or NULL */
-  /* Under --limit, items that cannot be among the first beside `bound` are dropped, and the stream
+  /* Under --limit, items that sort too far after `bound` are dropped, and the stream
    * pauses at `pause_count` items. */
   TopK top;
   Item bound;
@@ -28,8 +28,7 @@ typedef struct {
  * that is to sort keys that only the CPU can make. */
 Executor *choose_key_executor(const RowItems *made, double cost, Executor **sorts_on);
 
-/* With a `cost` of 0 all the work is the CPU's. If `top` has a limit, loader_keep_top must follow.
- */
+/* With a `cost` of 0 all the work is the CPU's. A limit in `top` needs loader_keep_top. */
 void loader_open(Loader *loader, RowItems made, double cost, SorterOptions options, TopK top);
 
 /* Loads until the input ends, and gives false; or until the sorter should be emptied. */

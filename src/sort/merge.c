@@ -1,5 +1,5 @@
-/* Each round takes from every source the items that nothing still unread can precede. Sampled
- * keys cut those into slices, which threads sort in the cache. */
+/* A parallel merge in rounds. Each round takes from every source the items that nothing still
+ * unread can precede. Sampled keys cut those into slices, which threads sort in the cache. */
 #include "sort/merge.h"
 
 #include "base/fatal.h"

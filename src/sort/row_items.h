@@ -16,8 +16,7 @@ static inline uint32_t held_columns(const RowItems *made) {
   return made->plan->output.leading_count + made->holds_index;
 }
 
-/* The producer's arguments for a batch, but for where the items go. Faults are left in the tally.
- */
+/* The producer's arguments for a batch, except `items`. Faults are left in the tally. */
 MakeItems row_items_plan(RowItems *made, Batch *batch);
 
 /* The parts of the rows of some items: what their payloads hold after `skip` bytes, and then the

@@ -14,7 +14,7 @@
 enum {
   MAX_WIDTH = 256,
   MEMORY_FOR_A_RUN = 16 << 10,
-  ITEMS_FOR_A_RUN = 4, /* that a merge needs room for, where they are long */
+  ITEMS_FOR_A_RUN = 4,      /* that a merge needs room for, where they are long */
   DESCRIPTORS_FOR_A_RUN = 8 /* runs of several levels and several sorts may be open together */
 };
 
@@ -64,8 +64,8 @@ uint64_t runs_size(const Runs *runs) {
 
 size_t runs_merge_width(const Runs *runs) {
   size_t each = GREATER(ITEMS_FOR_A_RUN * runs->item_size, MEMORY_FOR_A_RUN);
-  size_t width = LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_RUN,
-                        budget_left(runs->merging) / each);
+  size_t width =
+      LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_RUN, budget_left(runs->merging) / each);
   size_t wanted = runs->options.merge_width;
   return GREATER(LESSER(width, wanted ? wanted : MAX_WIDTH), 2);
 }
@@ -83,7 +83,7 @@ static void begin_at_level(Runs *runs, unsigned level) {
   for (const Run *other = runs->list.bytes; other < last_runs(runs, 0); other++)
     if (other->store && (other->level == level || has_one_store))
       run->store = other->store;
-  run->store = run->store ? spill_share(run->store) : spill_open(runs->pages);
+  run->store = run->store ? spill_retain(run->store) : spill_open(runs->pages);
   run->paged = paged_open(run->store, true);
 }
 

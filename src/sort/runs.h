@@ -6,8 +6,7 @@
 
 typedef struct Runs Runs;
 
-/* Merges use what is left of `merging`. Runs stay in memory while `pages` lasts, if there is one.
- */
+/* Merges use what is left of `merging`. Runs stay in memory while `pages`, if given, lasts. */
 Runs *runs_open(RunOptions options, Budget *merging, Budget *pages);
 void runs_close(Runs *runs);
 
@@ -27,5 +26,5 @@ void runs_thin_out(Runs *runs);
 /* How many sources to merge at a time. */
 size_t runs_merge_width(const Runs *runs);
 
-/* Merges the runs, with `extra` bytes of memory besides, and is then rid of them. */
+/* Merges the runs, with `extra` bytes of memory besides, and frees them. */
 void runs_merge(Runs *runs, size_t extra, Consumer *consume, void *context);

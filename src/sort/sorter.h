@@ -7,7 +7,7 @@
 typedef struct Sorter Sorter;
 
 typedef struct {
-  unsigned parts;     /* it takes one part in this of what is left of each device's budget */
+  unsigned parts;     /* it takes 1/parts of what is left of each device's budget */
   bool stays;         /* on the device where the items are made */
   Executor *sorts_on; /* the GPU, if the user wants it to sort items that the CPU makes */
   bool keeps_order;   /* see sorter_first_order */
@@ -35,8 +35,7 @@ Budget *sorter_budget(Sorter *sorter);
 /* The host's memory that keeps what leaves a GPU from going to disk. Others may use it too. */
 Budget *sorter_page_budget(Sorter *sorter);
 
-/* Sorts the items that are in memory. One of the next three must follow, unless they are the last.
- */
+/* Sorts the items in memory. If more are to be added, one of the next three must follow. */
 ItemList sorter_sort(Sorter *sorter);
 
 /* Writes them as a run, and frees them. */

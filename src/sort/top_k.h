@@ -4,7 +4,7 @@
 #include "backend/worker.h"
 #include "base/buffer.h"
 
-/* All zeros but for the first four is the start. */
+/* The caller sets the first four members, and leaves the rest zero. */
 typedef struct {
   TopKRule rule;
   uint64_t limit;
@@ -15,8 +15,7 @@ typedef struct {
 } TopK;
 
 /* The places of the chosen among some sorted items; `*count` becomes how many they are. Under
- * TOP_K_ITEMS the items may come in several lists, all on the CPU, of which all but the last
- * `go_on`. */
+ * TOP_K_ITEMS on the CPU they may come in several lists, with `go_on` set for all but the last. */
 const uint32_t *top_k_choose(TopK *top, Worker *worker, const Item *items, size_t *count,
                              bool go_on);
 

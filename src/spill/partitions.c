@@ -1,5 +1,5 @@
-/* Each worker's part of a partition is a chain of chunks, each starting with the place of the one
- * before, so that no index need be kept in memory. */
+/* Writing and reading spill partitions. Each worker's part of a partition is a chain of chunks,
+ * each starting with the place of the one before, so that no index need be kept in memory. */
 #include "spill/partitions.h"
 
 #include "base/buffer.h"

@@ -12,7 +12,7 @@ void partitions_close(SpillPartitions *partitions);
 
 unsigned partitions_count(const SpillPartitions *partitions);
 
-/* Several workers may be at it. The record must be followed by PADDING readable bytes. */
+/* Workers may add at the same time. The record must be followed by PADDING readable bytes. */
 void partitions_add(SpillPartitions *partitions, Worker *worker, size_t partition, Span record);
 
 /* Ends the filling, and frees the memory that it took. */

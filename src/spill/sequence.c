@@ -17,7 +17,7 @@ struct PagedSequence {
   pthread_mutex_t lock;
   Buffer pages;
   uint64_t count, size;
-  size_t pages_drained, bytes_drained; /* the second are of the next page */
+  size_t pages_drained, bytes_drained; /* the bytes are those of the next page */
 };
 
 PagedSequence *paged_open(SpillStore *store, bool is_drained) {
@@ -43,13 +43,13 @@ const Page *paged_pages(const PagedSequence *paged, size_t *page_count) {
 uint64_t paged_count(const PagedSequence *paged) { return paged->count; }
 uint64_t paged_size(const PagedSequence *paged) { return paged->size; }
 
-/* How many pages start at or before a thing. */
-static size_t pages_through(const PagedSequence *paged, uint64_t thing) {
+/* How many pages start at or before an element. */
+static size_t pages_through(const PagedSequence *paged, uint64_t element) {
   size_t low = 0, high;
   const Page *pages = paged_pages(paged, &high);
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (pages[middle].first <= thing)
+    if (pages[middle].first <= element)
       low = middle + 1;
     else
       high = middle;
@@ -57,8 +57,8 @@ static size_t pages_through(const PagedSequence *paged, uint64_t thing) {
   return low;
 }
 
-size_t paged_find(const PagedSequence *paged, uint64_t thing) {
-  return pages_through(paged, thing) - 1;
+size_t paged_find(const PagedSequence *paged, uint64_t element) {
+  return pages_through(paged, element) - 1;
 }
 
 void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t count, Bytes head,
@@ -70,7 +70,7 @@ void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t coun
   Page *end = (Page *)buffer_reserve(&paged->pages, sizeof page);
   Page *at = (Page *)paged->pages.bytes + pages_through(paged, first);
   if (paged->is_drained && at != paged->pages.bytes && at[-1].first + at[-1].count == first &&
-      place_extend(&at[-1].place, page.place)) {
+      spill_place_extend(&at[-1].place, page.place)) {
     at[-1].count += count;
   } else {
     memmove(at + 1, at, (size_t)(end - at) * sizeof page);
@@ -179,8 +179,8 @@ size_t paged_drain(PagedSequence *paged, uint8_t *bytes, size_t room) {
   const Page *pages = paged_pages(paged, &page_count);
   while (size < room && paged->pages_drained < page_count) {
     SpillPlace whole = pages[paged->pages_drained].place, part = whole;
-    part.offset += paged->bytes_drained,
-        part.size = LESSER(whole.size - paged->bytes_drained, room - size);
+    part.offset += paged->bytes_drained;
+    part.size = LESSER(whole.size - paged->bytes_drained, room - size);
     spill_read(paged->store, part, bytes + size);
     size += part.size, paged->bytes_drained += part.size;
     if (paged->bytes_drained == whole.size)

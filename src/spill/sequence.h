@@ -19,8 +19,8 @@ PagedSequence *paged_open(SpillStore *store, bool is_drained);
 /* NULL may be closed too. */
 void paged_close(PagedSequence *paged);
 
-/* Adds a page of things `first` to `first + count`, as spill_put takes it. Several workers may be
- * at it, each about in its turn. A page of none is left out. */
+/* Adds a page of elements `first` to `first + count`, as spill_put takes it. Workers may add at the
+ * same time, roughly in order. An empty page is left out. */
 void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t count, Bytes head,
                Bytes bytes, bool on_host);
 
@@ -28,18 +28,17 @@ void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t coun
 void paged_put_strings(PagedSequence *paged, Worker *worker, uint64_t first, Strings strings,
                        size_t count);
 
-/* These have an executor add items after those so far: whole, or their payloads from byte
- * `skipped`. */
+/* These have the list's executor append its items: whole, or their payloads from byte `skipped`. */
 void paged_add_items(PagedSequence *paged, const ItemList *list);
 void paged_add_payloads(PagedSequence *paged, const ItemList *list, uint32_t skipped);
 
-/* The pages in order, how many things they hold, and their bytes. */
+/* The pages in order, how many elements they hold, and their bytes. */
 const Page *paged_pages(const PagedSequence *paged, size_t *page_count);
 uint64_t paged_count(const PagedSequence *paged);
 uint64_t paged_size(const PagedSequence *paged);
 
-/* The number of the page that holds a thing. */
-size_t paged_find(const PagedSequence *paged, uint64_t thing);
+/* The number of the page that holds an element. */
+size_t paged_find(const PagedSequence *paged, uint64_t element);
 
 /* A page's bytes in host memory, until the worker is cleared or the page is released. */
 Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page);

@@ -17,11 +17,11 @@ enum {
   DESCRIPTORS_FOR_A_FILE = 64 /* many stores may be open together */
 };
 
-/* Places leave a slab about as they came, so it is freed as a whole. */
+/* Places are released in about the order in which they came, so a slab is freed as a whole. */
 typedef struct Slab {
   uint8_t *bytes;
   size_t size, used;
-  _Atomic size_t holders; /* its places, and the store while that is filling it */
+  _Atomic size_t references; /* its places, and the store while that is filling it */
 } Slab;
 
 /* The file and the slab that some of the workers fill. */
@@ -48,13 +48,13 @@ SpillStore *spill_open(Budget *budget) {
   return store;
 }
 
-SpillStore *spill_share(SpillStore *store) {
+SpillStore *spill_retain(SpillStore *store) {
   store->owners++;
   return store;
 }
 
-static void let_go(SpillStore *store, Slab *slab) {
-  if (!slab || --slab->holders)
+static void slab_release(SpillStore *store, Slab *slab) {
+  if (!slab || --slab->references)
     return;
   host_release(slab->bytes, slab->size);
   budget_release(store->budget, slab->size);
@@ -70,7 +70,7 @@ void spill_close(SpillStore *store) {
   File files[MAX_FILES];
   unsigned count = 0;
   for (SpillFile *own = store->files; own < store->files + store->file_count; own++) {
-    let_go(store, own->slab);
+    slab_release(store, own->slab);
     if (own->file.name)
       files[count++] = own->file;
     pthread_mutex_destroy(&own->lock);
@@ -96,12 +96,12 @@ static SpillPlace find_place(SpillStore *store, const Worker *worker, size_t siz
   SpillFile *own = &store->files[place.file];
   pthread_mutex_lock(&own->lock);
   if (!own->slab || own->slab->used + size + PADDING > own->slab->size) {
-    let_go(store, own->slab);
+    slab_release(store, own->slab);
     own->slab = new_slab(store, size + PADDING);
   }
   if (own->slab) {
     place.slab = own->slab, place.offset = own->slab->used;
-    own->slab->holders++;
+    own->slab->references++;
     own->slab->used += size + PADDING;
   } else {
     if (!own->file.name)
@@ -147,9 +147,9 @@ const uint8_t *spill_view(const SpillStore *store, Worker *worker, SpillPlace pl
   return bytes;
 }
 
-void spill_release(SpillStore *store, SpillPlace place) { let_go(store, place.slab); }
+void spill_release(SpillStore *store, SpillPlace place) { slab_release(store, place.slab); }
 
-bool place_extend(SpillPlace *place, SpillPlace next) {
+bool spill_place_extend(SpillPlace *place, SpillPlace next) {
   bool follows = !place->slab && !next.slab && place->file == next.file &&
                  place->offset + place->size == next.offset;
   place->size += follows ? next.size : 0;

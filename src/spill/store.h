@@ -18,7 +18,7 @@ SpillStore *spill_open(Budget *budget);
 
 /* Gives the store one more owner. It lasts until all have closed it, by when every place in memory
  * must have been released. */
-SpillStore *spill_share(SpillStore *store);
+SpillStore *spill_retain(SpillStore *store);
 void spill_close(SpillStore *store);
 
 /* Any worker may put and read. `head` is in host memory, and may be empty. It is followed by
@@ -34,4 +34,4 @@ const uint8_t *spill_view(const SpillStore *store, Worker *worker, SpillPlace pl
 void spill_release(SpillStore *store, SpillPlace place);
 
 /* Makes one place of two, if `next` follows it in a file. */
-bool place_extend(SpillPlace *place, SpillPlace next);
+bool spill_place_extend(SpillPlace *place, SpillPlace next);

@@ -254,11 +254,11 @@ static void check_text(mpq_t value) {
   scale(value, 10, tens);
   Exact exact = {.sum = sum_limbs, .sum_range = limbs_from(sum_limbs, value, tens / 9 - 1, false)};
   uint32_t *scratch = scratch_for(&exact, -1);
-  uint64_t coordinator = exact_nearest(&exact, float_format(TYPE_F64), scratch);
+  uint64_t wide = exact_nearest(&exact, float_format(TYPE_F64), scratch);
   uint32_t narrow = (uint32_t)exact_nearest(&exact, float_format(TYPE_F32), scratch);
-  if (memcmp(&coordinator, &(double){strtod(text, NULL)}, 8) ||
+  if (memcmp(&wide, &(double){strtod(text, NULL)}, 8) ||
       memcmp(&narrow, &(float){strtof(text, NULL)}, 4))
-    fail(&exact, "%s: %lx and %x", text, coordinator, narrow);
+    fail(&exact, "%s: %lx and %x", text, wide, narrow);
   free(scratch);
 }
 
@@ -325,10 +325,10 @@ static void check_floats(int rounds) {
     char text[40];
     uint64_t digits = random_magnitude();
     sprintf(text, "%lue%d", digits, random_between(-25, 25));
-    uint64_t coordinator, narrow = 0;
-    memcpy(&coordinator, &(double){strtod(text, NULL)}, 8);
+    uint64_t wide, narrow = 0;
+    memcpy(&wide, &(double){strtod(text, NULL)}, 8);
     memcpy(&narrow, &(float){strtof(text, NULL)}, 4);
-    check_shortest(coordinator, TYPE_F64);
+    check_shortest(wide, TYPE_F64);
     check_shortest(narrow, TYPE_F32);
     check_shortest(random_word() % float_infinity(float_format(TYPE_F64)), TYPE_F64);
     check_shortest(random_word() % float_infinity(float_format(TYPE_F32)), TYPE_F32);

@@ -1,3 +1,4 @@
+/* The AVX-512 loops for steps: locating fields, reading numbers, exact arithmetic and hashing. */
 #include "backend/cpu/avx512.h"
 
 #ifdef __x86_64__

@@ -1,3 +1,4 @@
+/* The CPU's Backend, with its copying and the choice of instruction set. */
 #include "backend/cpu/cpu.h"
 #include "base/fatal.h"
 #include "base/threads.h"
@@ -38,10 +39,10 @@ typedef struct {
   unsigned parts;
 } Filling;
 
-static void fill_share(void *context, unsigned part) {
+static void fill_part(void *context, unsigned part) {
   const Filling *job = context;
-  size_t start = share_start(job->size, job->parts, part);
-  size_t size = share_start(job->size, job->parts, part + 1) - start;
+  size_t start = part_start(job->size, job->parts, part);
+  size_t size = part_start(job->size, job->parts, part + 1) - start;
   if (job->from)
     memcpy(job->to + start, job->from + start, size);
   else
@@ -52,7 +53,7 @@ static void fill_share(void *context, unsigned part) {
 static void copy(Worker *worker, void *to, const void *from, size_t size) {
   Filling job = {to, from, size, (unsigned)LESSER(worker->threads, size / LARGE_PAGE / 2 + 1)};
   if (size)
-    run_threads(job.parts, fill_share, &job);
+    run_threads(job.parts, fill_part, &job);
 }
 
 static void clear(Worker *worker, void *memory, size_t size) { copy(worker, memory, NULL, size); }

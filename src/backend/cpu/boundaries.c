@@ -80,8 +80,8 @@ FOR_AVX512 static inline uint32_t *list_avx512(uint32_t *list, uint64_t mask, ui
                                     0x0f0e0d0c0b0a0908, 0x0706050403020100);
   places = _mm512_maskz_compress_epi8(mask, places);
   do {
-    __m512i coordinator = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
-    _mm512_storeu_si512(list, _mm512_add_epi32(coordinator, _mm512_set1_epi32((int)base)));
+    __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
+    _mm512_storeu_si512(list, _mm512_add_epi32(wide, _mm512_set1_epi32((int)base)));
     places = _mm512_alignr_epi32(places, places, 4);
   } while ((list += 16) < end);
   return end;

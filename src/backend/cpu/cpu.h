@@ -20,7 +20,8 @@ void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, uns
 /* What a worker's `device` points to. */
 typedef struct {
   Tally tally;
-  Arena call; /* for the call under way; a wide table makes too many to keep theirs in the scratch */
+  Arena
+      call; /* for the call under way; a wide table makes too many to keep theirs in the scratch */
 } CpuWorker;
 
 /* Begins a call with so many threads, and ends it by adding what they found to the tally. */

@@ -13,8 +13,8 @@ typedef struct {
   bool general; /* perhaps with resets, backward, or of some rows only */
 } Shape;
 
-RECORD_HOT size_t place_at(const Fold *fold, Shape shape, size_t sequencer) {
-  return shape.general && fold->backward ? fold->count - 1 - sequencer : sequencer;
+RECORD_HOT size_t place_at(const Fold *fold, Shape shape, size_t nth) {
+  return shape.general && fold->backward ? fold->count - 1 - nth : nth;
 }
 
 RECORD_HOT size_t row_at(const Fold *fold, Shape shape, size_t place) {
@@ -42,8 +42,8 @@ RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t wo
   uint64_t *states = fold.states + part->offset + word, fresh = states[FRESH_ROW];
   uint64_t *results = shape.results ? fold.results + part->offset + word : NULL;
   uint64_t only = states[fold.stride], exclusive = -(uint64_t)part->exclusive;
-  for (size_t sequencer = tile.begin; sequencer < tile.end; sequencer++) {
-    size_t place = place_at(&fold, shape, sequencer), row = row_at(&fold, shape, place);
+  for (size_t nth = tile.begin; nth < tile.end; nth++) {
+    size_t place = place_at(&fold, shape, nth), row = row_at(&fold, shape, place);
     uint64_t *state = shape.grouped ? states + (size_t)fold.groups[place] * fold.stride : &only;
     uint64_t before = shape.general && fold.resets && fold.resets[row] ? fresh : *state;
     uint64_t value =
@@ -77,8 +77,8 @@ RECORD_HOT void fold_sum(const Fold *shared, const FoldPart *part, uint32_t give
 #define FOR_FUSED_WORDS                                                                            \
   _Pragma("GCC unroll 5") for (size_t k = 0, at = 0; k <= given; at = lead + k++)
   FOR_FUSED_WORDS only[k] = states[fold.stride + at];
-  for (size_t sequencer = tile.begin; sequencer < tile.end; sequencer++) {
-    size_t place = place_at(&fold, shape, sequencer), row = row_at(&fold, shape, place);
+  for (size_t nth = tile.begin; nth < tile.end; nth++) {
+    size_t place = place_at(&fold, shape, nth), row = row_at(&fold, shape, place);
     uint64_t *state = shape.grouped ? states + (size_t)fold.groups[place] * fold.stride : NULL;
     bool resets = shape.general && fold.resets && fold.resets[row];
     FOR_FUSED_WORDS {
@@ -119,8 +119,8 @@ RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op,
   const FoldPart source = *part;
   size_t size = op == FOLD_PRODUCT ? sizeof(Product) : sizeof(Pick);
   uint64_t *states = fold.states + part->offset;
-  for (size_t sequencer = tile.begin; sequencer < tile.end; sequencer++) {
-    size_t place = place_at(&fold, shape, sequencer), row = row_at(&fold, shape, place);
+  for (size_t nth = tile.begin; nth < tile.end; nth++) {
+    size_t place = place_at(&fold, shape, nth), row = row_at(&fold, shape, place);
     uint64_t *state =
         states + (size_t)(shape.grouped ? fold.groups[place] : FIRST_GROUP) * fold.stride;
     uint64_t *result = shape.results ? fold.results + row * fold.stride + source.offset : NULL;

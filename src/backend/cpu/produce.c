@@ -47,11 +47,11 @@ typedef struct {
   Bytes *results;
 } Production;
 
-static void produce_share(void *context, unsigned part) {
+static void produce_part(void *context, unsigned part) {
   Production *job = context;
   Arena *arena = &job->arenas[part];
-  size_t next = share_start(job->count, job->parts, part);
-  size_t end = share_start(job->count, job->parts, part + 1), wanted = 1;
+  size_t next = part_start(job->count, job->parts, part);
+  size_t end = part_start(job->count, job->parts, part + 1), wanted = 1;
   Bytes done = {NULL, 0};
   do {
     size_t carried = job->joined ? done.size : 0;
@@ -86,7 +86,7 @@ Bytes cpu_produce(Worker *worker, Producer producer, const void *arguments, size
     for (unsigned part = 0; part < job.parts; part++)
       job.arenas[part] = (Arena){.memory = arena->memory};
   }
-  run_threads(job.parts, produce_share, &job);
+  run_threads(job.parts, produce_part, &job);
   cpu_tally(worker, job.step_threads, job.parts);
   Bytes result = {job.results[0].bytes, 0};
   for (unsigned part = 0; part < job.parts; part++) {

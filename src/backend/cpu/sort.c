@@ -16,10 +16,11 @@ enum {
   MAX_DIGIT_BITS = 12
 };
 
+/* An item, with the next bytes of its key as a word. */
 typedef struct {
   uint64_t word;
   Item item;
-} Entry;
+} Pair;
 
 /* Items whose keys agree in their first `depth` bytes. */
 typedef struct {
@@ -38,21 +39,21 @@ RECORD_HOT size_t agreement(Span model, Item item, size_t depth, size_t limit) {
          common_prefix(model.bytes + depth, key.bytes + depth, LESSER(limit, key.size) - depth);
 }
 
-RECORD_HOT void insertion_sort(Entry *to, const Entry *from, size_t count) {
+RECORD_HOT void insertion_sort(Pair *to, const Pair *from, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    Entry entry = from[i];
+    Pair pair = from[i];
     size_t at = i;
-    for (; at && to[at - 1].word > entry.word; at--)
+    for (; at && to[at - 1].word > pair.word; at--)
       to[at] = to[at - 1];
-    to[at] = entry;
+    to[at] = pair;
   }
 }
 
 /* Sorts by word, from the highest bits of a word's distance above the least. */
-static void sort_entries(Entry *entries, Entry *spare, size_t count) {
+static void sort_pairs(Pair *pairs, Pair *spare, size_t count) {
   uint64_t least = UINT64_MAX, greatest = 0;
   for (size_t i = 0; i < count; i++)
-    least = LESSER(least, entries[i].word), greatest = GREATER(greatest, entries[i].word);
+    least = LESSER(least, pairs[i].word), greatest = GREATER(greatest, pairs[i].word);
   if (least == greatest)
     return;
   int bits = LESSER(64 - leading_zeros(count), MAX_DIGIT_BITS);
@@ -60,7 +61,7 @@ static void sort_entries(Entry *entries, Entry *spare, size_t count) {
   uint32_t ends[1 << MAX_DIGIT_BITS], mask = (1U << bits) - 1, total = 0, largest = 0;
   memset(ends, 0, sizeof *ends << bits);
   for (size_t i = 0; i < count; i++)
-    ends[(entries[i].word - least) >> shift]++;
+    ends[(pairs[i].word - least) >> shift]++;
   for (uint32_t digit = 0; digit <= mask; digit++) {
     uint32_t size = ends[digit];
     largest = GREATER(largest, size);
@@ -68,27 +69,27 @@ static void sort_entries(Entry *entries, Entry *spare, size_t count) {
     total += size;
   }
   for (size_t i = 0; i < count; i++)
-    spare[ends[(entries[i].word - least) >> shift]++] = entries[i];
+    spare[ends[(pairs[i].word - least) >> shift]++] = pairs[i];
   for (uint32_t digit = 0, start = 0; largest > FEW && digit <= mask; start = ends[digit++])
     if (ends[digit] - start > FEW)
-      sort_entries(spare + start, entries + start, ends[digit] - start);
-  insertion_sort(entries, spare, count);
+      sort_pairs(spare + start, pairs + start, ends[digit] - start);
+  insertion_sort(pairs, spare, count);
 }
 
-/* Loads each entry's word from where their keys first differ, and gives that depth. */
-static size_t load_words(Entry *entries, size_t count, size_t depth) {
-  Span model = item_key(entries[0].item);
-  size_t guess = agreement(model, entries[count - 1].item, depth, model.size);
-  guess = agreement(model, entries[count / 2].item, depth, guess);
+/* Loads each pair's word from where their keys first differ, and gives that depth. */
+static size_t load_words(Pair *pairs, size_t count, size_t depth) {
+  Span model = item_key(pairs[0].item);
+  size_t guess = agreement(model, pairs[count - 1].item, depth, model.size);
+  guess = agreement(model, pairs[count / 2].item, depth, guess);
   for (size_t i = 1; i < LESSER(count, 4); i++)
-    guess = agreement(model, entries[i].item, depth, guess);
+    guess = agreement(model, pairs[i].item, depth, guess);
   for (size_t common = guess;; guess = common) {
     for (size_t i = 0; i < count; i++) {
-      PREFETCH_IF(i + LOOKAHEAD < count, entries[i + LOOKAHEAD].item);
-      PREFETCH_IF(i + LOOKAHEAD < count, entries[i + LOOKAHEAD].item + ITEM_HEADER + guess + WIDTH);
+      PREFETCH_IF(i + LOOKAHEAD < count, pairs[i + LOOKAHEAD].item);
+      PREFETCH_IF(i + LOOKAHEAD < count, pairs[i + LOOKAHEAD].item + ITEM_HEADER + guess + WIDTH);
       if (common > depth)
-        common = agreement(model, entries[i].item, depth, common);
-      entries[i].word = key_word(item_key(entries[i].item), common, WIDTH);
+        common = agreement(model, pairs[i].item, depth, common);
+      pairs[i].word = key_word(item_key(pairs[i].item), common, WIDTH);
     }
     if (common == guess)
       return common;
@@ -97,42 +98,42 @@ static size_t load_words(Entry *entries, size_t count, size_t depth) {
 
 /* One thread's room for sorting in the cache. */
 typedef struct {
-  Entry *entries;
+  Pair *pairs;
   size_t room;
   Buffer ties;
-} Bench;
+} Workspace;
 
 /* With `has_words`, `to` holds the items' words at `depth`, which spares fetching most keys. */
-static void sort_in_cache(Bench *bench, const Item *from, Item *to, size_t count, size_t depth,
+static void sort_in_cache(Workspace *space, const Item *from, Item *to, size_t count, size_t depth,
                           bool has_words) {
-  if (bench->room < count) {
-    free(bench->entries);
-    bench->room = LESSER(count + count / 2, IN_CACHE);
-    bench->entries = reallocate(NULL, 2 * bench->room, sizeof(Entry));
+  if (space->room < count) {
+    free(space->pairs);
+    space->room = LESSER(count + count / 2, IN_CACHE);
+    space->pairs = reallocate(NULL, 2 * space->room, sizeof(Pair));
   }
   for (size_t i = 0; i < count; i++)
-    bench->entries[i] = (Entry){load_word((const uint8_t *)(to + i)), from[i]};
+    space->pairs[i] = (Pair){load_word((const uint8_t *)(to + i)), from[i]};
   if (count > 1)
-    push(&bench->ties, (Range){0, count, depth});
-  for (; bench->ties.size; has_words = false) {
-    Range range = pop(&bench->ties);
-    Entry *entries = bench->entries + range.start;
+    push(&space->ties, (Range){0, count, depth});
+  for (; space->ties.size; has_words = false) {
+    Range range = pop(&space->ties);
+    Pair *pairs = space->pairs + range.start;
     if (!has_words)
-      depth = load_words(entries, range.count, range.depth);
+      depth = load_words(pairs, range.count, range.depth);
     if (range.count <= FEW)
-      insertion_sort(entries, entries, range.count);
+      insertion_sort(pairs, pairs, range.count);
     else
-      sort_entries(entries, bench->entries + count, range.count);
+      sort_pairs(pairs, space->pairs + count, range.count);
     for (size_t start = 0, end; start < range.count; start = end) {
-      uint64_t word = entries[start].word;
-      for (end = start + 1; end < range.count && entries[end].word == word;)
+      uint64_t word = pairs[start].word;
+      for (end = start + 1; end < range.count && pairs[end].word == word;)
         end++;
       if (end - start > 1 && key_goes_on(word, WIDTH))
-        push(&bench->ties, (Range){range.start + start, end - start, depth + WIDTH});
+        push(&space->ties, (Range){range.start + start, end - start, depth + WIDTH});
     }
   }
   for (size_t i = 0; i < count; i++)
-    to[i] = bench->entries[i].item;
+    to[i] = space->pairs[i].item;
 }
 
 /* The splitting of one range. Each array starts at the range's first item. */
@@ -147,15 +148,15 @@ typedef struct {
   size_t *agreed; /* by each part, as far as they do */
   Splitters splitters;
   size_t *places; /* for each part and bucket */
-  Bench *benches;
+  Workspace *spaces;
 } Split;
 
-static void classify_share(void *context, unsigned part) {
+static void classify_part(void *context, unsigned part) {
   Split *split = context;
   Span model = item_key(split->items[0]);
-  size_t end = share_start(split->range.count, split->parts, part + 1), common = split->depth;
+  size_t end = part_start(split->range.count, split->parts, part + 1), common = split->depth;
   size_t *counts = split->places + (size_t)part * split->splitters.bucket_count;
-  for (size_t at = share_start(split->range.count, split->parts, part); at < end; at += ABREAST) {
+  for (size_t at = part_start(split->range.count, split->parts, part); at < end; at += ABREAST) {
     uint64_t words[ABREAST] = {0};
     uint16_t buckets[ABREAST];
     size_t count = LESSER(end - at, ABREAST);
@@ -185,12 +186,12 @@ typedef struct {
 
 _Static_assert(sizeof(Item) == sizeof(uint64_t), "a word can take the place of an item");
 
-static void scatter_share(void *context, unsigned part) {
+static void scatter_part(void *context, unsigned part) {
   const Scatter job = *(const Scatter *)context;
   const Split *split = job.split;
   size_t *places = job.places + (size_t)part * split->splitters.bucket_count;
-  size_t end = share_start(split->range.count, split->parts, part + 1);
-  for (size_t i = share_start(split->range.count, split->parts, part); i < end; i++) {
+  size_t end = part_start(split->range.count, split->parts, part + 1);
+  for (size_t i = part_start(split->range.count, split->parts, part); i < end; i++) {
     uint64_t *place = (uint64_t *)job.to + places[split->buckets[i]]++;
     __builtin_prefetch(place + 8, 1);
     memcpy(place, (const uint64_t *)job.from + i, sizeof *place);
@@ -203,10 +204,10 @@ static void scatter(Split *split) {
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);
   size_t size = split->keeps_words ? count * sizeof(size_t) : 0;
   size_t *places = memcpy(reallocate(NULL, size, 1), split->places, size);
-  run_threads(split->parts, scatter_share,
+  run_threads(split->parts, scatter_part,
               &(Scatter){split, (const void *)split->items, (void *)split->spare, split->places});
   if (split->keeps_words)
-    run_threads(split->parts, scatter_share,
+    run_threads(split->parts, scatter_part,
                 &(Scatter){split, split->words, (void *)split->items, places});
   free(places);
 }
@@ -229,7 +230,7 @@ static bool sort_if_small(void *context, size_t bucket, unsigned thread) {
   size_t size;
   Range range = bucket_range(split, bucket, &size);
   if (range.count && range.count <= IN_CACHE)
-    sort_in_cache(&split->benches[thread], split->spare + range.start, split->items + range.start,
+    sort_in_cache(&split->spaces[thread], split->spare + range.start, split->items + range.start,
                   range.count, range.depth, split->keeps_words && !bucket_is_one_word(bucket));
   else
     memcpy(split->items + range.start, split->spare + range.start, size * sizeof(Item));
@@ -261,7 +262,7 @@ static void classify(Split *split) {
     split->keeps_words = words_decide(sample, sample_size, count);
     free(split->places);
     split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
-    run_threads(split->parts, classify_share, split);
+    run_threads(split->parts, classify_part, split);
     for (unsigned part = 0; part < split->parts; part++)
       common = LESSER(common, split->agreed[part]);
   } while (common < split->depth);
@@ -272,16 +273,16 @@ typedef struct {
   Item *items, *spare;
   uint64_t *words;
   uint16_t *buckets;
-  Bench *benches;
-  Buffer shared; /* ranges that one thread each will sort */
+  Workspace *spaces;
+  Buffer small; /* ranges that one thread each will sort */
 } Sort;
 
 /* Splits a range, sorts its small buckets, and pushes the others. */
-static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches, Buffer *large) {
+static void split_range(Sort *sort, Range range, unsigned parts, Workspace *spaces, Buffer *large) {
   Split *split = allocate(1, sizeof *split);
   split->items = sort->items + range.start, split->spare = sort->spare + range.start;
   split->words = sort->words + range.start, split->buckets = sort->buckets + range.start;
-  split->range = range, split->parts = parts, split->benches = benches;
+  split->range = range, split->parts = parts, split->spaces = spaces;
   split->agreed = allocate(parts, sizeof *split->agreed);
   classify(split);
   scatter(split);
@@ -295,20 +296,20 @@ static void split_range(Sort *sort, Range range, unsigned parts, Bench *benches,
   free(split->places), free(split->agreed), free(split);
 }
 
-static bool sort_shared_range(void *context, size_t index, unsigned thread) {
+static bool sort_small_range(void *context, size_t index, unsigned thread) {
   Sort *sort = context;
   Buffer own = {0};
-  for (push(&own, ((Range *)sort->shared.bytes)[index]); own.size;)
-    split_range(sort, pop(&own), 1, &sort->benches[thread], &own);
+  for (push(&own, ((Range *)sort->small.bytes)[index]); own.size;)
+    split_range(sort, pop(&own), 1, &sort->spaces[thread], &own);
   buffer_free(&own);
   return true;
 }
 
 void cpu_sort(Worker *worker, Item *items, size_t count) {
   unsigned threads = cpu_threads_for(worker, count / 2);
-  Sort sort = {.items = items, .benches = allocate(threads, sizeof(Bench))};
+  Sort sort = {.items = items, .spaces = allocate(threads, sizeof(Workspace))};
   if (count <= 2 * BUCKET) {
-    sort_in_cache(sort.benches, items, items, count, 0, false);
+    sort_in_cache(sort.spaces, items, items, count, 0, false);
   } else {
     size_t size = count * (sizeof(Item) + sizeof(uint64_t) + sizeof(uint16_t));
     sort.spare = host_reserve(size);
@@ -318,15 +319,15 @@ void cpu_sort(Worker *worker, Item *items, size_t count) {
     for (push(&large, (Range){0, count, 0}); large.size;) {
       Range range = pop(&large);
       if (range.count * threads * 2 > count)
-        split_range(&sort, range, threads, sort.benches, &large);
+        split_range(&sort, range, threads, sort.spaces, &large);
       else
-        push(&sort.shared, range);
+        push(&sort.small, range);
     }
-    parallel_for(threads, BUFFER_COUNT(sort.shared, Range), sort_shared_range, &sort);
-    buffer_free(&large), buffer_free(&sort.shared);
+    parallel_for(threads, BUFFER_COUNT(sort.small, Range), sort_small_range, &sort);
+    buffer_free(&large), buffer_free(&sort.small);
     host_release((void *)sort.spare, size);
   }
   for (unsigned i = 0; i < threads; i++)
-    free(sort.benches[i].entries), buffer_free(&sort.benches[i].ties);
-  free(sort.benches);
+    free(sort.spaces[i].pairs), buffer_free(&sort.spaces[i].ties);
+  free(sort.spaces);
 }

@@ -98,7 +98,7 @@ typedef struct {
   unsigned size, parts;
   Splitters splitters;
   size_t *places;
-  Buffer *benches; /* each thread's room to sort a bucket in */
+  Buffer *spaces; /* each thread's room to sort a bucket in */
 } Split;
 
 /* Where cells alone divide the words, finding a bucket again is quicker than keeping it. */
@@ -109,10 +109,10 @@ RECORD_HOT size_t bucket_of_cell(Grid grid, const uint8_t *words, size_t i, unsi
 
 RECORD_HOT void count_words(const Split *split, unsigned part, unsigned size) {
   const Grid grid = splitters_grid(&split->splitters);
-  size_t end = share_start(split->count, split->parts, part + 1);
+  size_t end = part_start(split->count, split->parts, part + 1);
   uint32_t counts[MAX_SPLITTERS]; /* narrower than the totals, to stay in the first cache */
   size_t *totals = split->places + part * split->splitters.bucket_count;
-  for (size_t at = share_start(split->count, split->parts, part); at < end;) {
+  for (size_t at = part_start(split->count, split->parts, part); at < end;) {
     memset(counts, 0, sizeof counts);
     for (size_t stop = LESSER(end, at + UINT32_MAX); at < stop; at++)
       counts[bucket_of_cell(grid, split->words, at, size)]++;
@@ -121,18 +121,18 @@ RECORD_HOT void count_words(const Split *split, unsigned part, unsigned size) {
   }
 }
 
-static void count_share(void *context, unsigned part) {
+static void count_part(void *context, unsigned part) {
   if (((Split *)context)->size == 8)
     count_words(context, part, 8);
   else
     count_words(context, part, 4);
 }
 
-static void classify_share(void *context, unsigned part) {
+static void classify_part(void *context, unsigned part) {
   Split *split = context;
-  size_t end = share_start(split->count, split->parts, part + 1);
+  size_t end = part_start(split->count, split->parts, part + 1);
   size_t *counts = split->places + part * split->splitters.bucket_count;
-  for (size_t at = share_start(split->count, split->parts, part); at < end; at += ABREAST) {
+  for (size_t at = part_start(split->count, split->parts, part); at < end; at += ABREAST) {
     uint64_t words[ABREAST];
     uint16_t buckets[ABREAST];
     for (size_t k = 0; k < ABREAST; k++)
@@ -172,8 +172,8 @@ RECORD_HOT void scatter_words(Split *split, unsigned part, unsigned size) {
   uint8_t *words = split->words, *spare = split->spare, *lines = allocate(bucket_count, LINE);
   const uint16_t *buckets = split->buckets;
   const Grid grid = splitters_grid(&split->splitters);
-  size_t end = share_start(split->count, split->parts, part + 1);
-  for (size_t i = share_start(split->count, split->parts, part); i < end; i++) {
+  size_t end = part_start(split->count, split->parts, part + 1);
+  for (size_t i = part_start(split->count, split->parts, part); i < end; i++) {
     size_t bucket = buckets ? buckets[i] : bucket_of_cell(grid, words, i, size);
     size_t place = places[bucket]++;
     uint8_t *line = lines + bucket * LINE;
@@ -190,7 +190,7 @@ RECORD_HOT void scatter_words(Split *split, unsigned part, unsigned size) {
   free(starts), free(lines);
 }
 
-static void scatter_share(void *context, unsigned part) {
+static void scatter_part(void *context, unsigned part) {
   if (((Split *)context)->size == 8)
     scatter_words(context, part, 8);
   else
@@ -203,7 +203,7 @@ static bool sort_one_bucket(void *context, size_t bucket, unsigned thread) {
   size_t start = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - start;
   if (!split->buckets || !bucket_is_one_word(bucket))
     sort_bucket(split->spare + start * split->size,
-                buffer_reserve(&split->benches[thread], count * split->size), count, split->size);
+                buffer_reserve(&split->spaces[thread], count * split->size), count, split->size);
   return true;
 }
 
@@ -225,14 +225,14 @@ void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, uns
     split->splitters.bucket_count /= 2; /* none is for a single word */
   split->places = allocate(split->parts * split->splitters.bucket_count, sizeof(size_t));
   split->buckets = kept ? host_reserve(kept) : NULL;
-  run_threads(split->parts, kept ? classify_share : count_share, split);
+  run_threads(split->parts, kept ? classify_part : count_part, split);
   counts_to_places(split->places, split->parts, split->splitters.bucket_count);
-  run_threads(split->parts, scatter_share, split);
-  split->benches = allocate(split->parts, sizeof(Buffer));
+  run_threads(split->parts, scatter_part, split);
+  split->spaces = allocate(split->parts, sizeof(Buffer));
   parallel_for(split->parts, split->splitters.bucket_count, sort_one_bucket, split);
   for (unsigned part = 0; part < split->parts; part++)
-    buffer_free(&split->benches[part]);
+    buffer_free(&split->spaces[part]);
   host_release(split->buckets, kept);
-  free(sample), free(split->benches), free(split->places), free(split);
+  free(sample), free(split->spaces), free(split->places), free(split);
   return spare;
 }

@@ -1,3 +1,4 @@
+/* Choosing splitters from a sample, and indexing them by cells. */
 #include "backend/cpu/splitters.h"
 
 #include <stdlib.h>

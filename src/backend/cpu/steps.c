@@ -25,26 +25,24 @@ typedef struct {
   Loop *loop;
   Avx512Loop *avx512;
   const void *arguments;
-  size_t count, share;
+  size_t count, part_size;
   StepThread *step_threads;
-} Shares;
+} StepJob;
 
-/* The step's own loop takes over where the AVX-512 loop stops, for longer the more often it does.
- */
-static void run_records(const Shares *shares, size_t next, size_t end, StepThread *thread) {
+/* The plain loop takes over where the AVX-512 loop stops, for longer the more often it does. */
+static void run_records(const StepJob *job, size_t next, size_t end, StepThread *thread) {
   for (size_t stint = AVX512_RECORDS; next < end;) {
-    size_t stop = shares->avx512 ? shares->avx512(shares->arguments, next, end, thread) : next;
+    size_t stop = job->avx512 ? job->avx512(job->arguments, next, end, thread) : next;
     stint = stop - next > 4 * stint ? AVX512_RECORDS : stop > next ? stint : 2 * stint;
-    next = shares->avx512 ? LESSER(stop + stint, end) : end;
-    shares->loop(shares->arguments, stop, next, thread);
+    next = job->avx512 ? LESSER(stop + stint, end) : end;
+    job->loop(job->arguments, stop, next, thread);
   }
 }
 
-static bool run_share(void *context, size_t index, unsigned thread) {
-  const Shares *shares = context;
-  size_t begin = index * shares->share;
-  run_records(shares, begin, LESSER(begin + shares->share, shares->count),
-              &shares->step_threads[thread]);
+static bool run_part(void *context, size_t index, unsigned thread) {
+  const StepJob *job = context;
+  size_t begin = index * job->part_size;
+  run_records(job, begin, LESSER(begin + job->part_size, job->count), &job->step_threads[thread]);
   return true;
 }
 
@@ -54,7 +52,7 @@ StepThread *cpu_step_threads(Worker *worker, unsigned count) {
   StepThread *step_threads = arena_take(call, count * sizeof *step_threads);
   size_t size = worker->scratch_words * sizeof(uint32_t);
   for (unsigned i = 0; i < count; i++)
-    step_threads[i] = (StepThread){.rules = worker->rules, .scratch = size ? arena_take(call, size) : NULL};
+    step_threads[i] = (StepThread){.scratch = size ? arena_take(call, size) : NULL};
   return step_threads;
 }
 
@@ -71,14 +69,14 @@ void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count) {
 
 void cpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
   unsigned threads = cpu_threads_for(worker, count);
-  Shares shares = {.loop = LOOPS[step][cpu_simd() >= SIMD_AVX2],
-                   .avx512 = avx512_loop(step),
-                   .arguments = arguments,
-                   .count = count,
-                   .share = threads == 1 ? count : count / threads / 8 + 1,
-                   .step_threads = cpu_step_threads(worker, threads)};
-  parallel_for(threads, part_count(count, shares.share), run_share, &shares);
-  cpu_tally(worker, shares.step_threads, threads);
+  StepJob job = {.loop = LOOPS[step][cpu_simd() >= SIMD_AVX2],
+                 .avx512 = avx512_loop(step),
+                 .arguments = arguments,
+                 .count = count,
+                 .part_size = threads == 1 ? count : count / threads / 8 + 1,
+                 .step_threads = cpu_step_threads(worker, threads)};
+  parallel_for(threads, part_count(count, job.part_size), run_part, &job);
+  cpu_tally(worker, job.step_threads, threads);
 }
 
 typedef struct {
@@ -87,22 +85,22 @@ typedef struct {
   unsigned parts;
 } Counting;
 
-static void total_share(void *context, unsigned part) {
+static void total_part(void *context, unsigned part) {
   Counting *job = context;
   uint32_t total = 0;
-  size_t end = share_start(job->count, job->parts, part + 1);
-  for (size_t i = share_start(job->count, job->parts, part); i < end; i++)
+  size_t end = part_start(job->count, job->parts, part + 1);
+  for (size_t i = part_start(job->count, job->parts, part); i < end; i++)
     total += job->values[i];
   job->totals[part] = total;
 }
 
-static void count_share(void *context, unsigned part) {
+static void count_part(void *context, unsigned part) {
   Counting *job = context;
   uint32_t total = 0, *values = job->values;
   for (unsigned earlier = 0; earlier < part; earlier++)
     total += job->totals[earlier];
-  size_t end = share_start(job->count, job->parts, part + 1);
-  for (size_t i = share_start(job->count, job->parts, part); i < end; i++)
+  size_t end = part_start(job->count, job->parts, part + 1);
+  for (size_t i = part_start(job->count, job->parts, part); i < end; i++)
     values[i] = total += values[i];
 }
 
@@ -110,7 +108,7 @@ uint32_t cpu_inclusive_sum(Worker *worker, uint32_t *values, size_t count) {
   Counting job = {values, NULL, count, cpu_threads_for(worker, count / 16)};
   job.totals = arena_take(&worker->scratch, job.parts * sizeof *job.totals);
   if (job.parts > 1)
-    run_threads(job.parts - 1, total_share, &job);
-  run_threads(job.parts, count_share, &job);
+    run_threads(job.parts - 1, total_part, &job);
+  run_threads(job.parts, count_part, &job);
   return count ? values[count - 1] : 0;
 }

@@ -1,4 +1,4 @@
-/* U64x8 records side by side in AVX-512: the vectors, and moving rows in and out of them. */
+/* Eight records side by side in AVX-512: the vectors, and moving rows in and out of them. */
 #pragma once
 
 #include "backend/cpu/cpu.h"
@@ -84,7 +84,7 @@ U64X8_FN void store_halves(uint32_t *values, U64x8 words) {
   _mm256_storeu_si256((__m256i *)values, _mm512_cvtepi64_epi32((__m512i)words));
 }
 
-/* U64x8 binary numbers, with anything above them in their words. */
+/* Eight binary numbers, with anything above them in their words. */
 U64X8_FN U64x8 load_fields(const Strings *strings, size_t i) {
   const uint8_t *first = strings->first + i * strings->stride;
   if (strings->stride == sizeof(uint64_t))

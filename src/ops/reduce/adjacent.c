@@ -1,6 +1,6 @@
-/* Workers take turns at one table, and each writes the groups that its batch has ended. Groups with
- * collections must be sorted first, so they go through a hash aggregate and are written in pauses.
- */
+/* Writing the groups of --runs as they end. Workers take turns at one table, and each writes the
+ * groups that its batch has ended. Groups with collections must be sorted first, so they go through
+ * a hash aggregate and are written while the stream pauses. */
 #include "ops/reduce/adjacent.h"
 
 #include "exec/device.h"
@@ -72,9 +72,10 @@ static void collect_batch(Batch *batch, void *context) {
     job->is_full = true;
     stream_pause(&job->stream);
   }
-  if (batch->diagnostic.kind)
-    diagnostic_offer(&job->failure, batch->piece.sequence, &batch->diagnostic),
-        stream_pause(&job->stream);
+  if (batch->diagnostic.kind) {
+    diagnostic_offer(&job->failure, batch->piece.sequence, &batch->diagnostic);
+    stream_pause(&job->stream);
+  }
 }
 
 /* A worker that waits for a pipe cannot pause, so a pipe is read a batch at a time. */

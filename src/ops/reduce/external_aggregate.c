@@ -9,12 +9,11 @@
 enum {
   USUAL_ITEM = 48,
   MAX_PARTITIONS = 1024,
-  SLICE = 1024, /* states that are hashed at a time */
-  WIDE_SUM =
-      256 /* bytes for each accumulator, above which states would swell a partition's table */
+  SLICE = 1024,  /* states that are hashed at a time */
+  WIDE_SUM = 256 /* bytes an accumulator, above which a state would swell a partition's table */
 };
 
-/* Beyond any count of the blocks that precede batches. */
+/* The order of the first batch's values, which come after all other blocks. */
 static const uint64_t FIRST_BATCH = (uint64_t)1 << 62;
 
 ExternalAggregate *external_open(const ReducePlan *plan, Executor *executor) {
@@ -120,7 +119,7 @@ void external_add_values(ExternalAggregate *external, const Table *table, uint32
   add_all((Spilling){external, table, items, collection, count, 0});
 }
 
-/* The group whose serialized items are being read from a state file. */
+/* The group whose items are being read from a state file. */
 typedef struct {
   Buffer name;        /* as the file has it */
   Buffer key;         /* --runs */

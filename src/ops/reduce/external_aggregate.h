@@ -1,6 +1,6 @@
 /* Groups that do not fit in memory, or that are bound for a state file or come from one. Their
  * states and values wait as items named by group, in a sorter. On the CPU, states may wait in
- * partitions first, where each group's meet in a small table. */
+ * hash partitions first, and each partition's are then combined in a small table. */
 #pragma once
 
 #include "aggregate/serialized.h"
@@ -24,8 +24,7 @@ static inline bool external_is_full(const ExternalAggregate *external) {
   return sorter_is_full(external->sorter);
 }
 
-/* Takes all the states of a table, in no order, and closes it. `partitions` needs the call below.
- */
+/* Takes all a table's states, in no order, and closes it. The partitions must be open if used. */
 void external_add_table(ExternalAggregate *external, Worker *worker, Table *table, bool partitions);
 
 /* Adds one collection's values from a batch. They come after any that external_add_values adds. */

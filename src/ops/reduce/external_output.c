@@ -1,6 +1,7 @@
-/* The sorted items are cut between groups into parts, which the workers turn back into tables. A
- * group that is too long for that, or that may go on in the next round of the merge, is a
- * LongGroup. Rows go through a second sorter, into the order of the output. */
+/* Finishing the groups of an external aggregate. The sorted items are cut between groups into
+ * parts, which the workers turn back into tables. A group that is too long for that, or that may go
+ * on in the next round of the merge, is a LongGroup. Rows go through a second sorter, into the
+ * order of the output. */
 #include "ops/reduce/external_output.h"
 
 #include "exec/device.h"
@@ -15,7 +16,7 @@ enum { LONGEST_PART = 2 /* in usual parts */ };
 typedef struct {
   LongGroup *group; /* NULL while there is none */
   bool state_is_written;
-} Long;
+} OpenGroup;
 
 typedef struct {
   const ReducePlan *plan;
@@ -23,15 +24,15 @@ typedef struct {
   size_t part_size; /* in items */
   Buffer cuts;      /* where each part starts among them, and where the last ends */
 
-  Long open;   /* the group that may go on in the next round */
-  Buffer name; /* of that group */
+  OpenGroup open; /* the group that may go on in the next round */
+  Buffer name;    /* of that group */
 
-  /* Either of these. */
+  /* The result goes to `rows`, or under --partial to `frames`. */
   GroupRows rows;
   FrameWriter *frames;
   Sequencer writing;
   uint64_t first_turn;
-} Draining;
+} Finishing;
 
 /* The end of the items from `start` on that are of the named group, and have a tag below `tag`. */
 static size_t end_of(const Item *items, size_t start, size_t end, Span name, uint32_t tag) {
@@ -46,12 +47,12 @@ static size_t end_of(const Item *items, size_t start, size_t end, Span name, uin
   return start;
 }
 
-static Span name_at(const Draining *job, size_t item) {
+static Span name_at(const Finishing *job, size_t item) {
   return serialized_key(job->items[item]).name;
 }
 
 /* Where the group of item `inside` begins, from `start` on. */
-static size_t start_of(const Draining *job, size_t start, size_t inside) {
+static size_t start_of(const Finishing *job, size_t start, size_t inside) {
   Span name = name_at(job, inside);
   while (start < inside) {
     size_t middle = (start + inside) / 2;
@@ -63,7 +64,7 @@ static size_t start_of(const Draining *job, size_t start, size_t inside) {
   return start;
 }
 
-static void put_item(Draining *job, Item item) { frames_put(job->frames, item, item_size(item)); }
+static void put_item(Finishing *job, Item item) { frames_put(job->frames, item, item_size(item)); }
 
 /* Some whole groups. */
 typedef struct {
@@ -75,7 +76,7 @@ typedef struct {
 } Part;
 
 /* The worker refuses if the states are too wide to be taken together. */
-static Part import_part(const Draining *job, Worker *worker, size_t start, size_t end) {
+static Part import_part(const Finishing *job, Worker *worker, size_t start, size_t end) {
   const Aggregation *aggregation = &job->plan->aggregation;
   size_t count = end - start, state_count = count;
   Part part = {.items = job->items + start, .count = count};
@@ -103,7 +104,7 @@ static uint32_t group_of(const Part *part, size_t i, size_t *states) {
   return part->groups ? part->groups[*states - 1] : (uint32_t)FIRST_GROUP;
 }
 
-static void write_part_state(Draining *job, Worker *worker, const Part *part, uint64_t turn) {
+static void write_part_state(Finishing *job, Worker *worker, const Part *part, uint64_t turn) {
   Item *items = TAKE(worker, Item, part->count),
        *combined = TAKE(worker, Item, table_groups(part->table));
   serialize_states(part->table, worker, FIRST_GROUP, table_groups(part->table), &worker->scratch,
@@ -139,7 +140,7 @@ static Item *collect_values(const Part *part, Worker *worker, uint32_t collectio
   return items;
 }
 
-static void make_part_rows(Draining *job, Worker *worker, const Part *part) {
+static void make_part_rows(Finishing *job, Worker *worker, const Part *part) {
   const Aggregation *aggregation = &job->plan->aggregation;
   uint32_t count = collection_count(aggregation);
   Groups groups = {part->table, table_groups(part->table), NULL};
@@ -154,7 +155,7 @@ static void make_part_rows(Draining *job, Worker *worker, const Part *part) {
   group_rows_add(&job->rows, &states);
 }
 
-static void write_long_state(Draining *job, Long *open, Worker *worker) {
+static void write_long_state(Finishing *job, OpenGroup *open, Worker *worker) {
   if (open->state_is_written)
     return;
   Item item;
@@ -164,7 +165,7 @@ static void write_long_state(Draining *job, Long *open, Worker *worker) {
 }
 
 /* All these items are the group's. */
-static void feed_long(Draining *job, Long *open, Worker *worker, size_t start, size_t end,
+static void feed_long(Finishing *job, OpenGroup *open, Worker *worker, size_t start, size_t end,
                       bool goes_on) {
   Item *items = job->items;
   for (size_t next; start < end; start = next) {
@@ -184,24 +185,24 @@ static void feed_long(Draining *job, Long *open, Worker *worker, size_t start, s
   }
 }
 
-static void close_long(Draining *job, Long *open, Worker *worker) {
+static void close_long(Finishing *job, OpenGroup *open, Worker *worker) {
   if (job->frames)
     write_long_state(job, open, worker);
   else
     long_group_add_row(open->group, worker, &job->rows);
   long_group_close(open->group);
-  *open = (Long){0};
+  *open = (OpenGroup){0};
 }
 
 /* These items are whole groups, and are taken in halves for as long as they are too wide. */
-static void take_groups(Draining *job, Worker *worker, size_t start, size_t end, uint64_t turn,
+static void take_groups(Finishing *job, Worker *worker, size_t start, size_t end, uint64_t turn,
                         bool was_refused) {
   bool is_one = span_equal(name_at(job, start), name_at(job, end - 1));
   worker_clear(worker);
   if (is_one && (was_refused || end - start > job->part_size)) {
     if (job->frames)
       sequencer_wait(&job->writing, turn);
-    Long whole = {long_group_open(job->plan, worker), false};
+    OpenGroup whole = {long_group_open(job->plan, worker), false};
     feed_long(job, &whole, worker, start, end, false);
     close_long(job, &whole, worker);
   } else if (was_refused) {
@@ -223,7 +224,7 @@ static void take_groups(Draining *job, Worker *worker, size_t start, size_t end,
 }
 
 static void take_part(Worker *worker, size_t number, void *context) {
-  Draining *job = context;
+  Finishing *job = context;
   const size_t *cut = (const size_t *)job->cuts.bytes + number;
   take_groups(job, worker, cut[0], cut[1], job->first_turn + number, false);
   if (job->frames)
@@ -231,7 +232,7 @@ static void take_part(Worker *worker, size_t number, void *context) {
 }
 
 /* These items are whole groups. One that is long gets a part to itself. */
-static void take_parts(Draining *job, size_t start, size_t end) {
+static void take_parts(Finishing *job, size_t start, size_t end) {
   buffer_set(&job->cuts, &start, sizeof start);
   while (start < end) {
     size_t inside = LESSER(start + job->part_size, end) - 1;
@@ -259,7 +260,7 @@ static size_t count_empty(const ItemList *sorted) {
 }
 
 static void take_round(ItemList *sorted, void *context) {
-  Draining *job = context;
+  Finishing *job = context;
   Worker *worker = &sorted->executor->coordinator;
   size_t start = count_empty(sorted), count = sorted->count;
   job->items = sorted->items;
@@ -285,7 +286,7 @@ static void take_round(ItemList *sorted, void *context) {
 
 void external_write(ExternalAggregate *external, uint64_t rows) {
   const ReducePlan *plan = external->plan;
-  Draining job = {.plan = plan};
+  Finishing job = {.plan = plan};
   external_move(external, cpu_executor());
   if (external->partitions)
     partitions_seal(external->partitions), budget_close(&external->partitions_budget);

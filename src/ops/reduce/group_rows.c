@@ -1,5 +1,6 @@
-/* An item has the key of OrderGroups, and then a byte that says what its payload holds. A row that
- * may be larger than memory is several items, which have their numbers before that byte. */
+/* Sorting printed rows of groups into the order of the output. An item has the key of OrderGroups,
+ * and then a byte that says what its payload holds. A row that may be larger than memory is several
+ * items, which have their numbers before that byte. */
 #include "ops/reduce/group_rows.h"
 
 #include "base/buffer.h"
@@ -30,7 +31,7 @@ static Item row_item(GroupRows *rows, Worker *worker, Span key, uint64_t key_end
                    span_of((uint8_t *)padded, end_size), row);
 }
 
-/* Puts items with the keys in `items`. A key that cannot be ordered is told of with its row. */
+/* Puts items with the keys in `items`. A key that cannot be ordered is reported with its row. */
 static void make_keys(const ReducePlan *plan, const FinalStates *states, Item *items) {
   Worker *worker = states->worker;
   items[0] = worker_zeros(worker);
@@ -43,7 +44,7 @@ static void make_keys(const ReducePlan *plan, const FinalStates *states, Item *i
   worker->fault = NO_FAULT;
 }
 
-/* A tally tells only of its first fault, so where there is one each group is printed by itself. */
+/* A tally keeps only its first fault, so where there is one each group is printed by itself. */
 static Span row_or_fault(const ReducePlan *plan, const FinalStates *all, size_t i, uint8_t *holds) {
   Worker *worker = all->worker;
   FinalStates one = *all;
@@ -132,16 +133,16 @@ void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequen
     group_rows_add(rows, states);
     return;
   }
-  Buffer *cells = allocate(all.result_count, sizeof *cells);
+  Buffer *fields = allocate(all.result_count, sizeof *fields);
   for (one.result_count = 1; one.results < all.results + all.result_count; one.results++) {
-    Span cell = spell_rows(worker, 1, one).spans[0];
-    buffer_set(&cells[one.results - all.results], cell.bytes, cell.size - output->line_end_size);
+    Span field = spell_rows(worker, 1, one).spans[0];
+    buffer_set(&fields[one.results - all.results], field.bytes, field.size - output->line_end_size);
   }
   worker_tally(worker);
   bool has_fault = worker->fault != NO_FAULT;
   LongRow row = {rows, worker, .parts = 0};
   buffer_set(&row.key, item_key(key).bytes, item_key(key).size);
-  for (uint32_t i = 0; i < all.result_count; buffer_free(&cells[i++])) {
+  for (uint32_t i = 0; i < all.result_count; buffer_free(&fields[i++])) {
     uint32_t place = output_has_stage(output)
                          ? output->stage.projection.fields[output->stage.written[i].source].column
                          : i;
@@ -150,9 +151,9 @@ void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequen
                                     : lists[output->columns[place].source];
     buffer_append(&row.text, &output->separator, i > 0);
     if (list && !has_fault)
-      add_list(&row, list, output->quoting && *buffer_span(&cells[i]).bytes == '"');
+      add_list(&row, list, output->quoting && *buffer_span(&fields[i]).bytes == '"');
     else
-      buffer_append(&row.text, cells[i].bytes, cells[i].size);
+      buffer_append(&row.text, fields[i].bytes, fields[i].size);
   }
   buffer_append(&row.text, output->line_end, output->line_end_size);
   rows->has_odd_items = true;
@@ -160,7 +161,7 @@ void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequen
     group_rows_add(rows, states);
   else
     add_part(&row, HOLDS_ROW);
-  buffer_free(&row.key), buffer_free(&row.text), free(cells);
+  buffer_free(&row.key), buffer_free(&row.text), free(fields);
 }
 
 static uint8_t item_holds(Item item) { return item_payload(item).bytes[-1]; }

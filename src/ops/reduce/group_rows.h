@@ -9,14 +9,14 @@
 typedef struct {
   const ReducePlan *plan;
   Sorter *sorter;
-  _Atomic bool has_odd_items; /* faults, or parts of rows */
+  _Atomic bool has_odd_items; /* some items are faults or parts of rows, and not whole rows */
   uint64_t written;
 } GroupRows;
 
 /* It takes half of what is left of the host's budget. */
 void group_rows_open(GroupRows *rows, const ReducePlan *plan);
 
-/* Several workers may be at it. The caller is to see that the sorter spills. */
+/* Workers may add at the same time. The caller must have the sorter spill when it is full. */
 void group_rows_add(GroupRows *rows, const FinalStates *states);
 
 /* The same for one group, on the coordinator. An aggregate that has text in `lists` is given that

@@ -14,7 +14,7 @@ enum {
   MAX_HELD = 1 << 30,   /* groups, and values of one collection */
   FINISHING_SIZE = 16,  /* for each value, besides what sorting it takes */
   BYPASS_LENGTH = 16,   /* in tables' worth of rows */
-  OUTLIER_GROWTH = 256, /* bytes that a state may gain from one batch unquestioned */
+  OUTLIER_GROWTH = 256, /* bytes that a batch may add to a state, whatever the memory */
   COLLECTION_SHIFT = 47 /* in the order of a block of values, above its position */
 };
 
@@ -32,7 +32,8 @@ struct HashAggregate {
   ExternalAggregate *external;
   bool has_spilled;
   _Atomic bool has_outliers; /* which went straight to the external aggregate */
-  /* Where full tables hardly combined any rows, batches pass them by for a while. */
+  /* Where full tables hardly combined any rows, batches go straight to the partitions for a while.
+   */
   uint64_t rows_spilled, bypass_end;
   bool bypasses;
 };
@@ -253,8 +254,7 @@ static void recount(HashAggregate *hash) {
   hash->groups = hash->widest_state = 0;
 }
 
-/* Frees the values, but for those that stay. They become the first group's; the table had `groups`.
- */
+/* Frees the values, except those kept for the last of `groups` groups, which is now the first. */
 static void start_afresh(HashAggregate *hash, const Held *held, size_t groups) {
   Worker *worker = &hash->executor->coordinator;
   ItemBuffer *kept = item_buffer_open(hash->executor);
@@ -269,7 +269,7 @@ static void start_afresh(HashAggregate *hash, const Held *held, size_t groups) {
   recount(hash);
 }
 
-/* Goes by way of its serialized state, so that nothing else of the table stays. */
+/* The group is serialized and read back, so that it keeps none of the old table's texts. */
 static Table *table_of_last_group(HashAggregate *hash, const Table *table) {
   Worker *worker = &hash->executor->coordinator, *host = &cpu_executor()->coordinator;
   worker_clear(worker), worker_clear(host);

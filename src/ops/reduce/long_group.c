@@ -73,7 +73,7 @@ static PagedSequence *opened(LongGroup *group, PagedSequence **pages) {
     group->store = spill_open(&group->budget);
   }
   if (!*pages)
-    *pages = paged_open(spill_share(group->store), false);
+    *pages = paged_open(spill_retain(group->store), false);
   return *pages;
 }
 
@@ -185,7 +185,8 @@ static Item sorted_value(const LongGroup *group, const Summary *summary, Worker 
 }
 
 /* What an aggregate needs of a summary, as for a table whose only group is this. */
-static Collected collected_of(const LongGroup *group, Summary *summary, Worker *worker, const Aggregate *aggregate) {
+static Collected collected_of(const LongGroup *group, Summary *summary, Worker *worker,
+                              const Aggregate *aggregate) {
   struct {
     Item items[2];
     Pick modes[2];
@@ -204,7 +205,9 @@ static Collected collected_of(const LongGroup *group, Summary *summary, Worker *
     own->modes[FIRST_GROUP].text = text_of(span_of(payload.bytes, payload.size - INDEX_SIZE));
   }
   own->starts[FIRST_GROUP + 1] = count, own->distinct[FIRST_GROUP] = summary->distinct;
-  return (Collected){{own->items, count, own->starts}, own->distinct, own->modes,
+  return (Collected){{own->items, count, own->starts},
+                     own->distinct,
+                     own->modes,
                      summary->count,
                      buffer_span(summary->earlier_text ? &summary->sample : &summary->text)};
 }

@@ -14,8 +14,7 @@ typedef struct {
 
 void write_groups(const ReducePlan *plan, Executor *executor, const Groups *groups);
 
-/* Some of the groups, in the `order` of items that OrderGroups made, or with none in the table's.
- */
+/* Some of the groups, in the `order` of items that OrderGroups made, or else in the table's. */
 FinalStates groups_final_states(const ReducePlan *plan, const Groups *groups, const Item *order,
                                 Worker *worker, size_t start, size_t count);
 

@@ -48,7 +48,7 @@ static void reduce_batch(Batch *batch, void *context) {
     revise_costs(reduce, batch);
 }
 
-/* The host is no slower than a GPU that must send it every group again and again. */
+/* A GPU that is full would send its groups to the host again and again, so the CPU takes over. */
 static void read_records(Reduce *reduce, Executor *executor) {
   Stream *stream = &reduce->stream;
   while (stream_run(stream, executor)) {

@@ -1,5 +1,4 @@
-/* Each worker reads a partition into a table of its own, as far as its part of the budget allows.
- */
+/* Reading each partition into a table, as far as its worker's part of the budget allows. */
 #include "ops/reduce/state_partitions.h"
 
 #include "base/fatal.h"

@@ -4,6 +4,6 @@
 #include "ops/reduce/external_aggregate.h"
 #include "ops/reduce/group_rows.h"
 
-/* The partitions have been sealed, and are closed. Where all of one's states meet in a table they
- * become `rows`, unless that is NULL. The others go to the sorter. */
+/* Empties the sealed partitions, and closes them. One that fits in a single table is finished into
+ * `rows`, unless that is NULL. The states of the others go to the sorter. */
 void drain_partitions(ExternalAggregate *external, GroupRows *rows);

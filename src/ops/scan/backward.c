@@ -1,6 +1,6 @@
-/* The input is stored, and scanned from its last piece to its first. The outputs are stored in
- * turn, to be written from the first. If the keys outgrow memory, the rows are sorted by key
- * instead. */
+/* Scanning backward. The input is stored, and scanned from its last piece to its first. The outputs
+ * are stored too, to be written from the first. If the keys outgrow memory, the rows are sorted by
+ * key instead. */
 #include "ops/scan/backward.h"
 
 #include "exec/device.h"
@@ -8,7 +8,7 @@
 #include "exec/stats.h"
 #include "ops/scan/sorted.h"
 
-/* In the order of diagnostics: results mean nothing once a bad record has been left out. */
+/* Puts a bad result after any bad record, since results mean nothing once one is left out. */
 static const uint64_t AFTER_RECORDS = (uint64_t)1 << 63;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
   Backward *job;
   size_t number;
-} Turn;
+} PieceScan;
 
 static uint64_t rows_after(const Backward *job, const Batch *batch, size_t end) {
   return paged_count(job->input.pieces) - batch_position(batch) - end;
@@ -44,16 +44,16 @@ static void store_rows(Batch *batch, size_t first, size_t count, Bytes bytes, co
 }
 
 static void scan_slice(Batch *batch, void *context) {
-  const Turn *turn = context;
-  scanner_run(turn->job->scanner, batch, turn->number,
-              rows_after(turn->job, batch, batch->rows.count), false, store_rows, turn->job);
+  const PieceScan *piece = context;
+  scanner_run(piece->job->scanner, batch, piece->number,
+              rows_after(piece->job, batch, batch->rows.count), false, store_rows, piece->job);
 }
 
 static void scan_piece(Worker *worker, size_t number, void *context) {
   Backward *job = context;
   size_t page = job->input.count - 1 - number;
   Batch batch = input_load(&job->input, worker, page);
-  batch_run(&batch, true, scan_slice, &(Turn){job, number});
+  batch_run(&batch, true, scan_slice, &(PieceScan){job, number});
   if (!job->keys)
     paged_release(job->input.pieces, page);
   stats_advance(batch.piece.size);
@@ -77,7 +77,7 @@ static void write_page(Worker *worker, size_t number, void *context) {
 
 /* Gives false, having written nothing, if the keys outgrow their budget. */
 static bool scan_pieces(Backward *job, Executor *executor, SpillStore *store) {
-  job->output = paged_open(spill_share(store), false);
+  job->output = paged_open(spill_retain(store), false);
   stats_phase("scan", paged_size(job->input.pieces));
   bool ends = executor_for_until(executor, 0, job->input.count, scan_piece, job, has_too_many_keys,
                                  job) == job->input.count;
@@ -109,7 +109,7 @@ void scan_backward(Scanner *scanner, Executor *executor) {
     scanner_close(scanner);
     is_done = scan_sorted(scanner, &job.input);
   }
-  /* A result cannot be written. Only the order of the input tells which to name. */
+  /* Some result cannot be written. Scanning unsorted, whatever the memory, finds the first. */
   if (!is_done) {
     scanner_open(scanner, scan, false, true);
     job.keys = NULL;

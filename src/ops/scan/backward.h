@@ -1,4 +1,4 @@
-/* gscan -r. */
+/* gscan -r, which scans from the last record to the first. */
 #pragma once
 
 #include "exec/executor.h"

@@ -1,5 +1,6 @@
-/* The records are sorted by key, and within a key from the last to the first. One state then serves
- * each key in turn, and a second sort puts the rows back in the order of the input. */
+/* Scanning backward by sorting. The records are sorted by key, and within a key from the last to
+ * the first. One state then serves each key in turn, and a second sort puts the rows back in the
+ * order of the input. */
 #include "ops/scan/sorted.h"
 
 #include "exec/device.h"

@@ -1,4 +1,4 @@
-/* gsort -c and -C. */
+/* gsort -c and -C, which check that the input is already in order. */
 #pragma once
 
 #include "sort/loader.h"

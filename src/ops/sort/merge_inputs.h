@@ -1,4 +1,4 @@
-/* gsort -m. */
+/* gsort -m, which merges inputs that are already sorted. */
 #pragma once
 
 #include "exec/executor.h"
