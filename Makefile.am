@@ -515,6 +515,7 @@ fake_gpu_so_LDADD = -lm
 bats_tests = \
   tests/bench.bats \
   tests/binary.bats \
+  tests/budget.bats \
   tests/cgroups.bats \
   tests/cluster.bats \
   tests/compressed.bats \
@@ -545,7 +546,8 @@ bats_tests = \
   tests/replace.bats \
   tests/simd.bats \
   tests/streaming.bats \
-  tests/values.bats
+  tests/values.bats \
+  tests/where.bats
 
 test_support = \
   tests/collation_check.py \

@@ -100,3 +100,27 @@ spilled_bytes() {
     setting memory/job/memory.limit_in_bytes $((16 << 20))
     (($(spilled_bytes) > 0))
 }
+
+# spilled_after USED JOB...: what a job spills if, once it has begun to read, its cgroup of 4 GiB
+# comes to hold so many MiB. A pipe holds less than the first part, so it has begun by then.
+spilled_after() {
+    setting job/memory.current 0
+    {
+        head -n 300000 "$NUMBERS"
+        setting job/memory.current $(($1 << 20))
+        sleep 0.05
+        sed -n 300001,400000p "$NUMBERS"
+    } | confined "${@:2}" --device cpu --stats 2>&1 >"after-$1" | sed -n 's/^spilled bytes: //p'
+}
+
+@test "a job spills when other processes take the memory that was free at its start" {
+    (ulimit -v 100000 && gscan --device cpu </dev/null) 2>/dev/null || skip "a sanitizer takes memory of its own"
+    member_of 0::/job
+    setting job/memory.max $((4 << 30))
+    for job in gsort 'greduce-by-key -G1'; do
+        read -ra words <<<"$job"
+        assert_equal "$(spilled_after 0 "${words[@]}")" 0
+        (($(spilled_after 4050 "${words[@]}") > 0))
+        cmp after-0 after-4050
+    done
+}

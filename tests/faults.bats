@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Trouble with files, pipes and disks: each gives the right output or says why not, and loses nothing.
 
+# shellcheck disable=SC2154 # bats' run sets stderr
+
 load common
 load faults
 

@@ -2,6 +2,7 @@
 # -o leaves the old contents or the new, whatever happens.
 
 # shellcheck disable=SC2016,SC2154 # inner shells expand their words; bats' run sets stderr
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load common
 load faults
