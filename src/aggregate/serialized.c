@@ -3,6 +3,7 @@
 
 #include "aggregate/table_private.h"
 #include "base/fatal.h"
+#include "sort/item_buffer.h"
 
 enum { WORD = sizeof(uint64_t), HALF = sizeof(uint32_t) };
 
@@ -43,16 +44,9 @@ size_t serialize_states(const Table *table, Worker *worker, size_t first, size_t
 }
 
 Item deserialize_value(Item item, uint32_t group, Arena *arena) {
-  Span key = serialized_key(item).value_key, payload = item_payload(item);
-  size_t size = (size_t)ITEM_HEADER + GROUP_NUMBER_SIZE + key.size + payload.size;
-  if (UNLIKELY(size > (size_t)(arena->end - arena->at)))
-    arena_make_room(arena, size);
-  Sink sink = {arena->at, 0, size};
-  put_word(&sink, (GROUP_NUMBER_SIZE + key.size) | (uint64_t)payload.size << 32, ITEM_HEADER);
-  put_word(&sink, group_number_bytes(group), GROUP_NUMBER_SIZE);
-  put_span(&sink, span_of(key.bytes, (size_t)key.size + payload.size));
-  arena->at += size;
-  return sink.bytes;
+  uint64_t number[1 + PADDING / WORD] = {group_number_bytes(group)};
+  return item_make(arena, span_of((uint8_t *)number, GROUP_NUMBER_SIZE),
+                   serialized_key(item).value_key, item_payload(item));
 }
 
 Span serialized_group_key(const Aggregation *aggregation, Item item) {

@@ -41,6 +41,12 @@ Simd cpu_simd(void);
 #define FOR_AVX2
 #endif
 
+/* A loop for any processor and one for AVX2, by the DEFINE_LOOP of the file that uses these. */
+#define DEFINE_LOOPS(Arguments, function)                                                          \
+  DEFINE_LOOP(function##_portable, , Arguments, function)                                          \
+  DEFINE_LOOP(function##_avx2, FOR_AVX2, Arguments, function)
+#define NAME_LOOPS(Arguments, function) {function##_portable, function##_avx2},
+
 /* How many of a worker's threads are worth starting for so many records. */
 static inline unsigned cpu_threads_for(const Worker *worker, size_t count) {
   return (unsigned)LESSER(worker->threads, count / 8192 + 1);

@@ -27,10 +27,6 @@ typedef size_t Loop(const void *arguments, size_t begin, size_t end, Sink *sink,
     *shared = thread, *shared_sink = sink;                                                         \
     return i;                                                                                      \
   }
-#define DEFINE_LOOPS(Arguments, function)                                                          \
-  DEFINE_LOOP(function##_portable, , Arguments, function)                                          \
-  DEFINE_LOOP(function##_avx2, FOR_AVX2, Arguments, function)
-#define NAME_LOOPS(Arguments, function) {function##_portable, function##_avx2},
 
 ALL_PRODUCERS(DEFINE_LOOPS)
 static Loop *const LOOPS[PRODUCER_COUNT][2] = {ALL_PRODUCERS(NAME_LOOPS)};

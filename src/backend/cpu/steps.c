@@ -13,10 +13,6 @@ typedef void Loop(const void *arguments, size_t begin, size_t end, StepThread *t
       function(&job, i, &thread);                                                                  \
     *shared = thread;                                                                              \
   }
-#define DEFINE_LOOPS(Arguments, function)                                                          \
-  DEFINE_LOOP(function##_portable, , Arguments, function)                                          \
-  DEFINE_LOOP(function##_avx2, FOR_AVX2, Arguments, function)
-#define NAME_LOOPS(Arguments, function) {function##_portable, function##_avx2},
 
 ALL_STEPS(DEFINE_LOOPS)
 static Loop *const LOOPS[STEP_COUNT][2] = {ALL_STEPS(NAME_LOOPS)};
