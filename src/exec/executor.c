@@ -81,7 +81,7 @@ void executor_abandon(Executor *executor) {
 
 /* It is opened on its device when it is first given work. */
 static Worker new_worker(const Executor *executor, unsigned index, unsigned threads) {
-  size_t limit = LESSER(executor->budget.reserved / executor->worker_count,
+  size_t limit = LESSER(executor->budget.reserved / GREATER(executor->worker_count, 1),
                         GREATEST_EXPANSION * executor->batch_size);
   return (Worker){.backend = executor->backend,
                   .threads = threads,

@@ -149,7 +149,8 @@ ItemList item_buffer_join(ItemBuffer *buffer) {
     buffer_append(&blocks, own->blocks.bytes, own->blocks.size), buffer_free(&own->blocks);
   Joining job = {blocks.bytes, BUFFER_COUNT(blocks, Block),
                  LESSER(list.count / ITEMS_FOR_A_THREAD + 1, executor->worker_count), list.items};
-  qsort(job.blocks, job.block_count, sizeof(Block), compare_blocks);
+  if (job.block_count)
+    qsort(job.blocks, job.block_count, sizeof(Block), compare_blocks);
   for (size_t i = 0, place = 0; i < job.block_count; place += job.blocks[i++].count)
     job.blocks[i].order = place;
   executor_for(executor, job.parts, join_part, &job);

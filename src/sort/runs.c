@@ -14,8 +14,9 @@
 enum {
   MAX_WIDTH = 256,
   MEMORY_FOR_A_RUN = 16 << 10,
-  ITEMS_FOR_A_RUN = 4,      /* that a merge needs room for, where they are long */
-  DESCRIPTORS_FOR_A_RUN = 8 /* runs of several levels and several sorts may be open together */
+  ITEMS_FOR_A_RUN = 4,       /* that a merge needs room for, where they are long */
+  LEAST_FOR_ITEMS = 4 << 20, /* saving less than this is not worth more passes */
+  DESCRIPTORS_FOR_A_RUN = 8  /* runs of several levels and several sorts may be open together */
 };
 
 typedef struct {
@@ -63,9 +64,9 @@ uint64_t runs_size(const Runs *runs) {
 }
 
 size_t runs_merge_width(const Runs *runs) {
-  size_t each = GREATER(ITEMS_FOR_A_RUN * runs->item_size, MEMORY_FOR_A_RUN);
-  size_t width =
-      LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_RUN, budget_left(runs->merging) / each);
+  size_t memory = budget_left(runs->merging);
+  size_t width = LESSER(usable_descriptors() / DESCRIPTORS_FOR_A_RUN, memory / MEMORY_FOR_A_RUN);
+  width = LESSER(width, GREATER(memory, LEAST_FOR_ITEMS) / (ITEMS_FOR_A_RUN * runs->item_size + 1));
   size_t wanted = runs->options.merge_width;
   return GREATER(LESSER(width, wanted ? wanted : MAX_WIDTH), 2);
 }
