@@ -36,7 +36,7 @@ __device__ inline void add_to_tally(const Grid &grid, const Tally &own) {
     atomicMax(reinterpret_cast<unsigned long long *>(&total->fault), own.fault);
   if (own.flags && own.flags & ~__ldcg(&total->flags))
     atomicOr(&total->flags, own.flags);
-  if (own.above && own.below > __ldcg(&total->below))
+  if (own.below && own.below > __ldcg(&total->below))
     atomicMax(&total->below, own.below);
   if (own.above && own.above > __ldcg(&total->above))
     atomicMax(&total->above, own.above);

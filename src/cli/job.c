@@ -269,7 +269,9 @@ bool job_is_open_on_lines(const Job *job, const Operand *operand) {
 /* All the fields make one key, unless they need names, types or an order of their own. Then each
  * field of the first line is a key, and the last takes any more. */
 void job_find_keys(Job *job, const Operand *operand, Buffer *found) {
-  if (!job_is_open_on_lines(job, operand)) {
+  bool is_open = job_is_open_on_lines(job, operand);
+  job->reads_anew |= is_open; /* in version 1 of the state format, the first line ends the range */
+  if (!is_open || job->as_version_1) {
     job_find_all(job, operand, found);
     return;
   }

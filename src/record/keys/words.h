@@ -13,8 +13,8 @@ typedef struct {
 } RecodeWords;
 
 RECORD_HOT void recode_word(const RecodeWords *job, size_t i, StepThread *thread) {
-  bool coordinator = job->type.size == 8, is_float = type_is_float(job->type);
-  uint64_t word = coordinator ? ((const uint64_t *)job->from)[i] : ((const uint32_t *)job->from)[i];
+  bool is_wide = job->type.size == 8, is_float = type_is_float(job->type);
+  uint64_t word = is_wide ? ((const uint64_t *)job->from)[i] : ((const uint32_t *)job->from)[i];
   uint64_t sign = (uint64_t)1 << (8 * job->type.size - 1), all = sign | (sign - 1);
   uint64_t reversal = job->descending ? all : 0;
   if (job->back)
@@ -27,7 +27,7 @@ RECORD_HOT void recode_word(const RecodeWords *job, size_t i, StepThread *thread
     word ^= sign;
   if (!job->back)
     word ^= reversal;
-  if (coordinator)
+  if (is_wide)
     ((uint64_t *)job->to)[i] = word;
   else
     ((uint32_t *)job->to)[i] = (uint32_t)word;
