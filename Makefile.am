@@ -522,6 +522,7 @@ bats_tests = \
   tests/configure.bats \
   tests/devices.bats \
   tests/docs.bats \
+  tests/expression_oracle.bats \
   tests/faults.bats \
   tests/fuzz.bats \
   tests/gpu_pitfalls.bats \
@@ -582,6 +583,7 @@ test_support = \
   tests/oracle/binary_tables.py \
   tests/oracle/conversions.py \
   tests/oracle/driver.py \
+  tests/oracle/expressions.py \
   tests/oracle/jobs.py \
   tests/oracle/model.py \
   tests/oracle/operations.py \

@@ -27,6 +27,8 @@ class Case:
     status: int = 0
     is_binary: bool = False
     batch: int | None = None  # bytes; None: any
+    message: bytes = b""  # how standard error ends
+    columns: list[str] | None = None  # what each column of tab-separated output computes
 
 
 def simd_levels():
@@ -83,6 +85,8 @@ def first_difference(case, actual):
         re.match(rb"[^\r\n]{0,160}[\r\n]*", data[shown:])[0] for data in (case.expected, actual)
     )
     place = f"line {len(actual[:start].splitlines()) + 1}, byte {common - start + 1}"
+    if case.columns:
+        place += f" ({case.columns[min(actual.count(9, start, common), len(case.columns) - 1)]})"
     return f"{place} differs:\n  expected {wanted!r}\n  got      {got!r}"
 
 
@@ -90,7 +94,7 @@ def complaint(case, done, actual):
     """What is wrong with a finished run, or None."""
     if done.returncode != case.status:
         return f"exit {done.returncode}, expected {case.status}: {done.stderr!r}"
-    if done.stderr.count(b"\n") != (case.status != 0):
+    if done.stderr.count(b"\n") != (case.status != 0) or not done.stderr.endswith(case.message):
         return f"unexpected standard error: {done.stderr!r}"
     if case.expected is not None and actual != case.expected:
         return first_difference(case, actual)
