@@ -197,7 +197,7 @@ static Vector choose(const Calling *calling) {
   const void *first = as_words(calling, 1), *second = as_words(calling, 2);
   void *result = take_values(calling, size);
   EACH(calling->worker, ChooseWords, calling->count, conditions, first, second,
-       (uint32_t)(size / sizeof(uint64_t)), result);
+       (uint32_t)(size / sizeof(uint32_t)), result);
   return type == VALUE_DOUBLE ? vector_of_doubles(calling->vectors[0], result)
          : type == VALUE_TIME ? of_times(calling, result)
                               : of_texts(calling, result);

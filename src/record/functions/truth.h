@@ -54,14 +54,14 @@ RECORD_HOT void find_missing(const FindMissing *job, size_t row, StepThread *thr
 /* Values of so many `words`: the first where the condition is true, and else the second. */
 typedef struct {
   const Truth *conditions;
-  const uint64_t *first, *second;
+  const uint32_t *first, *second;
   uint32_t words;
-  uint64_t *result;
+  uint32_t *result;
 } ChooseWords;
 
 RECORD_HOT void choose_words(const ChooseWords *job, size_t row, StepThread *thread) {
   (void)thread;
-  const uint64_t *chosen = job->conditions[row] == TRUTH_TRUE ? job->first : job->second;
+  const uint32_t *chosen = job->conditions[row] == TRUTH_TRUE ? job->first : job->second;
   for (size_t at = row * job->words; at < (row + 1) * job->words; at++)
     job->result[at] = chosen[at];
 }
