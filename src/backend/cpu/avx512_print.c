@@ -68,7 +68,7 @@ U64X8_FN size_t put_eight_doubles(ExactColumn column, int count, size_t i, size_
 
 FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t end, Sink *sink) {
   const Result *sums = job->results;
-  if (job->result_count != 1 || job->has_prefix || job->bare || job->spans ||
+  if (job->result_count != 1 || job->has_prefix || job->bare || job->spans || job->kept ||
       sums->kind != RESULT_EXACT || sums->form != EXACT_VALUE || sums->type.kind != TYPE_F64)
     return i;
   ExactColumn column = sums->column;
