@@ -23,7 +23,7 @@ from zoneinfo import ZoneInfo
 
 from driver import SEED, Case, check_all
 from properties import in_all_rounds
-from values import Trouble, Unspecified, nearest_double, parse_number, show_double, show_number
+from values import Trouble, Unspecified, nearest_double, parse_number, show_decimal, show_double
 
 ROWS = 60
 EXPRESSIONS = 60
@@ -289,10 +289,8 @@ def random_number(rng, depth):
 def shown(value):
     if value is None:
         return ""
-    try:
-        return show_number(float(value) if exact(value).is_infinite() else value)
-    except Trouble:
-        raise Unspecified("a decimal beyond the doubles") from None
+    is_double = isinstance(value, float) or value.is_infinite()
+    return show_double(float(value)) if is_double else show_decimal(value)
 
 
 def cells_before_fault(node, rows):
@@ -520,7 +518,7 @@ def show_seconds(*instants):
     """The first less any second, with the decimals of the one that has most."""
     micros = [(each - EPOCH) // timedelta(microseconds=1) for each in instants]
     first, *rest = (parse_number(str(Decimal(each).scaleb(-6).normalize())) for each in micros)
-    return show_number(first - sum(rest))
+    return show_decimal(first - sum(rest))
 
 
 def moved(instant, zone, count, unit):
