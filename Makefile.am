@@ -560,6 +560,8 @@ test_support = \
   tests/faults.bash \
   tests/fuzz/command.c \
   tests/fuzz/command.h \
+  tests/fuzz/expressions.c \
+  tests/fuzz/expressions.dict \
   tests/fuzz/fuzz.h \
   tests/fuzz/fuzz.mk \
   tests/fuzz/keys.c \

@@ -33,6 +33,10 @@ fuzz() {
     fuzz requests 15000
 }
 
+@test "any expression is refused or gives calls of the right types" {
+    fuzz expressions 10000
+}
+
 @test "any NumPy header is refused or is within the limits" {
     fuzz npy 100000
 }

@@ -23,6 +23,10 @@ JOBS=(
     'gsort -k when -k price -k place:f --time-zone Europe/Paris spelt'
     'gscan -G place:f -a sum:price -a max,delta:when -a last:gap --time-zone Europe/Paris spelt'
     'greduce-by-key -G day:t,size:h --time-format %d/%m/%Y -a max:when --top 5 spelt'
+    "gscan --where day%3!=1&&(flag||key>'k3') -a sum:amount=s --having s>amount||day&4 --select key,round(s/7,2),ln(day+1),if(flag,exp(flag),day/2),least(s,day),(s%1234567890123456789012),coalesce(amount,(day>1)+1) table"
+    "greduce-by-key --where (note)like('%1_') -G upper(key),split(note,':',-1),substr(note,flag+2,4) -a max:length(concat(key,note))=n -a if(n>34,\$1,'no') --having (n>0)&&\$1!=\$2 --top 50 table"
+    "gsort --where when>'2024-10-27T02:10' -k bin(when+1mo,5m) --select weekday(when),epoch(when),(when-when),(when-time(day,'%d/%m/%Y')),if(gap>9,when,when+1d),((place)ilike('É%')) --time-zone Europe/Paris spelt"
+    'grank -B u8,u8,f16,i32 --where $1>$2 -k ($4%1000) --having rank>9 --select 3,rank,coalesce($3,0) records'
     'gsort -B f64 records'
     'gscan -B u32 records'
     'greduce-by-key -B u8,u8,f16,i32 -G1 -a sum,max:4 -a count:3 records'

@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "base/fatal.h"
+#include "cli/expression.h"
 
 #include <getopt.h>
 #include <malloc.h>
@@ -73,17 +74,65 @@ void fatal(const char *format, ...) {
   leave(EXIT_TROUBLE);
 }
 
+static void check_constant(const InputPlan *input, const Column *column) {
+  if (column->type != VALUE_DECIMAL)
+    return;
+  Number number = number_parse_any(&input->plain_style, column->constant->text);
+  CHECK(number.kind <= NUMBER_INFINITE && number_is_within_limits(number));
+}
+
+/* What exec/call.c takes on trust. */
+static void check_call(const Column *columns, uint32_t id) {
+  const Call *call = columns[id].call;
+  Operator step = call->step;
+  CHECK(call->arity > 0 && call->arity <= MAX_ARITY);
+  CHECK(call->guard == NONE || (call->guard < id && columns[call->guard].type == VALUE_TRUTH));
+  for (uint32_t k = 0; k < call->arity; k++) {
+    CHECK(call->arguments[k] < id);
+    const Column *argument = &columns[call->arguments[k]];
+    ValueType type = argument->type;
+    CHECK((type == VALUE_DURATION) == (k && step >= OP_BIN_TIME && step <= OP_SUBTRACT_DURATION));
+    if ((step >= OP_AND && step <= OP_IS_NOT_TRUE) || (step == OP_CHOOSE && !k))
+      CHECK(type == VALUE_TRUTH);
+    else if (step == OP_CHOOSE || step >= OP_LESS)
+      CHECK((type == VALUE_TIME) == (columns[call->arguments[1]].type == VALUE_TIME));
+    else if (step >= OP_BIN_TIME && step != OP_SUBTRACT_FIELDS)
+      CHECK(type == VALUE_TIME || type == VALUE_DURATION);
+    else if (step <= OP_TO_NUMBER)
+      CHECK(type != VALUE_TIME);
+    CHECK(argument->constant || !(type == VALUE_DURATION || (step == OP_LIKE && k == 2)));
+  }
+}
+
 static void check_projection(const InputPlan *input, const Projection *projection) {
   for (uint32_t id = 0; id < projection->count; id++) {
     const Column *column = &projection->columns[id];
     const Field *field = &projection->fields[id];
-    CHECK(column->name &&
-          column->constant_offset + column->constant_size <= projection->constants.size);
-    for (uint32_t k = 0; column->function && k < column->function->arity; k++)
-      CHECK(column->arguments[k] < id);
+    CHECK(column->name && (field->column == COMPUTED) == (column->call || column->constant));
+    if (column->constant)
+      check_constant(input, column);
+    if (column->call)
+      check_call(projection->columns, id);
     if (input->record_size && field->column != COMPUTED)
       CHECK(field->offset + field->type.size <= input->record_size);
   }
+}
+
+static void check_condition(const Projection *projection, uint32_t id) {
+  CHECK(id < projection->count && projection->columns[id].type == VALUE_TRUTH);
+}
+
+static void check_stage(const Plan *plan) {
+  const OutputStage *stage = &plan->output.stage;
+  const Projection *projection = &stage->projection;
+  check_projection(&plan->input, projection);
+  for (const Field *field = projection->fields; field < projection->fields + projection->count;
+       field++)
+    CHECK(field->column == COMPUTED || field->column < plan->output.column_count);
+  for (uint32_t k = 0; k < stage->written_count; k++)
+    CHECK(stage->written[k].name && stage->written[k].source < projection->count);
+  if (stage->having != NONE)
+    check_condition(projection, stage->having);
 }
 
 void finish_command(const Plan *plan, uint32_t result_count) {
@@ -97,8 +146,10 @@ void finish_command(const Plan *plan, uint32_t result_count) {
   for (const Filter *filter = input->filters; filter < input->filters + input->filter_count;
        filter++) {
     check_projection(input, &filter->columns);
-    CHECK(filter->condition < filter->columns.count);
+    check_condition(&filter->columns, filter->condition);
   }
+  if (output_has_stage(output))
+    check_stage(plan);
   longjmp(way_out, 1);
 }
 

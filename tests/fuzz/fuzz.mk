@@ -17,12 +17,13 @@ npy: src/io/npy.o src/io/type_names.o src/base/quote.o tests/fuzz/command.o
 times: src/record/host/format_compile.o src/record/host/zone_load.o src/base/quote.o src/base/fatal.o
 keys: $(planning) src/cmd/gsort.o
 requests: $(planning) src/cmd/gscan.o src/cmd/greduce-by-key.o src/cmd/grank.o
+expressions: $(planning) $(call objects,cmd/*.c)
 
-tokenizer numbers times npy keys requests: %: tests/fuzz/%.o
+tokenizer numbers times npy keys requests expressions: %: tests/fuzz/%.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcsv -lisal -lzstd -lm -o $@
 
 # Compiling the engine would take longer than a short run does, and these never call it.
-keys requests: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
+keys requests expressions: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
 src/cmd/%.o: CFLAGS += -Dmain=$(subst -,_,$(basename $(@F)))_main -Wno-return-type
 src/base/buffer.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
 # This table outlasts a run.

@@ -2,25 +2,10 @@
  * first byte of an input chooses the command. */
 #include "command.h"
 
-#include "cli/expression.h"
-
 Main gscan_main, greduce_by_key_main, grank_main;
-
-static void check_constants(const Projection *projection) {
-  for (const Column *column = projection->columns; column < projection->columns + projection->count;
-       column++) {
-    if (!column->constant_size)
-      continue;
-    Span text = span_of((const uint8_t *)projection->constants.bytes + column->constant_offset,
-                        column->constant_size);
-    Number number = number_parse_any(&(NumberStyle){.decimal = projection->decimal_mark}, text);
-    CHECK(number.kind <= NUMBER_INFINITE && number_is_within_limits(number));
-  }
-}
 
 static _Noreturn void check_aggregates(const Plan *plan, const Aggregate *aggregates,
                                        uint32_t count) {
-  check_constants(&plan->input.columns);
   CHECK(count > 0);
   for (const Aggregate *aggregate = aggregates; aggregate < aggregates + count; aggregate++) {
     CHECK(aggregate->operation->commands & plan->command);
