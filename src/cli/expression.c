@@ -3,6 +3,7 @@
 
 #include "base/quote.h"
 #include "io/names.h"
+#include "plan/operations.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -162,25 +163,48 @@ static const Function *called_function(const char *name, size_t size) {
   return function && strchr(function->usage, '(') ? function : NULL;
 }
 
+static const char *advice_on_function(const char *name) {
+  for (const Operation *each = OPERATIONS; each->name; each++)
+    if (each->commands & COMMAND_REDUCE && !strcasecmp(each->name, name))
+      return formatted("over records, write -a %s:COL=NAME and use NAME; within one, there are%s",
+                       each->name, function_list());
+  return formatted("there are%s", function_list());
+}
+
+/* A row may have parameters that are not for users, as floor() has its multiple. */
+static uint32_t most_arguments(const Function *function) {
+  uint32_t count = 1;
+  for (const char *at = function->usage; *at != ')'; at++)
+    count += *at == ',';
+  return count;
+}
+
 /* A function that takes any number of values takes them two at a time. */
 static uint32_t parse_call(Parser *parser, const char *start, const char *name) {
   Term call = {TERM_CALL, called_function(name, strlen(name)), .arity = 0};
   if (!call.function) {
     reject(parser,
-           formatted("unknown function %s; there are%s", quoted_string(name), function_list()));
+           formatted("unknown function %s; %s", quoted_string(name), advice_on_function(name)));
     return add_term(parser, start, (Term){TERM_NUMBER, .constant = "0"});
   }
   bool takes_more = strstr(call.function->usage, "...");
   do {
     if (takes_more && call.arity == 2)
       call.arguments[0] = add_call(parser, start, call), call.arity = 1;
-    if (call.arity == MAX_ARITY)
+    if (call.arity == most_arguments(call.function))
       reject(parser, formatted("expected %s", call.function->usage));
     else
       call.arguments[call.arity++] = parse_nested(parser);
   } while (take(parser, ","));
   expect(parser, ")", "an operator or \")\"");
   return add_call(parser, start, call);
+}
+
+/* The decimal digits of a word such as 0x904; or else the word. */
+static const char *without_hexadecimal(const char *word) {
+  size_t digits = strncasecmp(word, "0x", 2) ? 0 : strspn(word + 2, "0123456789abcdefABCDEF");
+  return digits && digits <= 16 && !word[2 + digits] ? formatted("%llu", strtoull(word, NULL, 16))
+                                                     : word;
 }
 
 /* A constant, a call, `$N`, or a name. */
@@ -192,8 +216,9 @@ static uint32_t parse_word(Parser *parser) {
     reject_here(parser, "a column, a number or 'text'");
   else
     parser->at += strlen(word);
-  Term term = {TERM_NUMBER, .constant = word};
-  Number number = numeral_parse('.', (Span){0}, span_of_string(word));
+  bool is_name = is_in_header(parser, word);
+  Term term = {TERM_NUMBER, .constant = is_name ? word : without_hexadecimal(word)};
+  Number number = numeral_parse('.', (Span){0}, span_of_string(term.constant));
   if (number.kind == NUMBER_FINITE && !number_is_within_limits(number))
     reject(parser, formatted("%s is past the limits of %d digits and an exponent of %d",
                              quoted_string(word), NUMBER_MAX_DIGITS, NUMBER_MAX_EXPONENT));
@@ -202,7 +227,6 @@ static uint32_t parse_word(Parser *parser) {
   if (take(parser, "("))
     return parse_call(parser, start, word);
 
-  bool is_name = is_in_header(parser, word);
   if (!is_name && (!strcasecmp(word, "true") || !strcasecmp(word, "false")))
     term.constant = strlen(word) == strlen("true") ? "1" : "0";
   else if (!is_name && !strcasecmp(word, "null"))

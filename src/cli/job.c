@@ -118,6 +118,12 @@ static const char *advice_on_name(const Job *job, const char *name) {
     return "the input has no header; use -H if it has";
   if (layout->header.size > 2 && memcmp(layout->header.bytes, "##", 2) == 0)
     return "if the lines that start with ## are comments, as in VCF, use --comment '##'";
+  for (size_t k = 0; k < BUFFER_COUNT(job->computed, Computed); k++) {
+    const Operand *computed = &((Computed *)job->computed.bytes)[k].operand;
+    if (computed->alias && !strcmp(computed->alias, name))
+      return formatted("it is not computed by then, so write %s in its place",
+                       printable(computed->text, strlen(computed->text)));
+  }
   if (layout->better_header_line)
     return formatted("the header seems to be on line %" PRIu64 ": use --skip %" PRIu64,
                      layout->better_header_line, layout->better_header_line - 1);

@@ -54,9 +54,12 @@ static bool may_name_result(const Job *job, const char *name) {
 void job_mention_stage(Job *job) {
   if (writes_groups(job))
     return;
-  for (size_t k = 0; k < BUFFER_COUNT(job->computed, Computed); k++)
-    job->mentions_column |= job_want_terms(
-        job, &((Computed *)job->computed.bytes)[k].operand.expression, NULL, may_name_result);
+  /* Each computed column can name only those before it. */
+  size_t all = job->computed.size;
+  for (job->computed.size = 0; job->computed.size < all; job->computed.size += sizeof(Computed)) {
+    const Computed *next = (Computed *)job->computed.bytes + BUFFER_COUNT(job->computed, Computed);
+    job->mentions_column |= job_want_terms(job, &next->operand.expression, NULL, may_name_result);
+  }
   for (size_t k = 0; k < BUFFER_COUNT(job->havings, Expression); k++)
     job->needs_fields |=
         job_want_terms(job, (Expression *)job->havings.bytes + k, NULL, may_name_result);
@@ -134,7 +137,8 @@ static uint32_t named_count(const Job *job) {
 /* The latest key or result of a name, or NONE. Case counts unless the record has no say. */
 static uint32_t find_named(const Job *job, const char *name) {
   for (uint32_t k = named_count(job); name && k-- > 0;)
-    if (span_equal(named_at(job, k)->name, span_of_string(name)))
+    if (named_at(job, k)->name.size == strlen(name) &&
+        !memcmp(named_at(job, k)->name.bytes, name, strlen(name)))
       return k;
   for (uint32_t k = named_count(job); name && writes_groups(job) && k-- > 0;)
     if (name_match(&(Values){.at = (Span *)&named_at(job, k)->name, .count = 1}, name).count)

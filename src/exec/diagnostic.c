@@ -114,6 +114,8 @@ static const char ADVICE_ON_ZONE[] =
 static const char *advice_on_time(const Plan *plan, const Column *column, Span value) {
   TimeStatus status = time_read(NULL, NULL, value).status;
   bool takes_times = column->census && column->census->watched & CLASS_KINDS;
+  if (status == TIME_VALID && column->is_argument)
+    return "it is a time: compare it with one in quotes, as in '2024-01-31', or take its epoch()";
   if (status == TIME_INVALID || !(takes_times || plan->command == COMMAND_RANK))
     return NULL;
   if (status == TIME_ZONE_NAME)
