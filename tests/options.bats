@@ -72,7 +72,7 @@ computes() {
     rejects "-G: columns count from 1; for a column named 0, write '\"0\"'" gscan -G 0
     rejects '-G: a column is missing' gscan -G k,
     rejects '-G: the quote is never closed in "k' gscan -G '"k'
-    rejects '"1-2" is a range, where one column is needed' grank -H -k 1-2
+    rejects '"1-2" is a range, where one column is needed' gscan -H --reset 1-2
 }
 
 @test "each operation of an -a applies to each operand, and results are named" {
@@ -98,10 +98,10 @@ computes() {
 }
 
 @test "bad expressions say what was expected" {
-    rejects '-a: (v+): expected a column or a number before ")"' gscan -a 'sum:(v+)'
+    rejects "-a: (v+): expected a column, a number or 'text' before \")\"" gscan -a 'sum:(v+)'
     rejects '-a: (v: expected an operator or ")" at the end' gscan -a 'sum:(v'
-    rejects '-a: (log(v)): unknown function "log"; there are abs and sqrt' gscan -a 'sum:(log(v))'
-    rejects '-a: (0<v<9): comparisons do not chain; write (a<b)*(b<c)' gscan -a 'sum:(0<v<9)'
+    refuses '-a: (log(v)): unknown function "log"; there are if coalesce abs sqrt ln' gscan -a 'sum:(log(v))' </dev/null
+    rejects '-a: (0<v<9): comparisons do not chain; write a < b and b < c' gscan -a 'sum:(0<v<9)'
     rejects '-a: (v)*2: put the whole expression in parentheses, or a name in double quotes' gscan -a 'sum:(v)*2'
 }
 

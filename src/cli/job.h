@@ -72,6 +72,7 @@ typedef struct {
   const Layout *layout; /* layout->dialect.form tells what is being read */
   const FoundColumn *groups;
   uint32_t group_count;
+  Buffer found_keys;    /* the FoundColumns of -k, from job_ordering */
   bool follows_a_shard; /* that has written the header */
 
   /* The results. */

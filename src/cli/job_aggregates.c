@@ -138,17 +138,18 @@ static void add_with_operand(Job *job, const Request *request, const Operand *op
   }
 }
 
-/* Names the results from `first` on: one takes all the text, and several a list. */
+/* Names the results from `first` on: one takes all the text, and several a list. In an empty input
+ * a range has no known length, so the names need not match. */
 static void rename_aggregates(Job *job, uint32_t first, const char *text) {
   uint32_t count = job->aggregate_count - first;
   const char *at = text;
-  for (uint32_t k = 0; k < count; k++) {
+  for (uint32_t k = 0; k < count && at; k++) {
     const char *end = column_item_end(at, count == 1 ? "" : ",", "-a");
-    if ((*end == '\0') != (k + 1 == count))
+    if ((*end == '\0') != (k + 1 == count) && !job->layout->is_empty)
       fatal("-a: =%s: there are %u results; give each a name, with commas between",
             printable(text, strlen(text)), count);
     job->result_names[first + k] = unquoted(at, (size_t)(end - at));
-    at = end + 1;
+    at = *end ? end + 1 : NULL;
   }
 }
 
@@ -170,7 +171,7 @@ void job_set_aggregates(Job *job, const char *fallback) {
       add_without_operand(job, &request->methods[k]);
     for (uint32_t k = 0; k < request->operand_count; k++)
       add_with_operand(job, request, &request->operands[k]);
-    if (request->names && !job->layout->is_empty)
+    if (request->names)
       rename_aggregates(job, first, request->names);
     for (Computed *each = computed; each < end; each++)
       if (each->requests_before > request - requests)

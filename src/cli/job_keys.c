@@ -108,6 +108,7 @@ const Ordering *job_ordering(Job *job, const KeyOptions *options) {
   Buffer found = {0};
   for (size_t k = 0; k < BUFFER_COUNT(job->keys, KeyList); k++)
     find_keys(job, (KeyList *)job->keys.bytes + k, &found);
+  job->found_keys = found;
   size_t given = BUFFER_COUNT(found, FoundColumn);
   ColumnKey *keys = group_keys(job, given + implied + options->shuffles_rows);
   for (size_t k = 0; k < given; k++)

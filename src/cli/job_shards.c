@@ -105,8 +105,8 @@ static void put_aggregates(FILE *text, const Aggregation *aggregation) {
 }
 
 static void put_keys(FILE *text, Job *job, const KeyOptions *keys) {
-  for (size_t k = 0; k < BUFFER_COUNT(job->keys, Operand); k++) {
-    FoundColumn key = job_column(job, (Operand *)job->keys.bytes + k);
+  for (size_t k = 0; k < BUFFER_COUNT(job->found_keys, FoundColumn); k++) {
+    FoundColumn key = ((FoundColumn *)job->found_keys.bytes)[k];
     put_column(text, " -k ", &job->plan.input.columns, key.id);
     put_option(text, ":", key.modifiers);
   }

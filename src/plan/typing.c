@@ -328,8 +328,12 @@ uint32_t typing_call(Typing *typing, Callee callee, const Argument *given, uint3
     arguments[count++] = (Argument){
         *last == '\'' ? typing_text(typing, "", last) : typing_number(typing, last), NONE};
   const Function *row = fitting_row(typing, callee, arguments, count);
-  if (row->step == OP_TO_TIME)
-    return as_time(typing, arguments[0], text_of(column_at(typing, arguments[1].column)));
+  if (row->step == OP_TO_TIME) {
+    uint32_t id = as_time(typing, arguments[0], text_of(column_at(typing, arguments[1].column)));
+    if (id != arguments[0].column && column_at(typing, id)->call)
+      column_at(typing, id)->name = callee.spelling;
+    return id;
+  }
 
   Call call = {row->step == OP_LESS ? callee.comparison : row->step, count, .guard = callee.guard};
   for (uint32_t k = 0; k < count; k++) {
