@@ -72,7 +72,7 @@ computes() {
     rejects "-G: columns count from 1; for a column named 0, write '\"0\"'" gscan -G 0
     rejects '-G: a column is missing' gscan -G k,
     rejects '-G: the quote is never closed in "k' gscan -G '"k'
-    rejects '"1-2" is a range, where one column is needed' gscan -H --reset 1-2
+    rejects '"1-2" is a range, where one column is needed' gscan -H -a count --reset 1-2
 }
 
 @test "each operation of an -a applies to each operand, and results are named" {

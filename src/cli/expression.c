@@ -373,10 +373,11 @@ static uint32_t parse_comparison(Parser *parser) {
   return is_negated ? add_call(parser, start, call_of("not", 1, term, 0)) : term;
 }
 
-/* Before an operator, "not" is a name. */
+/* Before an operator, "not" is a name. Before a sign, only the header can tell. */
 static uint32_t parse_negation(Parser *parser) {
   const char *start = next_token(parser);
-  if (!take(parser, "not") || strchr("*/<>=),", *next_token(parser))) {
+  if (!take(parser, "not") || take(parser, "!=") ||
+      strchr(is_in_header(parser, "not") ? "*/<>=),+-" : "*/<>=),", *next_token(parser))) {
     parser->at = start;
     return parse_comparison(parser);
   }
