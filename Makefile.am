@@ -457,11 +457,15 @@ nobase_dist_doc_DATA = \
   docs/examples/bank.csv \
   docs/examples/calls.vcf \
   docs/examples/edges.txt \
+  docs/examples/genes.gtf \
   docs/examples/latency.csv \
   docs/examples/meter.csv \
   docs/examples/orders.csv \
   docs/examples/peaks.bed \
+  docs/examples/reads.sam \
+  docs/examples/regions.bed \
   docs/examples/scores.csv \
+  docs/examples/ticks.csv \
   docs/idioms.md \
   docs/performance.md \
   docs/performance.svg \
@@ -523,6 +527,7 @@ bats_tests = \
   tests/devices.bats \
   tests/docs.bats \
   tests/expression_oracle.bats \
+  tests/expressions.bats \
   tests/faults.bats \
   tests/fuzz.bats \
   tests/gpu_pitfalls.bats \
@@ -541,6 +546,7 @@ bats_tests = \
   tests/memory.bats \
   tests/messages.bats \
   tests/options.bats \
+  tests/output_stage.bats \
   tests/partial.bats \
   tests/progress.bats \
   tests/real_data.bats \
