@@ -2,6 +2,7 @@
 # Jobs under NVIDIA's compute-sanitizer. Together they run each step that a GPU is given, but for the
 # carries after 2^32 terms. Memory comes from large slabs, so memcheck sees an access that leaves its
 # slab; ASan sees smaller overruns of the shared steps on the CPU.
+# shellcheck disable=SC2016 # $ starts a column's number
 
 load common
 

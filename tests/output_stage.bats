@@ -88,6 +88,7 @@ as_awk() {
         prints '' "${words[@]}" </dev/null
         prints 'a,n\n' "${words[@]}" <<<a,b
     done
+    prints 'NA\n' greduce-by-key -a '($5+1)' </dev/null
     prints 'NA 1\n' greduce-by-key -a count=n -a sum:1=s --select 's,(n+1)' </dev/null
 }
 

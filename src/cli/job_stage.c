@@ -146,7 +146,8 @@ static uint32_t find_named(const Job *job, const char *name) {
   return NONE;
 }
 
-/* In greduce-by-key, numbers and ranges count the keys and then the results. */
+/* In greduce-by-key, numbers and ranges count the keys and then the results. An empty input has no
+ * names to check, so what is not found there starts at NONE. */
 static ColumnRef find_in_groups(const Job *job, ColumnRef column, const char *option) {
   const char *name = column.name, *list = "";
   for (const char *dash = name ? strchr(name, '-') : NULL; dash; dash = strchr(dash + 1, '-')) {
@@ -160,7 +161,7 @@ static ColumnRef find_in_groups(const Job *job, ColumnRef column, const char *op
   if (!name && column.first <= column.last && column.last < named_count(job))
     return column;
   if (job->layout->is_empty)
-    return (ColumnRef){.first = 0};
+    return (ColumnRef){.first = NONE};
   for (uint32_t k = 0; k < named_count(job); k++)
     list = formatted("%s%s %s", list, k ? "," : "",
                      named_at(job, k)->name.size ? quoted_span(named_at(job, k)->name)
@@ -171,13 +172,19 @@ static ColumnRef find_in_groups(const Job *job, ColumnRef column, const char *op
 }
 
 /* Appends the RowColumns that a name, a number or a range stands for. */
-static void find_columns(const Job *job, const ColumnRef *column, const char *option, Buffer *row) {
+static void find_columns(Job *job, const ColumnRef *column, const char *option, Buffer *row) {
   uint32_t named = find_named(job, column->name);
   if (named != NONE || writes_groups(job)) {
     ColumnRef found = named == NONE ? find_in_groups(job, *column, option)
                                     : (ColumnRef){.first = named, .last = named};
-    buffer_append(row, named_at(job, found.first),
-                  (found.last + 1 - found.first) * sizeof(RowColumn));
+    Typing typing = {projection_of(job), &job->plan.input, .option = option};
+    if (found.first == NONE)
+      buffer_append(row,
+                    &(RowColumn){FROM_STAGE, typing_text(&typing, "", "''"), span_of_string("")},
+                    sizeof(RowColumn));
+    else
+      buffer_append(row, named_at(job, found.first),
+                    (found.last + 1 - found.first) * sizeof(RowColumn));
     return;
   }
   ColumnRef fields = job_find_fields(job, column);

@@ -17,9 +17,10 @@ void run_sort(const SortPlan *sort) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static Main *const COMMANDS[] = {gscan_main, greduce_by_key_main, grank_main, gsort_main};
-  static const char *const OPTIONS[] = {"--apply=",  "--having=", "--where=", "--where=a",
-                                        "--select=", "--select=(", "--group=", "--time-format=%d/%m/%Y",
-                                        "--key=(",   NULL};
+  static const char *const OPTIONS[] = {
+      "--apply=",  "--having=",  "--where=", "--where=a",
+      "--select=", "--select=(", "--group=", "--time-format=%d/%m/%Y",
+      "--key=(",   NULL};
   if (size)
     run_command(COMMANDS[data[0] % 4], OPTIONS, data + 1, size - 1);
   return 0;

@@ -138,7 +138,9 @@ def half_away(x):
 
 
 def bitwise_and(a, b):
-    if not all(each.is_finite() and each == int(each) and -(2**63) <= each < 2**64 for each in (a, b)):
+    if not all(
+        each.is_finite() and each == int(each) and -(2**63) <= each < 2**64 for each in (a, b)
+    ):
         raise Trouble
     return int(a) & int(b)
 
@@ -148,7 +150,9 @@ def random_numeral(rng, style):
     if style == "small":
         return str(rng.randint(-4, 9))
     if style == "word":
-        return str(rng.choice((-(2**63), 2**64 - 1, 10**18, *(rng.getrandbits(n) for n in (12, 63)))))
+        return str(
+            rng.choice((-(2**63), 2**64 - 1, 10**18, *(rng.getrandbits(n) for n in (12, 63))))
+        )
     if style == "money":
         return f"{sign}{rng.randrange(1000)}.{rng.choice(('5', '50', '00', '125', '07', '99'))}"
     digits = "".join(rng.choices(rng.choice(("0123456789", "09", "9", "05")), k=rng.randint(0, 40)))
@@ -267,7 +271,9 @@ def random_number(rng, depth):
             value = strictly(lambda x: multiple(half_away)(x, width), exact, a)
             return Node(f"round({a.text}{f', {places}' if places else ''})", OPERAND, False, value)
         case "bin":
-            return guarded(rng, call(form, False, strictly(multiple(math.floor), exact, a, b), a, b), b)
+            return guarded(
+                rng, call(form, False, strictly(multiple(math.floor), exact, a, b), a, b), b
+            )
         case "least" | "greatest":
 
             def extreme(row):
@@ -424,12 +430,18 @@ class Sql:
         escaped = "".join(self.rng.choices(("%", "%", "_", "a", "/%", "/_", "//"), k=3))
         forms = [
             *(f"{{n}} {symbol} {{n}}", f"{{s}} {symbol} {{s}}"),
-            *(f"{{n}} {negation}between {{n}} and {{n}}", f"{{s}} {negation}between {{s}} and {{s}}"),
+            *(
+                f"{{n}} {negation}between {{n}} and {{n}}",
+                f"{{s}} {negation}between {{s}} and {{s}}",
+            ),
             *(f"{{n}} {negation}in ({{n}}, {{n}}, 2)", f"{{s}} {negation}in ('a', {{s}})"),
             *(f"{{n}} is {negation}null", f"{{s}} is {negation}null"),
             *(f"{{s}} {negation}like '{pattern}'", f"{{s}} {negation}like {{s}}"),
             f"{{s}} {negation}like '{escaped}' escape '/'",
-            (f"{{s}} {negation}ilike '{pattern}'", f"lower({{s}}) {negation}like lower('{pattern}')"),
+            (
+                f"{{s}} {negation}ilike '{pattern}'",
+                f"lower({{s}}) {negation}like lower('{pattern}')",
+            ),
         ]
         if depth and self.rng.random() < 0.5:
             forms = ["{b} and {b}", "{b} or {b}", "not {b}", "({b} or {b})", "({n} and {b})"]
@@ -468,7 +480,9 @@ def logic(rng):
         return ["" if value is None else value for (value,) in found]
 
     makers = rng.choices((sql.truth, sql.truth, sql.text, sql.number), k=EXPRESSIONS)
-    columns = {ours: answers(theirs) for ours, theirs in (make(rng.randint(1, 3)) for make in makers)}
+    columns = {
+        ours: answers(theirs) for ours, theirs in (make(rng.randint(1, 3)) for make in makers)
+    }
     ours, theirs = sql.truth(2)
     kept = [n for n, truth in enumerate(answers(theirs)) if truth == 1]
     return computing(rng, rows, columns, where=(ours, kept) if len(kept) > ROWS / 3 else None)
