@@ -611,6 +611,7 @@ test_support = \
   tests/state-v1/greduce-by-key.state \
   tests/state-v1/gscan.state \
   tests/state-v1/mutate.py \
+  tests/state-v1/open-range.state \
   tests/state-v1/shard.csv \
   tests/state-v1/words-count.state \
   tests/state-v1/words-rank.state \

@@ -242,6 +242,12 @@ sample() {
     refuses 'make it again' greduce-by-key -G day:t --time-format %G-W%V --partial=1 "$SAMPLES/words.csv"
 }
 
+@test "version 1 state of an open range on lines still merges" {
+    printf 'a b\na c\na b\n' >lines
+    greduce-by-key -G1- --partial=1 lines | cmp "$SAMPLES/open-range.state" -
+    prints 'a b 4\na c 2\n' greduce-by-key -G1- -m "$SAMPLES/open-range.state" "$SAMPLES/open-range.state"
+}
+
 @test "states of both versions merge where they mean the same, and else are refused" {
     old=$SAMPLES/words-count.state
     job=(greduce-by-key -G day -a 'count,last:v' -a sum:v)

@@ -41,13 +41,15 @@ static Vector of_texts(const Calling *calling, const Span *spans) {
 
 /* ---- Arguments ---- */
 
-/* A constant is converted for one row, which serves for all. */
+/* A constant number has one row, which serves for all. */
 static Vector *narrowed(const Calling *calling, uint32_t k) {
   if (!calling->constants[k] || calling->columns[k]->type != VALUE_DECIMAL)
     return calling->vectors[k];
+  ExactColumn exact = calling->constants[k]->exact;
+  exact.words = (uint64_t *)worker_constant(calling->worker, exact.words,
+                                            (1 + (size_t)exact.range.count) * sizeof *exact.words);
   Vector *one = TAKE_ON_HOST(calling->worker, Vector, 1);
-  *one = vector_of_strings(calling->worker, LESSER(calling->count, 1), calling->vectors[k]->input,
-                           calling->vectors[k]->strings, TEXT_TYPE, true);
+  *one = vector_of_exact(calling->vectors[k], exact), one->count = 1;
   return one;
 }
 
@@ -59,9 +61,7 @@ static ExactColumn exact_argument(const Calling *calling, uint32_t k) {
                                 TEXT_TYPE, true);
     vector = &printed;
   }
-  ExactColumn exact = vector_exact(vector);
-  exact.stride *= vector->count > 1;
-  return exact;
+  return vector_exact(vector);
 }
 
 static Integers count_argument(const Calling *calling, uint32_t k) {

@@ -107,17 +107,6 @@ Vector *vector_as_times(Vector *vector, const TimeStyle *style) {
   return style ? vector->as_times : vector;
 }
 
-/* A decimal range is stretched to the units if it lies near them, where printing is quickest. */
-static LimbRange range_of(Tally tally, bool binary) {
-  if (!tally.above)
-    return (LimbRange){0, 0, binary};
-  int low = limb_of(PLACE_BIAS - (int)tally.below, places_in_limb(binary));
-  int high = limb_of((int)tally.above - PLACE_BIAS, places_in_limb(binary));
-  if (!binary && low <= 2 && high >= -2)
-    low = LESSER(low, 0), high = GREATER(high, -1);
-  return (LimbRange){low, high - low + 1, binary};
-}
-
 const Number *vector_numbers(Vector *vector, NumberUse use) {
   if (vector->numbers && (vector->has_range || use == USE_COMPARING))
     return vector->numbers;

@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
   Span text;         /* padded; a number is spelt with the input's decimal mark */
+  ExactColumn exact; /* if it is a number: one row, which serves for all */
   Time time;         /* if it is one */
   bool is_clock;     /* a time of day with no date */
   Duration duration; /* if it is one */

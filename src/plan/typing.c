@@ -31,12 +31,25 @@ static uint32_t add_constant(Typing *typing, ValueType type, Constant constant, 
   return projection_add_constant(typing->projection, column, constant);
 }
 
+static ExactColumn exact_constant(const NumberStyle *style, Span text) {
+  Number number;
+  StepThread thread = {0};
+  Strings strings = {.spans = &text};
+  read_number(&(ReadNumbers){strings, TEXT_TYPE, style, USE_CHECKED, 0, &number}, 0, &thread);
+  LimbRange range = range_of(thread.tally, false);
+  ExactColumn exact = {allocate(1 + (size_t)range.count + PADDING, sizeof(uint64_t)), 0, 1, range};
+  spread(&(Spread){&number, strings, TEXT_TYPE, exact}, 0, &thread);
+  return exact;
+}
+
 uint32_t typing_number(Typing *typing, const char *number) {
   Span text = padded_copy(number);
   char *point = strchr((char *)text.bytes, '.');
   if (point)
     *point = (char)typing->input->style.decimal;
-  uint32_t id = add_constant(typing, VALUE_DECIMAL, (Constant){.text = text}, number);
+  uint32_t id = add_constant(
+      typing, VALUE_DECIMAL,
+      (Constant){text, .exact = exact_constant(&typing->input->plain_style, text)}, number);
   const char *digits = number + (*number == '-');
   if (typing->input->record_size && !digits[strspn(digits, "0123456789")])
     column_at(typing, id)->widest = digits == number ? U64_TYPE : I64_TYPE;

@@ -41,6 +41,24 @@ typedef struct {
   bool reports;
 } ExactOperation;
 
+/* Whether a column's values fit a word as counts of 10^-9, as most decimals do. */
+RECORD_HOT bool is_short_column(const ExactColumn *column) {
+  LimbRange range = column->range;
+  return !range.binary && range.low >= -1 && range.low + range.count == 1;
+}
+
+RECORD_HOT int64_t short_value(const ExactColumn *column, size_t row) {
+  const int64_t *limbs = column_limbs(column, row);
+  return column->range.low ? limbs[1] * DECIMAL_LIMB + limbs[0] : limbs[0] * DECIMAL_LIMB;
+}
+
+/* Whether a row of two such columns has two finite values. */
+RECORD_HOT bool are_short_values(const ExactColumn *left, const ExactColumn *right, size_t row) {
+  return is_short_column(left) && is_short_column(right) &&
+         LIKELY((uint8_t)*column_traits(left, row) == TRAIT_PRESENT &&
+                (uint8_t)*column_traits(right, row) == TRAIT_PRESENT);
+}
+
 typedef struct {
   Operator kind;
   ExactColumn left, right;
@@ -49,6 +67,11 @@ typedef struct {
 
 RECORD_HOT void compare_exact(const CompareExact *job, size_t row, StepThread *thread) {
   (void)thread;
+  if (are_short_values(&job->left, &job->right, row)) {
+    int64_t x = short_value(&job->left, row), y = short_value(&job->right, row);
+    job->result[row] = comparison_holds(job->kind, (x > y) - (x < y));
+    return;
+  }
   LimbRange a = job->left.range, b = job->right.range;
   int64_t difference = infinity_sign(*column_traits(&job->left, row)) -
                        infinity_sign(*column_traits(&job->right, row));
@@ -83,8 +106,24 @@ RECORD_HOT bool is_too_wide(uint64_t traits, int highest_limb) {
   return traits_decimals(traits) > reach || highest_limb > reach / DECIMAL_LIMB_DIGITS;
 }
 
+RECORD_HOT void short_add(const ExactOperation *job, size_t row, StepThread *thread) {
+  int64_t right = short_value(&job->right, row), *limbs = column_limbs(&job->result, row);
+  int64_t sum = short_value(&job->left, row) + (job->kind == OP_ADD ? right : -right);
+  int64_t units = sum / DECIMAL_LIMB, carry = (units >= DECIMAL_LIMB) - (units <= -DECIMAL_LIMB);
+  int low = job->result.range.low;
+  limbs[0] = sum - units * DECIMAL_LIMB; /* overwritten if there are no fractions */
+  limbs[-low] = units - carry * DECIMAL_LIMB, limbs[1 - low] = carry;
+  tally_places(thread, low * DECIMAL_LIMB_DIGITS, carry ? DECIMAL_LIMB_DIGITS : 0);
+}
+
 RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread *thread) {
   uint64_t a = *column_traits(&job->left, row), b = *column_traits(&job->right, row);
+  if ((job->kind == OP_ADD || job->kind == OP_SUBTRACT) &&
+      are_short_values(&job->left, &job->right, row)) {
+    short_add(job, row, thread);
+    *column_traits(&job->result, row) = GREATER(a, b);
+    return;
+  }
   bool present = a & b & TRAIT_PRESENT;
   LimbRange range = job->result.range;
   int64_t *limbs = column_limbs(&job->result, row);

@@ -55,6 +55,20 @@ RECORD_HOT int places_in_limb(bool binary) {
   return binary ? BINARY_LIMB_BITS : DECIMAL_LIMB_DIGITS;
 }
 
+/* The limbs that a tally's places need. A decimal range is stretched to the units if it lies near
+ * them, where printing is quickest. */
+RECORD_FN LimbRange range_of(Tally tally, bool binary) {
+  LimbRange range = {0, 0, binary};
+  if (!tally.above)
+    return range;
+  int low = limb_of(PLACE_BIAS - (int)tally.below, places_in_limb(binary));
+  int high = limb_of((int)tally.above - PLACE_BIAS, places_in_limb(binary));
+  if (!binary && low <= 2 && high >= -2)
+    low = LESSER(low, 0), high = GREATER(high, -1);
+  range.low = low, range.count = high - low + 1;
+  return range;
+}
+
 /* The place of a decimal number's first digit. */
 RECORD_HOT int leading_place(Number number) {
   return number.exponent + digit_count(number.digits) - 1;

@@ -50,7 +50,7 @@ RECORD_HOT bool iso_time_read(const Zone *zone, Span text, Time *time) {
                                     : load_word(text.bytes + 11);
     word = digit_pairs(pattern_digits(word, 0x30303a30303a3030U, 0x0000ff0000ff0000U, &wrong));
     wrong |= (word + 0x0044000044000068U) & 0x0080000080000080U; /* past 23:59:59 */
-    wrong |= (byte_at(second_word, 2) != 'T') & (byte_at(second_word, 2) != ' ');
+    wrong |= byte_at(second_word, 2) != 'T' && byte_at(second_word, 2) != ' ';
     clock = byte_at(word, 0) * HOUR + byte_at(word, 3) * MINUTE + byte_at(word, 6);
     if (text.size > 19 && !wrong && !iso_tail_read(text, &time->nanos, &offset))
       return false;
