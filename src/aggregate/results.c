@@ -59,7 +59,7 @@ static void set_filler(const Making *making, Result *result) {
   bool extreme = kind == ACCUMULATOR_LEAST || kind == ACCUMULATOR_GREATEST;
   Type type = making->type;
   if (type_is_integer(type)) {
-    uint64_t least = type_is_signed(type) ? (uint64_t)1 << (8 * type.size - 1) : 0;
+    uint64_t least = type_is_signed(type) ? (uint64_t)1 << (8 * type.size - 1) % 64 : 0;
     result->has_filler = true;
     result->filler = !extreme ? 0 : kind == ACCUMULATOR_LEAST ? ~least : least;
   } else if (type_is_float(type) && extreme && is_exclusive(making)) {

@@ -48,7 +48,7 @@ static uint32_t bind_call(Binding *binding, const Term *term, uint32_t guard) {
     if (step == OP_CHOOSE)
       guards[2] = guard_where(typing, guard, OP_IS_NOT_TRUE, truths);
   }
-  for (uint32_t k = 1; k < term->arity; k++)
+  for (uint32_t k = 1; k < term->arity && k < MAX_ARITY; k++)
     arguments[k] = bind_term(binding, term->arguments[k], guards[k]);
   return typing_call(typing, callee, arguments, term->arity);
 }

@@ -8,7 +8,9 @@ typedef struct {
   size_t count;
   uint32_t id;
   const Call *call;
-  const Column *column, *columns[MAX_ARITY];
+  const Column *column;
+  /* The last argument is repeated, up to MAX_ARITY. */
+  const Column *columns[MAX_ARITY];
   Vector *vectors[MAX_ARITY];
   const Constant *constants[MAX_ARITY]; /* of arguments that are the same in every row */
   const Zone *zone;
@@ -137,13 +139,13 @@ static ExactColumn on_decimals(const Calling *calling, Operator kind) {
 
 static const Truth *combine(const Calling *calling, Operator kind, const Truth *left,
                             const Truth *right) {
+  /* From OP_AND on. */
   enum { F = TRUTH_FALSE, T = TRUTH_TRUE, U = TRUTH_UNKNOWN };
-  static const Truth TABLES[][3][3] = {
-      [OP_AND - OP_AND] = {{F, F, F}, {F, T, U}, {F, U, U}},
-      [OP_OR - OP_AND] = {{F, T, U}, {T, T, T}, {U, T, U}},
-      [OP_NOT - OP_AND] = {{T, T, T}, {F, F, F}, {U, U, U}},
-      [OP_IS_NOT_FALSE - OP_AND] = {{F, F, F}, {T, T, T}, {T, T, T}},
-      [OP_IS_NOT_TRUE - OP_AND] = {{T, T, T}, {F, F, F}, {T, T, T}}};
+  static const Truth TABLES[][3][3] = {{{F, F, F}, {F, T, U}, {F, U, U}},
+                                       {{F, T, U}, {T, T, T}, {U, T, U}},
+                                       {{T, T, T}, {F, F, F}, {U, U, U}},
+                                       {{F, F, F}, {T, T, T}, {T, T, T}},
+                                       {{T, T, T}, {F, F, F}, {T, T, T}}};
   CombineTruths job = {left, right, .result = take_values(calling, sizeof(Truth))};
   memcpy(job.table, TABLES[kind - OP_AND], sizeof job.table);
   worker_each(calling->worker, STEP_CombineTruths, &job, calling->count);
@@ -333,7 +335,7 @@ static ExactColumn subtract_fields(Calling *calling) {
     return subtract_as_times(calling);
   const Truth *outer = worker->rules.guard;
   const Truth *are_numbers = combine(calling, OP_NOT, are_times, are_times);
-  calling->vectors[0] = &left, calling->vectors[1] = &right;
+  calling->vectors &left, calling->vectors[1] = &right;
   worker->rules.guard = outer ? combine(calling, OP_AND, outer, are_times) : are_times;
   ExactColumn of_times = subtract_as_times(calling);
   worker->rules.guard = outer ? combine(calling, OP_AND, outer, are_numbers) : are_numbers;
@@ -351,8 +353,8 @@ static Vector run(Calling *calling) {
   case OP_TO_TIME:
     return of_times(calling, read_times(first, call->format, call->spellings));
   case OP_AND ... OP_IS_NOT_TRUE:
-    return of_truths(calling, combine(calling, call->step, first->truths,
-                                      calling->vectors[call->arity - 1]->truths));
+    return of_truths(calling,
+                     combine(calling, call->step, first->truths, calling->vectors[1]->truths));
   case OP_IS_NULL:
     return find_missing_values(calling);
   case OP_CHOOSE:
@@ -388,8 +390,8 @@ Vector run_call(const Evaluation *evaluation, uint32_t column) {
   /* Text that is converted under a guard is unchecked elsewhere, so no other call may reuse that.
    */
   Vector copies[MAX_ARITY];
-  for (uint32_t k = 0; k < call->arity; k++) {
-    uint32_t id = call->arguments[k];
+  for (uint32_t k = 0; k < MAX_ARITY; k++) {
+    uint32_t id = call->arguments[LESSER(k, call->arity - 1)];
     Vector *vector = &evaluation->vectors[id];
     calling.columns[k] = &columns[id];
     calling.constants[k] = evaluation->bare ? NULL : columns[id].constant;

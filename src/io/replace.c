@@ -62,7 +62,8 @@ Replacement replacement_begin(const char *path) {
     return (Replacement){.draft.file = target};
   if (exists)
     close(target.fd);
-  Replacement replacement = {.draft = {{-1, target.name, false}, exists}, .given = path};
+  Replacement replacement = {.draft = {{-1, target.name, false}, .will_be_synced = exists},
+                             .given = path};
   File *draft = &replacement.draft.file;
   follow_links(&replacement);
   /* A descriptor may hold a file that lies in no directory. */
