@@ -71,6 +71,7 @@ END
 @test "missing values" {
     gives <<'END'
 none + 1 =>
+x & none =>
 none > 1 or true => 1
 none > 1 and false => 0
 not none =>

@@ -59,7 +59,8 @@ typedef struct {
 
 RECORD_HOT void bitwise_and(const BitwiseAnd *job, size_t row, StepThread *thread) {
   int128 a = 0, b = 0;
-  bool present = integer_read(&job->left, row, job->column, &a, thread) &&
+  bool present = *column_traits(&job->right, row) & TRAIT_PRESENT &&
+                 integer_read(&job->left, row, job->column, &a, thread) &&
                  integer_read(&job->right, row, job->column, &b, thread);
   integer_store(&job->result, row, present, a & b);
 }
