@@ -81,6 +81,11 @@ as_awk() {
     prints '- NA 0\n' gscan --na - --select '1,($1+1),coalesce($1,0)' <<<-
 }
 
+@test "a row of bare separators stays bare" {
+    prints 'b,c\nx,1\n,\n' gscan --select 'b,coalesce(a,7)=c' <<<$'a,b\n1,x\n,'
+    prints 'b,c\nx,1\n,\n' gsort --select 'b,coalesce(a,7)=c' <<<$'a,b\n,\n1,x'
+}
+
 @test "input with no records" {
     local command words
     for command in gscan 'gsort -k a' 'grank -k a' 'greduce-by-key -G a'; do

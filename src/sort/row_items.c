@@ -75,12 +75,14 @@ static Strings payloads_of(const RowItems *made, Batch *batch) {
   }
   if (holds_cells(made))
     return packed_cells(made, batch, results);
+  bool has_only_values = output_has_stage(output) && !made->holds_index;
   return spell_rows(worker, rows->count,
                     (RowParts){.plan = made->plan,
                                .prefixes = output->keeps_record ? &rows->records : NULL,
                                .prefix_dialect = &rows->dialect,
                                .results = results,
-                               .result_count = count});
+                               .result_count = count,
+                               .bare = has_only_values ? rows->bare : NULL});
 }
 
 MakeItems row_items_plan(RowItems *made, Batch *batch) {
