@@ -36,6 +36,14 @@ as_awk() {
     prints '3 1\nNA 4\n' gscan --select 'if($1 < 4, $NF, null),1' <<<$'1 2 3\n4 5'
 }
 
+@test "an open range runs to the end of each line" {
+    printf '%s\n' 'c d' 'a b  e' >in
+    prints 'd c\nb e a\n' gscan --select 2-,1 in
+    prints 'b e\nd\n' gsort -k1 --select 2- in
+    prints '2 d\n1 b e\n' grank -k1:s --select rank,2- in
+    refuses 'in:2: the row has 3 fields' gscan --select 2- --to csv in
+}
+
 @test "a name is a result's before it is a field's, and a computed column sees those before it" {
     prints 'q,r\n4,8\n0,0\n8,16\n2,4\n' gscan --only -a '(q*2)=q' -a '(q*2)=r' in
     prints 'k,d\na,0\na,2\n' gscan -G k -a sum:q=s -a '(s-q)=d' --having "k = 'a'" --select k,d in

@@ -268,6 +268,24 @@ void job_list_results(Job *job, Buffer *row) {
   }
 }
 
+/* An open range runs to the end of each line, as a key's does. Where the output has a fixed number
+ * of columns, so must the lines. */
+static void select_open_range(Job *job, const Operand *operand, Buffer *row) {
+  Buffer found = {0};
+  bool reads_anew = job->reads_anew;
+  if (job->to != TO_SAME || job->out_types || job->as_version_1) {
+    job_find_all(job, operand, &found);
+    inputs_demand_width(job->plan.input.inputs);
+  } else {
+    job_find_keys(job, operand, &found);
+  }
+  job->reads_anew = reads_anew; /* no state holds what is selected */
+  for (size_t k = 0; k < BUFFER_COUNT(found, FoundColumn); k++) {
+    const FoundColumn *column = (FoundColumn *)found.bytes + k;
+    buffer_append(row, &(RowColumn){FROM_BATCH, column->id, column->name}, sizeof(RowColumn));
+  }
+}
+
 Buffer job_list_selected(Job *job) {
   Buffer row = {0};
   for (size_t k = 0; k < BUFFER_COUNT(job->selection, Operand); k++) {
@@ -278,6 +296,8 @@ Buffer job_list_selected(Job *job) {
                           bind(job, &operand->expression, job->plan.output.stage.having, false),
                           name_of(operand)};
       buffer_append(&row, &column, sizeof column);
+    } else if (!writes_groups(job) && job_is_open_on_lines(job, operand)) {
+      select_open_range(job, operand, &row);
     } else {
       find_columns(job, &operand->column, "--select", &row);
     }
