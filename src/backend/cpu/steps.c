@@ -48,7 +48,8 @@ StepThread *cpu_step_threads(Worker *worker, unsigned count) {
   StepThread *step_threads = arena_take(call, count * sizeof *step_threads);
   size_t size = worker->scratch_words * sizeof(uint32_t);
   for (unsigned i = 0; i < count; i++)
-    step_threads[i] = (StepThread){.scratch = size ? arena_take(call, size) : NULL};
+    step_threads[i] =
+        (StepThread){.rules = worker->rules, .scratch = size ? arena_take(call, size) : NULL};
   return step_threads;
 }
 
