@@ -23,9 +23,10 @@ tokenizer numbers times npy keys requests expressions: %: tests/fuzz/%.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcsv -lisal -lzstd -lm -o $@
 
 # Compiling the engine would take longer than a short run does, and these never call it.
-keys requests expressions: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
+npy keys requests expressions: LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all
 src/cmd/%.o: CFLAGS += -Dmain=$(subst -,_,$(basename $(@F)))_main -Wno-return-type
-src/base/buffer.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
+src/base/buffer.o src/base/quote.o src/cli/%.o src/io/%.o src/plan/%.o: CFLAGS += -Dfree=free_listed
+times: LDFLAGS = -Wl,--defsym=free_listed=free
 # This table outlasts a run.
 src/record/host/case_table.o: CFLAGS += -Dallocate=calloc
 

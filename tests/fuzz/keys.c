@@ -16,10 +16,10 @@ static const char *const OPTIONS[] = {
 static const char VALUES[][VALUE_ROOM + PADDING] = {"\n", " -1.5e3 ,b\t2K,, Feb v1.10~rc\n",
                                                     "2024-01-31\n", "007\n", "1,234.50\n"};
 
-static bool has_computed_key(const Ordering *ordering) {
+static bool has_computed_key(const SortPlan *sort) {
   bool has = false;
-  for (uint32_t k = 0; k < ordering->key_count; k++)
-    has |= ordering->keys[k].is_computed;
+  for (uint32_t k = 0; k < sort->ordering->key_count; k++)
+    has |= column_is_computed(&sort->plan->input.columns, sort->ordering->keys[k].field);
   return has;
 }
 
@@ -33,7 +33,7 @@ static void check_key(const SortPlan *sort, Dialect dialect, const char *value) 
                .plain_style = &input->plain_style,
                .fields = input->columns.fields,
                .records = {.first = record.bytes, .size = record.size},
-               .values = input->record_size && !has_computed_key(sort->ordering) ? NULL : &field};
+               .values = input->record_size && !has_computed_key(sort) ? NULL : &field};
   Sink measure = {0};
   key_put(&measure, sort->ordering, &rows, 0);
   Sink sink = {malloc(measure.size + PADDING), 0, measure.size};
