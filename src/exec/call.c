@@ -335,7 +335,7 @@ static ExactColumn subtract_fields(Calling *calling) {
     return subtract_as_times(calling);
   const Truth *outer = worker->rules.guard;
   const Truth *are_numbers = combine(calling, OP_NOT, are_times, are_times);
-  calling->vectors &left, calling->vectors[1] = &right;
+  calling->vectors[0] = &left, calling->vectors[1] = &right;
   worker->rules.guard = outer ? combine(calling, OP_AND, outer, are_times) : are_times;
   ExactColumn of_times = subtract_as_times(calling);
   worker->rules.guard = outer ? combine(calling, OP_AND, outer, are_numbers) : are_numbers;
