@@ -60,6 +60,7 @@ record = \
   src/record/accumulators/lift.h \
   src/record/accumulators/product.h \
   src/record/accumulators/serialized.h \
+  src/record/accumulators/statistics.h \
   src/record/accumulators/text.h \
   src/record/fault.h \
   src/record/fields/cells.h \
@@ -282,8 +283,13 @@ sort = \
 aggregate = \
   src/aggregate/admit.c \
   src/aggregate/collected.c \
+  src/aggregate/collected.h \
   src/aggregate/lift.c \
   src/aggregate/lift.h \
+  src/aggregate/moments.c \
+  src/aggregate/moments.h \
+  src/aggregate/quantiles.c \
+  src/aggregate/quantiles.h \
   src/aggregate/results.c \
   src/aggregate/results.h \
   src/aggregate/serialized.c \
@@ -552,6 +558,7 @@ bats_tests = \
   tests/real_data.bats \
   tests/replace.bats \
   tests/simd.bats \
+  tests/statistics.bats \
   tests/streaming.bats \
   tests/values.bats \
   tests/where.bats

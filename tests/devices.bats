@@ -20,7 +20,8 @@ FOLDS=(
     'greduce-by-key -G day --runs -a mean:amount -a first:note'
     'greduce-by-key -G day -a sum:amount -a last:note'
 )
-COLLECTS=('greduce-by-key -G key -a median:amount -a nunique,mode:note' 'gscan -r -G key -a sum:amount')
+COLLECTS=('greduce-by-key -G key -a median:amount -a nunique,mode:note' 'gscan -r -G key -a sum:amount'
+    'greduce-by-key -G key -a kurt,iqr,mad:amount -a corr:amount,(day/3) -a distinct:note')
 SORTS=('gsort -k amount:r -k note' 'gsort -u --count -k key' 'grank -G day -k amount -a dense,average')
 ONE_EACH=("${FOLDS[1]}" "${FOLDS[4]}" "${SORTS[0]}" "${SORTS[2]}")
 

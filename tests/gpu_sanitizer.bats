@@ -13,6 +13,7 @@ JOBS=(
     'greduce-by-key -G key,flag -a sd,median,argmax:amount -a nunique,mode,list:note --order key table'
     'greduce-by-key -G day --runs -a sum:amount -a first:note --top 9 table'
     'greduce-by-key -G key,day table'
+    'greduce-by-key -G key -a psd,skew,kurt,iqr,mad:amount -a cov,corr:amount,(day/3) -a distinct:note table'
     'gsort -c -k day table'
     'gsort -k note:f -k amount:r -u --count table'
     'gsort -G key -k amount --limit 2 table'

@@ -21,8 +21,8 @@ setup() {
 }
 
 FOLDING=(-a count -a offset -a 'sum,mean,var,min,max,first,last,argmin,argmax:amount' -a 'and,or,xor:id'
-    -a 'min,last:word:s' -a 'sum:(amount/3)')
-COLLECTING=(-a 'median,p0,p99.9,p100,mode:amount' -a 'nunique,mode,list:word')
+    -a 'min,last:word:s' -a 'sum:(amount/3)' -a 'skew,kurt:amount' -a 'corr:id,amount')
+COLLECTING=(-a 'median,p0,p99.9,p100,mode,iqr,mad:amount' -a 'nunique,mode,list,distinct:word')
 
 # spills COMMAND...: with little memory it uses temporary files, and ends as it does with plenty.
 spills() {

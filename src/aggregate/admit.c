@@ -54,18 +54,19 @@ static bool admit_sum(Checking *rest, bool binary) {
   return sound;
 }
 
-static bool admit_accumulator(Checking *rest, const Accumulator *accumulator, Type type) {
+static bool admit_accumulator(Checking *rest, const Aggregation *aggregation, uint32_t index) {
+  const Accumulator *accumulator = &aggregation->accumulators[index];
   const uint8_t *words = rest->at;
   AccumulatorShape shape = accumulator_shape(accumulator->kind);
   if (shape.has_limbs)
-    return admit_sum(rest, type_is_float(type));
+    return admit_sum(rest, accumulator_is_binary(aggregation, index));
   if (accumulator_is_pick(accumulator->kind)) {
     uint32_t size;
     if (!skip(rest, offsetof(Pick, text)) || !admit_text(rest, &size))
       return false;
     uint64_t serial = load_word(words + WORD);
     store_word(words + WORD, serial ? serial + 2 * rest->shift : 0);
-    return serial ? fits(type, size) : !size;
+    return serial ? fits(accumulator_type(aggregation, index), size) : !size;
   }
   if (!skip(rest, (size_t)shape.words * WORD))
     return false;
@@ -86,8 +87,7 @@ static bool admit_state(Checking *rest, const Aggregation *aggregation, uint32_t
                      key_size)
           : !key_size;
   for (uint32_t accumulator = 0; sound && accumulator < aggregation->folded; accumulator++)
-    sound = admit_accumulator(rest, &aggregation->accumulators[accumulator],
-                              accumulator_type(aggregation, accumulator));
+    sound = admit_accumulator(rest, aggregation, accumulator);
   return sound && rest->at == rest->end;
 }
 

@@ -1,5 +1,5 @@
 /* Finding each group's values, distinct count and mode among the sorted items of a collection. */
-#include "aggregate/results.h"
+#include "aggregate/collected.h"
 
 static Pick *find_modes(Worker *worker, const Item *items, Segments ties, size_t rows) {
   size_t count = ties.count;
@@ -19,6 +19,14 @@ static Pick *find_modes(Worker *worker, const Item *items, Segments ties, size_t
   return modes;
 }
 
+Collection collected_order_firsts(Worker *worker, Item *firsts, size_t count, size_t groups) {
+  Collection collection = {firsts, count, TAKE(worker, uint32_t, FIRST_GROUP + groups + 1)};
+  if (count)
+    worker->backend->sort(worker, firsts, count);
+  worker_each(worker, STEP_Collection, &collection, FIRST_GROUP + groups + 1);
+  return collection;
+}
+
 Collected collected_prepare(const Accumulator *accumulator, Worker *worker, const Item *items,
                             size_t count, size_t groups) {
   size_t rows = FIRST_GROUP + groups;
@@ -32,6 +40,11 @@ Collected collected_prepare(const Accumulator *accumulator, Worker *worker, cons
   EACH(worker, CountDistinct, rows, collected.values, ties, collected.distinct_counts);
   if (accumulator->gives_mode)
     collected.modes = find_modes(worker, items, ties, rows);
+  if (accumulator->gives_list) {
+    Item *firsts = TAKE(worker, Item, ties.count);
+    PRODUCE(worker, ListFirsts, ties.count, &worker->scratch, items, ties.starts, false, firsts);
+    collected.firsts = collected_order_firsts(worker, firsts, ties.count, groups);
+  }
   return collected;
 }
 

@@ -107,6 +107,47 @@ static Feed lift_factors(const Lifted *lifted, Vector *vector) {
   return feed_of(factors, PRODUCT_WORDS);
 }
 
+/* The feed of the sum of this kind that the planner put before `user`: of the same operand, or else
+ * of its partner. */
+static ExactColumn earlier_feed(const Lifted *lifted, const Accumulator *user, AccumulatorKind kind,
+                                bool of_partner) {
+  uint32_t column = of_partner ? user->partner : user->column;
+  uint32_t partner = of_partner ? user->column : user->partner;
+  const Accumulator *sum = user - 1;
+  while (sum->kind != kind || sum->column != column || sum->is_paired != user->is_paired ||
+         sum->partner != partner)
+    sum--;
+  return lifted->feeds[sum - lifted->aggregation->accumulators].column;
+}
+
+static ExactColumn summed_numbers(const Lifted *lifted, const Accumulator *accumulator) {
+  ExactColumn own = vector_exact(&lifted->columns[accumulator->column]);
+  if (!accumulator->is_paired)
+    return own;
+  if (accumulator->kind != ACCUMULATOR_SUM)
+    return earlier_feed(lifted, accumulator, ACCUMULATOR_SUM, false);
+  ExactColumn partners = vector_exact(&lifted->columns[accumulator->partner]);
+  bool converts = own.range.binary && !partners.range.binary;
+  ExactColumn paired =
+      take_exact(lifted->worker, lifted->count, converts ? decimal_range_of(own.range) : own.range);
+  EACH(lifted->worker, KeepPaired, lifted->count, own, partners, paired);
+  return paired;
+}
+
+static Feed lift_sum(const Lifted *lifted, const Accumulator *accumulator) {
+  AccumulatorKind kind = accumulator->kind;
+  ExactColumn exact = summed_numbers(lifted, accumulator), factor = exact;
+  if (kind == ACCUMULATOR_CUBES)
+    factor = earlier_feed(lifted, accumulator, ACCUMULATOR_SQUARES, false);
+  else if (kind == ACCUMULATOR_FOURTH_POWERS)
+    factor = earlier_feed(lifted, accumulator, ACCUMULATOR_CUBES, false);
+  else if (kind == ACCUMULATOR_CROSS_PRODUCTS)
+    factor = earlier_feed(lifted, accumulator, ACCUMULATOR_SUM, true);
+  if (kind != ACCUMULATOR_SUM && kind != ACCUMULATOR_TERMS)
+    exact = operate_exactly(lifted->worker, lifted->count, OP_MULTIPLY, exact, factor, NONE);
+  return (Feed){.column = exact, .mask = kind == ACCUMULATOR_TERMS ? TRAIT_PRESENT : UINT64_MAX};
+}
+
 static Feed lift_accumulator(const Lifted *lifted, const Accumulator *accumulator) {
   AccumulatorKind kind = accumulator->kind;
   if (accumulator->column == NONE)
@@ -123,10 +164,7 @@ static Feed lift_accumulator(const Lifted *lifted, const Accumulator *accumulato
     return lift_factors(lifted, vector);
   if (accumulator_shape(kind).words == BITS_WORDS)
     return lift_integers(lifted, accumulator, vector);
-  ExactColumn exact = vector_exact(vector);
-  if (kind == ACCUMULATOR_SQUARES)
-    exact = operate_exactly(lifted->worker, lifted->count, OP_MULTIPLY, exact, exact, NONE);
-  return (Feed){.column = exact, .mask = kind == ACCUMULATOR_TERMS ? TRAIT_PRESENT : UINT64_MAX};
+  return lift_sum(lifted, accumulator);
 }
 
 void lift_feeds(Lifted *lifted) {

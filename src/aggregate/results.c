@@ -1,6 +1,9 @@
 /* Describing each operation's result as strings, counts or an exact value, ready to print. */
 #include "aggregate/results.h"
 
+#include "aggregate/moments.h"
+#include "aggregate/quantiles.h"
+
 /* One result in the making. */
 typedef struct {
   const FinalStates *all;
@@ -123,32 +126,12 @@ static Result product_result(const Making *making) {
   return vector_result(&spelt, making->type, making->precision);
 }
 
-static ExactColumn weighted(const Making *making, const Span *spans, const Number *weights) {
-  Vector values = vector_of_spans(making, spans);
-  ExactColumn column = vector_exact(&values);
-  ExactColumn factors = spread_numbers(making->worker, making->count, weights, (Strings){0},
-                                       (LimbRange){0, 3, column.range.binary});
-  return operate_exactly(making->worker, making->count, OP_MULTIPLY, column, factors, NONE);
-}
-
 static Result quantile_result(const Making *making, const Collected *collected) {
-  Worker *worker = making->worker;
-  size_t count = making->count;
-  BracketQuantiles brackets = {.values = collected->values,
-                               .groups = making->all->groups,
-                               .numerator = 2 * making->aggregate->parameter,
-                               .denominator = 2 * POWERS_OF_TEN[making->aggregate->parameter_scale],
-                               .whole_count = collected->whole_count,
-                               .lows = TAKE(worker, Span, count),
-                               .highs = TAKE(worker, Span, count),
-                               .low_weights = TAKE(worker, Number, count),
-                               .high_weights = TAKE(worker, Number, count)};
-  worker_each(worker, STEP_BracketQuantiles, &brackets, count);
-  ExactColumn low = weighted(making, brackets.lows, brackets.low_weights);
-  ExactColumn high = weighted(making, brackets.highs, brackets.high_weights);
-  Result result =
-      exact_result(making, EXACT_MEAN, operate_exactly(worker, count, OP_ADD, low, high, NONE));
-  result.counts.constant = brackets.denominator;
+  SortedGroups sorted = {making->worker, making->count, making->all->groups,
+                         collected,      making->input, making->accumulator->column};
+  Fractions fractions = quantiles_finish(&sorted, making->aggregate);
+  Result result = exact_result(making, EXACT_MEAN, fractions.multiples);
+  result.counts.constant = fractions.denominator;
   return result;
 }
 
@@ -159,7 +142,7 @@ static Result collected_result(const Making *making) {
   const Collected *collected =
       &making->all->collected[making->aggregate - making->all->aggregation->aggregates];
   Finish finish = making->aggregate->operation->finish;
-  if (finish == FINISH_QUANTILE)
+  if (making->accumulator->kind == ACCUMULATOR_SORTED)
     return quantile_result(making, collected);
   if (finish == FINISH_MODE)
     return pick_result(
@@ -169,12 +152,13 @@ static Result collected_result(const Making *making) {
     return result_of_counts(
         (Words){worker_select(worker, collected->distinct_counts, 1, groups, count), 1, 0},
         making->type);
-  if (collected->list.bytes)
+  if (finish == FINISH_LIST && collected->list.bytes)
     return (Result){.kind = RESULT_STRINGS,
                     .type = making->type,
                     .strings = {NULL, collected->list.bytes, 0, collected->list.size}};
   Span *spans = TAKE(worker, Span, count);
-  PRODUCE(worker, JoinLists, count, &worker->scratch, collected->values, groups,
+  PRODUCE(worker, JoinLists, count, &worker->scratch,
+          finish == FINISH_LIST ? collected->values : collected->firsts, groups,
           making->operand_type, making->input->style.decimal, making->subject, spans);
   return (Result){.kind = RESULT_STRINGS, .type = making->type, .strings = strings_of(spans)};
 }
@@ -187,6 +171,14 @@ static Result sum_result(const Making *making, ExactForm form) {
     result.counts = accumulator_word(making, making->aggregate->terms, 0);
   if (making->aggregate->squares != NONE)
     result.squares = snapshot_column(snapshot, making->aggregate->squares);
+  return result;
+}
+
+static Result ratio_result(const Making *making) {
+  Ratio ratio = moments_ratio(making->worker, &making->all->snapshot, making->aggregate);
+  Result result = exact_result(making, ratio.form, ratio.dividend);
+  result.squares = ratio.divisor;
+  result.counts = accumulator_word(making, making->aggregate->terms, 0);
   return result;
 }
 
@@ -216,6 +208,15 @@ static Result make_result(const Making *making) {
     return sum_result(making, EXACT_VARIANCE);
   case FINISH_DEVIATION:
     return sum_result(making, EXACT_DEVIATION);
+  case FINISH_POPULATION_VARIANCE:
+    return sum_result(making, EXACT_POPULATION_VARIANCE);
+  case FINISH_POPULATION_DEVIATION:
+    return sum_result(making, EXACT_POPULATION_DEVIATION);
+  case FINISH_SKEWNESS:
+  case FINISH_KURTOSIS:
+  case FINISH_COVARIANCE:
+  case FINISH_CORRELATION:
+    return ratio_result(making);
   case FINISH_BITS:
     return bits_result(making);
   case FINISH_PICK:

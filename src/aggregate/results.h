@@ -1,26 +1,7 @@
 /* From states and collected values to the results of aggregates. */
 #pragma once
 
-#include "aggregate/table.h"
-
-/* What the results of one collection are made of. Its arrays go by the numbers of the groups. */
-typedef struct {
-  Collection values; /* sorted by group */
-  uint64_t *distinct_counts;
-  Pick *modes; /* if an aggregate wants them */
-  /* For a lone group whose values are not all at hand: how many they are, with only the two around
-   * the quantile in `values`; or their list, already joined. */
-  uint64_t whole_count;
-  Span list;
-} Collected;
-
-/* Prepares the sorted items of one collection of a table that has so many `groups`. */
-Collected collected_prepare(const Accumulator *accumulator, Worker *worker, const Item *items,
-                            size_t count, size_t groups);
-
-/* From what each collection came to, what each aggregate needs, in the worker's host scratch. */
-Collected *collected_by_aggregate(const Aggregation *aggregation, Worker *worker,
-                                  const Collected *collections);
+#include "aggregate/collected.h"
 
 /* States whose results are wanted. */
 typedef struct {

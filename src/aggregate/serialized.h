@@ -4,7 +4,7 @@
 
 #include "aggregate/table.h"
 
-enum { MAX_PLACE = 1 << 11 /* of a limb: beyond the square of any number within the limits */ };
+enum { MAX_PLACE = 1 << 12 /* of a limb: beyond the fourth power of any number within limits */ };
 
 /* Reads what put_serialized_count wrote, and moves `*at` past it. */
 static inline uint32_t take_count(const uint8_t **at) {

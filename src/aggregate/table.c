@@ -65,7 +65,7 @@ Table *table_open(const Aggregation *aggregation, Worker *worker, bool has_one_g
                    .old_texts.memory = backend->memory};
   for (uint32_t i = 0; i < aggregation->folded; i++)
     table->placings[i].range.binary =
-        has_limbs(aggregation, i) && type_is_float(accumulator_type(aggregation, i));
+        has_limbs(aggregation, i) && accumulator_is_binary(aggregation, i);
   uint32_t stride = place_accumulators(aggregation, table->placings);
   table->capacity = LESSER(FIRST_CAPACITY, table->rows + 1 + FIRST_WORDS / stride);
   table->states = table_reserve_states(backend, table->capacity, stride);

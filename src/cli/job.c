@@ -133,6 +133,9 @@ static const char *advice_on_name(const Job *job, const char *name) {
   if (job->plan.command & (COMMAND_SCAN | COMMAND_REDUCE) && job->requests.size &&
       strpbrk(name, "*+<>"))
     return "an expression goes in parentheses";
+  const char *last_word = strrchr(name, strchr(name, ':') ? ':' : ' ');
+  if (last_word && (strcmp(last_word + 1, "desc") == 0 || strcmp(last_word + 1, "DESC") == 0))
+    return "a key that descends ends in :r";
   const Span *nearest = name_nearest(&layout->names, name);
   if (nearest)
     return formatted("did you mean %s?", quoted_span(*nearest));

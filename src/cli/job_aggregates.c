@@ -76,8 +76,8 @@ static void plan_reading(Job *job, Aggregate *aggregate, const char *modifiers, 
   }
 }
 
-static void add_on_column(Job *job, const Method *method, uint32_t column, const char *modifiers,
-                          const char *name) {
+static Aggregate aggregate_on(Job *job, const Method *method, uint32_t column,
+                              const char *modifiers) {
   bool as_text = strchr(modifiers, 's');
   Aggregate aggregate = method->aggregate;
   Takes takes = aggregate.operation->takes;
@@ -107,7 +107,11 @@ static void add_on_column(Job *job, const Method *method, uint32_t column, const
     modifiers = "t";
   aggregate.column = column;
   plan_reading(job, &aggregate, modifiers, method->spelling);
-  append_aggregate(job, aggregate, name);
+  return aggregate;
+}
+
+static _Noreturn void reject_unpaired(const Method *method) {
+  fatal("-a: %s takes its operands in pairs, as in %s:x,y", method->spelling, method->spelling);
 }
 
 static void add_without_operand(Job *job, const Method *method) {
@@ -117,24 +121,54 @@ static void add_without_operand(Job *job, const Method *method) {
   Takes takes = method->aggregate.operation->takes;
   if (takes == TAKES_NOTHING || takes == TAKES_ANYTHING_OR_NOTHING)
     append_aggregate(job, method->aggregate, name);
+  else if (operation_takes_pairs(method->aggregate.operation))
+    reject_unpaired(method);
   else
-    add_on_column(job, method, job_lone_column(job, formatted("-a %s:COL", name)), "", name);
+    append_aggregate(
+        job, aggregate_on(job, method, job_lone_column(job, formatted("-a %s:COL", name)), ""),
+        name);
 }
 
-static void add_with_operand(Job *job, const Request *request, const Operand *operand) {
+static const char *stem_of(const Job *job, const FoundColumn *found) {
+  return found->name.size ? (const char *)found->name.bytes
+                          : job->plan.input.columns.columns[found->id].name;
+}
+
+/* The operands are one column twice, unless the operation takes pairs. */
+static void add_on_columns(Job *job, const Method *method, const FoundColumn *first,
+                           const FoundColumn *second) {
+  Aggregate aggregate = aggregate_on(job, method, first->id, first->modifiers);
+  const char *stem = stem_of(job, first);
+  if (operation_takes_pairs(aggregate.operation)) {
+    aggregate.partner = aggregate_on(job, method, second->id, second->modifiers).column;
+    stem = formatted("%s_%s", stem, stem_of(job, second));
+  }
+  append_aggregate(job, aggregate,
+                   first->is_expression || second->is_expression
+                       ? method->spelling
+                       : formatted("%s_%s", stem, method->spelling));
+}
+
+/* The result of a pair comes among those of its second operand. An empty file has no columns to
+ * count. */
+static void add_with_operands(Job *job, const Request *request) {
   Buffer all = {0};
-  job_find_all(job, operand, &all);
-  if (job_is_open_on_lines(job, operand))
-    inputs_demand_width(job->plan.input.inputs);
-  for (size_t k = 0; k < BUFFER_COUNT(all, FoundColumn); k++) {
+  for (uint32_t k = 0; k < request->operand_count; k++) {
+    job_find_all(job, &request->operands[k], &all);
+    if (job_is_open_on_lines(job, &request->operands[k]))
+      inputs_demand_width(job->plan.input.inputs);
+  }
+  size_t count = BUFFER_COUNT(all, FoundColumn);
+  for (size_t k = 0; k < count; k++) {
     const FoundColumn *found = (FoundColumn *)all.bytes + k;
-    const char *stem = found->name.size ? (const char *)found->name.bytes
-                                        : job->plan.input.columns.columns[found->id].name;
     for (const Method *method = request->methods; method < request->methods + request->method_count;
-         method++)
-      add_on_column(job, method, found->id, found->modifiers,
-                    found->is_expression ? method->spelling
-                                         : formatted("%s_%s", stem, method->spelling));
+         method++) {
+      bool takes_pairs = operation_takes_pairs(method->aggregate.operation);
+      if (takes_pairs && count % 2 && !job->layout->is_empty)
+        reject_unpaired(method);
+      if (!takes_pairs || k % 2 || k + 1 == count)
+        add_on_columns(job, method, found - (takes_pairs && k % 2), found);
+    }
   }
 }
 
@@ -169,8 +203,7 @@ void job_set_aggregates(Job *job, const char *fallback) {
     uint32_t first = job->aggregate_count;
     for (uint32_t k = 0; k < request->method_count && !request->operand_count; k++)
       add_without_operand(job, &request->methods[k]);
-    for (uint32_t k = 0; k < request->operand_count; k++)
-      add_with_operand(job, request, &request->operands[k]);
+    add_with_operands(job, request);
     if (request->names)
       rename_aggregates(job, first, request->names);
     for (Computed *each = computed; each < end; each++)

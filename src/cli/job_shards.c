@@ -93,6 +93,8 @@ static void put_aggregates(FILE *text, const Aggregation *aggregation) {
       fprintf(text, "(%" PRIu64 "e-%d)", aggregate->parameter, aggregate->parameter_scale);
     if (aggregate->column != NONE)
       put_column(text, ":", &aggregation->plan->input.columns, aggregate->column);
+    if (operation_takes_pairs(aggregate->operation))
+      put_column(text, ",", &aggregation->plan->input.columns, aggregate->partner);
     if (aggregate->as_time)
       fputs(":t", text);
     else if (aggregate->operation->takes != TAKES_NUMBER &&

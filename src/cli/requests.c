@@ -21,16 +21,81 @@ static bool is_spelt(const Operation *operation, const char *spelling) {
          (*parameter_form(operation) ? is_digit((uint8_t)spelling[size]) : !spelling[size]);
 }
 
+/* What other tools call our operations, each name between spaces. */
+static const struct {
+  const char *ours, *theirs;
+} OTHER_NAMES[] = {
+    {"count", " n len size cumcount "},
+    {"sum", " total cumsum "},
+    {"prod", " product cumprod "},
+    {"min", " minimum cummin rank "},
+    {"max", " maximum cummax "},
+    {"mean", " avg average "},
+    {"var", " variance svar var_samp "},
+    {"sd", " std stdev stddev sstdev stddev_samp "},
+    {"pvar", " varp var_pop pvariance "},
+    {"psd", " stdevp pstdev stddev_pop "},
+    {"skew", " skewness pskew "},
+    {"kurt", " kurtosis pkurt "},
+    {"cov", " covar covariance scov covar_samp "},
+    {"corr", " cor correl correlation pearson ppearson spearson "},
+    {"p25", " q1 "},
+    {"median", " q2 "},
+    {"p75", " q3 "},
+    {"p95", " perc percentile quantile percentile_cont "},
+    {"mad", " madraw "},
+    {"delta", " diff "},
+    {"nunique", " countunique count_distinct distinct_count n_distinct n_unique "},
+    {"list", " collapse group_concat string_agg listagg array_agg "},
+    {"distinct", " unique uniq "},
+    {"argmin", " idxmin "},
+    {"argmax", " idxmax "},
+    {"median,count,mean,sd,min,max", " desc describe summary "},
+    {"average", " avg mean "},
+    {"dense", " dense_rank "},
+    {"ordinal", " row_number first "},
+    {"percent", " percent_rank "},
+    {"cume", " cume_dist "},
+};
+
+static const Operation *find_operation(Command command, const char *spelling) {
+  for (const Operation *operation = OPERATIONS; operation->name; operation++)
+    if (operation->commands & command && is_spelt(operation, spelling))
+      return operation;
+  return NULL;
+}
+
+/* What to write in this command for another tool's name, or for ours in capitals; or NULL. */
+static const char *our_name(Command command, const char *spelling) {
+  char *lower = formatted("%s", spelling);
+  for (char *at = lower; *at; at++)
+    *at = *at >= 'A' && *at <= 'Z' ? (char)(*at - 'A' + 'a') : *at;
+  if (find_operation(command, lower))
+    return lower;
+  const char *word = formatted(" %s ", lower);
+  for (size_t i = 0; i < sizeof OTHER_NAMES / sizeof *OTHER_NAMES; i++) {
+    const char *ours = OTHER_NAMES[i].ours;
+    if (strstr(OTHER_NAMES[i].theirs, word) &&
+        find_operation(command, formatted("%.*s", (int)strcspn(ours, ","), ours)))
+      return ours;
+  }
+  return NULL;
+}
+
 static _Noreturn void reject_operation(Command command, const char *spelling) {
   const char *list = "";
   if (strpbrk(spelling, "(*/+<>"))
     fatal("-a: %s is no operation; write sum:COL, sum:(EXPR), or for a computed column (EXPR)=NAME",
           quoted_string(spelling));
+  const char *noun = command == COMMAND_RANK ? "method" : "operation";
+  const char *ours = our_name(command, spelling);
+  if (ours)
+    fatal("-a: unknown %s %s; write %s", noun, quoted_string(spelling),
+          printable(ours, strlen(ours)));
   for (const Operation *each = OPERATIONS; each->name; each++)
     if (each->commands & command)
       list = formatted("%s %s%s", list, each->name, parameter_form(each));
-  fatal("-a: unknown %s %s; there are%s", command == COMMAND_RANK ? "method" : "operation",
-        quoted_string(spelling), list);
+  fatal("-a: unknown %s %s; there are%s", noun, quoted_string(spelling), list);
 }
 
 static void parse_percentage(Aggregate *aggregate, const char *spelling) {
@@ -62,10 +127,8 @@ static void parse_tiles(Aggregate *aggregate, const char *spelling) {
 }
 
 static Method parse_method(Command command, const char *spelling) {
-  const Operation *operation = OPERATIONS;
-  while (operation->name && !(operation->commands & command && is_spelt(operation, spelling)))
-    operation++;
-  if (!operation->name)
+  const Operation *operation = find_operation(command, spelling);
+  if (!operation)
     reject_operation(command, spelling);
   Aggregate aggregate = {.operation = operation, .column = NONE};
   if (is_named(operation, "median"))

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_PER_AGGREGATE = 6 }; /* the accumulators of corr */
+
 typedef struct {
   Aggregation *aggregation;
   uint32_t *latest; /* for each column and then for none, 1 + its latest accumulator, or 0 */
@@ -16,7 +18,8 @@ static uint32_t add(Planner *planner, Accumulator wanted) {
   uint32_t *latest =
       &planner->latest[LESSER(wanted.column, aggregation->plan->input.columns.count)];
   for (uint32_t i = *latest - 1; i != NONE; i = all[i].twin)
-    if (all[i].kind == wanted.kind && accumulators_read_alike(&all[i], &wanted))
+    if (all[i].kind == wanted.kind && accumulators_read_alike(&all[i], &wanted) &&
+        all[i].is_paired == wanted.is_paired && all[i].partner == wanted.partner)
       return i;
   if (wanted.kind == ACCUMULATOR_PRODUCT)
     aggregation->ordered = aggregation->needs_host = true;
@@ -38,21 +41,51 @@ static bool takes_numbers(const Aggregation *aggregation, uint32_t index, GroupN
           type_is_numeric(output->columns[output->leading_count + index].type));
 }
 
+static uint32_t add_like(Planner *planner, Accumulator like, AccumulatorKind kind) {
+  like.kind = kind;
+  return add(planner, like);
+}
+
+/* The sums that a statistic needs besides `sum`. Each comes after those that its feed is made of.
+ */
+static void add_moments(Planner *planner, Aggregate *aggregate, Accumulator sum) {
+  Finish finish = aggregate->operation->finish;
+  if (finish != FINISH_SUM)
+    aggregate->terms = add_like(planner, sum, ACCUMULATOR_TERMS);
+  if (finish != FINISH_SUM && finish != FINISH_MEAN && finish != FINISH_COVARIANCE)
+    aggregate->squares = add_like(planner, sum, ACCUMULATOR_SQUARES);
+  if (finish == FINISH_SKEWNESS || finish == FINISH_KURTOSIS)
+    aggregate->cubes = add_like(planner, sum, ACCUMULATOR_CUBES);
+  if (finish == FINISH_KURTOSIS)
+    aggregate->fourth_powers = add_like(planner, sum, ACCUMULATOR_FOURTH_POWERS);
+  if (!sum.is_paired)
+    return;
+  Accumulator other = sum;
+  other.column = sum.partner, other.partner = sum.column;
+  aggregate->partner_sum = add(planner, other);
+  if (finish == FINISH_CORRELATION)
+    aggregate->partner_squares = add_like(planner, other, ACCUMULATOR_SQUARES);
+  aggregate->cross_products = add_like(planner, sum, ACCUMULATOR_CROSS_PRODUCTS);
+}
+
 static void add_for_aggregate(Planner *planner, Aggregate *aggregate, bool numeric) {
   AccumulatorKind kind = aggregate->operation->accumulator;
   Finish finish = aggregate->operation->finish;
-  uint32_t column = aggregate->column;
-  bool squares = finish == FINISH_VARIANCE || finish == FINISH_DEVIATION;
-  if (kind == ACCUMULATOR_PRESENT && column == NONE)
+  if (kind == ACCUMULATOR_PRESENT && aggregate->column == NONE)
     kind = ACCUMULATOR_ROWS;
-  aggregate->main = add(planner, (Accumulator){kind, column, numeric, aggregate->as_time,
-                                               .omits_words = aggregate->omits_words});
+  Accumulator wanted = {kind,
+                        aggregate->column,
+                        numeric,
+                        aggregate->as_time,
+                        .omits_words = aggregate->omits_words,
+                        .is_paired = operation_takes_pairs(aggregate->operation),
+                        .partner = aggregate->partner};
+  aggregate->main = add(planner, wanted);
   planner->aggregation->accumulators[aggregate->main].gives_mode |= finish == FINISH_MODE;
-  aggregate->terms = squares || finish == FINISH_MEAN
-                         ? add(planner, (Accumulator){ACCUMULATOR_TERMS, column, .numeric = true})
-                         : NONE;
-  aggregate->squares =
-      squares ? add(planner, (Accumulator){ACCUMULATOR_SQUARES, column, .numeric = true}) : NONE;
+  planner->aggregation->accumulators[aggregate->main].gives_list |= finish == FINISH_DISTINCT_LIST;
+  aggregate->terms = aggregate->squares = NONE;
+  if (kind == ACCUMULATOR_SUM)
+    add_moments(planner, aggregate, wanted);
 }
 
 static bool key_is_spelling(const Aggregation *aggregation) {
@@ -87,8 +120,9 @@ void aggregation_finish(Aggregation *aggregation, Aggregate *aggregates, uint32_
   aggregation->aggregates = aggregates, aggregation->aggregate_count = count;
   Planner planner = {aggregation,
                      allocate(aggregation->plan->input.columns.count + 1, sizeof(uint32_t))};
-  aggregation->accumulators = allocate(
-      3 * (size_t)aggregation->aggregate_count + aggregation->key_count + 2, sizeof(Accumulator));
+  aggregation->accumulators = allocate(MOST_PER_AGGREGATE * (size_t)aggregation->aggregate_count +
+                                           aggregation->key_count + 2,
+                                       sizeof(Accumulator));
   aggregation->first_row = aggregation->row_count = NONE;
   aggregation->needs_host = aggregation->grouping && aggregation->grouping->needs_host;
   aggregation->key_is_spelling = aggregation->grouping && key_is_spelling(aggregation);

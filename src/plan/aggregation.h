@@ -10,6 +10,7 @@
 typedef struct {
   const Operation *operation;
   uint32_t column;  /* the operand, or NONE */
+  uint32_t partner; /* the second operand, if the operation takes pairs */
   bool as_text;     /* the operand is marked `:s` */
   bool as_time;     /* or `:t` */
   bool omits_words; /* it may be any text, in which a word such as NA is missing */
@@ -18,6 +19,7 @@ typedef struct {
   uint64_t parameter;
   int parameter_scale;
   uint32_t main, terms, squares; /* its accumulators, or NONE */
+  uint32_t cubes, fourth_powers, partner_sum, partner_squares, cross_products; /* if it has them */
 } Aggregate;
 
 typedef struct {
@@ -25,7 +27,9 @@ typedef struct {
   uint32_t column;           /* or NONE */
   bool numeric;              /* its values must be numbers, or times */
   bool as_time, omits_words; /* as in its Aggregate */
-  bool gives_mode;
+  bool gives_mode, gives_list;
+  bool is_paired; /* it takes only the records that also have a number in the column `partner` */
+  uint32_t partner;
   uint32_t twin; /* an earlier accumulator of the same column, or NONE */
 } Accumulator;
 
@@ -88,6 +92,14 @@ static inline Type accumulator_type(const Aggregation *aggregation, uint32_t acc
   return column == NONE ? TEXT_TYPE : column_storage(&aggregation->plan->input.columns, column);
 }
 
+/* Whether an accumulator sums in binary limbs. Paired with a decimal, a float becomes one too. */
+static inline bool accumulator_is_binary(const Aggregation *aggregation, uint32_t accumulator) {
+  const Accumulator *sum = &aggregation->accumulators[accumulator];
+  return type_is_float(accumulator_type(aggregation, accumulator)) &&
+         (!sum->is_paired ||
+          type_is_float(column_storage(&aggregation->plan->input.columns, sum->partner)));
+}
+
 /* How an accumulator's words are folded. */
 typedef struct {
   FoldOp op;
@@ -102,6 +114,9 @@ static inline AccumulatorShape accumulator_shape(AccumulatorKind kind) {
       [ACCUMULATOR_FIRST_ROW] = {FOLD_MAX, 1, false},
       [ACCUMULATOR_SUM] = {FOLD_TRAITS, 1, true},
       [ACCUMULATOR_SQUARES] = {FOLD_TRAITS, 1, true},
+      [ACCUMULATOR_CUBES] = {FOLD_TRAITS, 1, true},
+      [ACCUMULATOR_FOURTH_POWERS] = {FOLD_TRAITS, 1, true},
+      [ACCUMULATOR_CROSS_PRODUCTS] = {FOLD_TRAITS, 1, true},
       [ACCUMULATOR_AND] = {FOLD_OR, BITS_WORDS, false},
       [ACCUMULATOR_OR] = {FOLD_OR, BITS_WORDS, false},
       [ACCUMULATOR_XOR] = {FOLD_XOR, BITS_WORDS, false},

@@ -32,6 +32,9 @@ typedef enum {
   ACCUMULATOR_FIRST_ROW,
   ACCUMULATOR_SUM,
   ACCUMULATOR_SQUARES,
+  ACCUMULATOR_CUBES,
+  ACCUMULATOR_FOURTH_POWERS,
+  ACCUMULATOR_CROSS_PRODUCTS, /* of the two numbers of a pair */
   ACCUMULATOR_AND,
   ACCUMULATOR_OR,
   ACCUMULATOR_XOR,
@@ -56,15 +59,24 @@ typedef enum {
   FINISH_MEAN,
   FINISH_VARIANCE,
   FINISH_DEVIATION,
+  FINISH_POPULATION_VARIANCE,
+  FINISH_POPULATION_DEVIATION,
+  FINISH_SKEWNESS,
+  FINISH_KURTOSIS,
+  FINISH_COVARIANCE,
+  FINISH_CORRELATION,
   FINISH_BITS,
   FINISH_PICK,
   FINISH_PICK_INDEX,
   FINISH_DELTA,
   FINISH_PRODUCT,
   FINISH_QUANTILE,
+  FINISH_QUARTILE_RANGE,
+  FINISH_MEDIAN_DEVIATION,
   FINISH_DISTINCT,
   FINISH_MODE,
   FINISH_LIST,
+  FINISH_DISTINCT_LIST,
   FINISH_INDEX,
   FINISH_RANK /* plus the RankMethod */
 } Finish;
@@ -77,6 +89,10 @@ typedef struct {
   AccumulatorKind accumulator;
   Finish finish;
 } Operation;
+
+static inline bool operation_takes_pairs(const Operation *operation) {
+  return operation->finish == FINISH_COVARIANCE || operation->finish == FINISH_CORRELATION;
+}
 
 /* Ends with a row that has no name. gsort's --count and --index are its "count" and "index". */
 extern const Operation OPERATIONS[];

@@ -21,7 +21,8 @@ enum {
   FOUND_NEW_KEY = 8,
   FOUND_TIME_PAIR = 16,
   FOUND_NUMBER_PAIR = 32,
-  FOUND_ODD_FLOAT = 64 /* NaN or -0, whose bits do not follow from their place in the order */
+  FOUND_ODD_FLOAT = 64, /* NaN or -0, whose bits do not follow from their place in the order */
+  FOUND_OPEN_SEARCH = 128
 };
 
 /* A value of SQL's logic. */

@@ -4,6 +4,7 @@
 
 #include "record/accumulators/finish.h"
 #include "record/accumulators/serialized.h"
+#include "record/accumulators/statistics.h"
 #include "record/fields/cells.h"
 #include "record/fields/dress.h"
 #include "record/fields/selection.h"
@@ -81,6 +82,10 @@
   X(Renumber, renumber)                                                                            \
   X(Collection, find_group_start)                                                                  \
   X(BracketQuantiles, bracket_quantile)                                                            \
+  X(KeepPaired, keep_paired)                                                                       \
+  X(CarrySums, carry_sum)                                                                          \
+  X(SearchHalves, search_half)                                                                     \
+  X(FetchSearched, fetch_searched)                                                                 \
   X(CountDistinct, count_distinct)                                                                 \
   X(LiftModes, lift_mode)                                                                          \
   X(ListGroups, list_group)                                                                        \
@@ -103,6 +108,7 @@
   X(SerializeStates, serialize_state)                                                              \
   X(SerializeValues, serialize_value)                                                              \
   X(OrderGroups, order_group)                                                                      \
+  X(ListFirsts, list_first)                                                                        \
   X(JoinLists, join_list)                                                                          \
   X(SpellProducts, spell_product)                                                                  \
   X(Print, print_row)                                                                              \

@@ -30,12 +30,15 @@ def spell_expression(table, node, context=0):
 def task_options(table, tasks):
     """Neighbouring tasks on one operand share an -a."""
 
+    def spell(operand):
+        if isinstance(operand, Column):
+            return table.refer(operand)
+        return f"({spell_expression(table, operand)})"
+
     def suffix(task):
-        operand = ""
-        if isinstance(task.operand, Column):
-            operand = ":" + table.refer(task.operand) + ":s" * task.as_text
-        elif task.operand:
-            operand = f":({spell_expression(table, task.operand)})"
+        operand = ":" + spell(task.operand) + ":s" * task.as_text if task.operand else ""
+        if task.partner:
+            operand += "," + spell(task.partner)
         return operand + (f"={task.name}" if task.name else "")
 
     options = []

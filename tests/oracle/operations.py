@@ -23,7 +23,8 @@ from values import (
     square_root,
 )
 
-TEXT_OPERATIONS = {"count", "first", "last", "mode", "nunique", "list"}
+TEXT_OPERATIONS = {"count", "first", "last", "mode", "nunique", "list", "distinct"}
+SPREADS = ("var", "sd", "pvar", "psd")
 BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 COMPARISONS = {
@@ -96,6 +97,7 @@ class Task:
     operand: Column | Expression | None = None
     as_text: bool = False
     name: str | None = None
+    partner: Column | Expression | None = None  # the second operand of cov and corr
 
     def term(self, row):
         """The row's contribution, or None if it is missing."""
@@ -105,7 +107,7 @@ class Task:
             number = self.operand.number(row)
             return None if number is None else Cell("", None, number)
         cell = row[self.operand.index]
-        if not self.as_text and is_missing_word(cell.text):
+        if not self.as_text and not self.operand.type and is_missing_word(cell.text):
             return None
         textual = self.as_text or self.operation in TEXT_OPERATIONS
         return None if (cell.text if textual else cell.number) is None else cell
@@ -113,7 +115,8 @@ class Task:
     def title(self):
         if self.name or not self.operand:
             return self.name or self.operation
-        return f"{self.operand.name}_{self.operation}"
+        partner = f"_{self.partner.name}" if self.partner else ""
+        return f"{self.operand.name}{partner}_{self.operation}"
 
 
 class Running:
@@ -125,6 +128,7 @@ class Running:
         self.count = 0
         self.value = None
         self.previous = None
+        self.deviations = Fraction(0)  # the sum of their squares
         self.has_doubles = False
         self.infinities = frozenset()
 
@@ -137,6 +141,10 @@ class Running:
                 self.infinities |= {number}
             else:
                 self.value = (0 if self.value is None else self.value) + Decimal(number)
+        elif operation in SPREADS:  # Welford's method, with the mean in `value`
+            step = Fraction(number) - (self.value or 0)
+            self.value = (self.value or 0) + step / self.count
+            self.deviations += step * (Fraction(number) - self.value)
         elif operation == "prod":
             self.multiply(number)
         elif operation in BITWISE:
@@ -178,6 +186,10 @@ class Running:
         if operation == "mean":
             numerator, denominator = self.value.as_integer_ratio()
             return Fraction(numerator, denominator * self.count)
+        if operation in SPREADS:
+            freedom = self.count - (operation[0] != "p")
+            spread = self.deviations / freedom if freedom else None
+            return square_root(spread) if spread and "sd" in operation else spread
         if operation in BITWISE:
             return Decimal(self.value)
         if operation == "delta":
@@ -202,6 +214,36 @@ def variance(numbers):
     )
 
 
+def moment(*factors):
+    """The mean product of the deviations of these lists of numbers from their means."""
+    count, products = len(factors[0]), [1] * len(factors[0])
+    for numbers in factors:
+        total = sum(map(Decimal, numbers))
+        products = [
+            product * (count * Decimal(number) - total)
+            for product, number in zip(products, numbers, strict=True)
+        ]
+    return Fraction(sum(products)) / count ** (len(factors) + 1)
+
+
+def over_root(dividend, square):
+    if not square:
+        return None
+    root = square_root(dividend * dividend / square)
+    return -root if dividend < 0 else root
+
+
+def of_pairs(task, members):
+    pairs = [(task.operand.number(row), task.partner.number(row)) for _, row in members]
+    pairs = [pair for pair in pairs if None not in pair]
+    if len(pairs) < 2:
+        return None
+    x, y = zip(*pairs, strict=True)
+    if task.operation == "cov":
+        return moment(x, y) * len(pairs) / (len(pairs) - 1)
+    return over_root(moment(x, y), moment(x, x) * moment(y, y))
+
+
 def quantile(numbers, share):
     numbers = sorted(numbers)
     position = share * (len(numbers) - 1)
@@ -212,6 +254,8 @@ def quantile(numbers, share):
 def aggregate(task, members, mark="."):
     """The result for one group, whose members are (record index, row)."""
     operation = task.operation
+    if task.partner:
+        return of_pairs(task, members)
     terms = [(index, cell) for index, row in members if (cell := task.term(row))]
     cells = [cell for _, cell in terms]
     numbers = [cell.number for cell in cells]
@@ -226,6 +270,18 @@ def aggregate(task, members, mark="."):
     if operation in ("var", "sd"):
         spread = variance(numbers)
         return square_root(spread) if spread and operation == "sd" else spread
+    if operation == "skew":
+        return over_root(moment(*[numbers] * 3), moment(numbers, numbers) ** 3)
+    if operation == "kurt":
+        spread = moment(numbers, numbers)
+        return moment(*[numbers] * 4) / spread**2 - 3 if spread else None
+    if operation == "iqr":
+        return quantile(numbers, Fraction(3, 4)) - quantile(numbers, Fraction(1, 4))
+    if operation == "mad":
+        median = quantile(numbers, Fraction(1, 2))
+        return quantile([abs(Fraction(number) - median) for number in numbers], Fraction(1, 2))
+    if operation == "distinct":
+        return (";" if mark == "," else ",").join(dict.fromkeys(cell.text for cell in cells))
     if operation == "median":
         return quantile(numbers, Fraction(1, 2))
     if operation[0] == "p" and operation[1].isdigit():

@@ -16,7 +16,7 @@ import text_tables
 from driver import SEED, Case, check_all
 from jobs import Rank, Reduce, Scan, Sort
 from model import Key, group_key
-from operations import BITWISE, COMPARISONS, Constant, Expression, Task
+from operations import BITWISE, COMPARISONS, SPREADS, Constant, Expression, Task
 from text_tables import add_bare_rows
 from values import Trouble, Unspecified, is_missing_word
 
@@ -146,6 +146,32 @@ def random_reduce(rng, table):
     return job
 
 
+def random_statistics(rng, table):
+    job, columns = random_reduce(rng, table), table.columns
+    x, y = columns["x"], columns["y"]
+    numeric = ["pvar", "psd", "skew", "kurt", "iqr", "mad"]
+    tasks = [Task(operation, operand) for operand in (x, y) for operation in numeric]
+    for first, second in ((x, y), (y, y), (columns["bits"], x)):
+        tasks += [Task(operation, first, partner=second) for operation in ("cov", "corr")]
+    if not table.is_binary:
+        tasks += [Task("distinct", columns["word"], as_text=True), Task("distinct", y)]
+        one, other = random_operand(rng, table), random_operand(rng, table)
+        third = Expression("/", [y, Constant(Decimal(3))])
+        tasks.append(Task(rng.choice(numeric), one, name="e1"))
+        tasks.append(Task("corr", one, name="e2", partner=other))
+        tasks.append(Task("cov", x, name="e3", partner=third))
+    job.tasks = job.tasks[:2] + rng.sample(tasks, rng.choice((1, 8, len(tasks))))
+    if job.top:
+        job.tasks[0] = Task(rng.choice(numeric), y, name="first_result")
+    return job
+
+
+def random_spreads(rng, table):
+    job = random_scan(rng, table)
+    job.tasks = [Task(operation, table.columns[rng.choice("xy")]) for operation in SPREADS]
+    return job
+
+
 def random_keys(rng, table, modifiers_of):
     names = [name for name in modifiers_of if name in table.columns]
     keys = [
@@ -248,6 +274,8 @@ def check_case(rng, table):
 FAMILIES = {
     "scan": lambda rng, table: case_of(rng, random_scan(rng, table)),
     "reduce": lambda rng, table: case_of(rng, random_reduce(rng, table)),
+    "statistics": lambda rng, table: case_of(rng, random_statistics(rng, table)),
+    "spreads": lambda rng, table: case_of(rng, random_spreads(rng, table)),
     "sort": lambda rng, table: case_of(rng, random_sort(rng, table, plain=is_large(table))),
     "rank": lambda rng, table: case_of(rng, random_rank(rng, table)),
     "merge": merge_case,

@@ -47,7 +47,7 @@ static uint32_t *scratch_for(const Exact *exact, int decimals) {
 static void check_nearest(const Exact *exact, const mpq_t value, uint32_t *scratch) {
   for (int k = 0; k < 4; k++) {
     FloatFormat format = float_format(FLOAT_KINDS[k]);
-    uint64_t expected = reference_nearest(value, exact->form == EXACT_DEVIATION, format);
+    uint64_t expected = reference_nearest(value, form_is_root(exact->form), format);
     uint64_t got = exact_nearest(exact, format, scratch);
     if (got != expected)
       fail(exact, "nearest with %d bits: %lx, not %lx", format.fraction_bits, got, expected);
@@ -57,7 +57,7 @@ static void check_nearest(const Exact *exact, const mpq_t value, uint32_t *scrat
 static void check_integer(const Exact *exact, const mpq_t value, uint32_t *scratch) {
   mpz_t expected;
   mpz_init(expected);
-  bool whole = reference_round(expected, value, exact->form == EXACT_DEVIATION, 2, 0) &&
+  bool whole = reference_round(expected, value, form_is_root(exact->form), 2, 0) &&
                mpz_sizeinbase(expected, 2) <= 126;
   int128 magnitude = (int128)((uint128)mpz_getlimbn(expected, 1) << 64 | mpz_getlimbn(expected, 0));
   int128 got = 0;
@@ -88,7 +88,7 @@ static void check_decimal(const Exact *exact, const mpq_t value, uint32_t *scrat
 static void check_fixed(const Exact *exact, const mpq_t value, int decimals) {
   uint32_t *scratch = scratch_for(exact, decimals);
   int digits;
-  const char *expected = reference_fixed(value, exact->form == EXACT_DEVIATION, decimals, &digits);
+  const char *expected = reference_fixed(value, form_is_root(exact->form), decimals, &digits);
   Sink sink = text_sink(), measure = {0};
   exact_put_fixed(&sink, exact, decimals, ',', scratch);
   exact_put_fixed(&measure, exact, decimals, ',', scratch);
@@ -188,6 +188,19 @@ static void check_random_limbs(int reach, int most_limbs) {
     add_squares(&exact, variance, 2 * exact.sum_range.low - random_between(-2, 2));
     mpq_clear(variance);
   }
+  check(&exact, random_decimals());
+}
+
+/* Limbs of all ones or all zeros make the guesses of long division fall short. */
+static void check_random_ratio(int reach, int most_limbs) {
+  bool binary = one_in(2);
+  Exact exact = random_exact(one_in(2) ? EXACT_RATIO : EXACT_RATIO_ROOT, binary, reach, most_limbs);
+  LimbRange range = {random_between(-reach, reach / 2), random_between(1, most_limbs), binary};
+  for (int k = 0; k < range.count; k++)
+    square_limbs[k] = one_in(2) ? (limb_base(binary) - 1) * one_in(2)
+                                : (int64_t)(random_magnitude() % limb_base(binary));
+  square_limbs[0] += 1;
+  exact.squares_range = range;
   check(&exact, random_decimals());
 }
 
@@ -344,6 +357,7 @@ int main(int argc, char **argv) {
   for (int round = 0; round < rounds; round++) {
     check_random_limbs(2, 3);
     check_random_limbs(5, 8);
+    check_random_ratio(round % 100 ? 3 : 80, round % 10 ? 3 : 20);
     check_float_tie(value);
     check_decimal_tie(value);
     check_power_of_two(value);

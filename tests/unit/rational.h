@@ -34,6 +34,14 @@ static void limbs_value(mpq_t value, const int64_t *limbs, LimbRange range) {
 /* For a deviation this is the variance. */
 static void reference_value(mpq_t value, const Exact *exact) {
   limbs_value(value, exact->sum, exact->sum_range);
+  if (exact->form >= EXACT_RATIO) {
+    mpq_t divisor;
+    mpq_init(divisor);
+    limbs_value(divisor, exact->squares, exact->squares_range);
+    mpq_div(value, value, divisor);
+    mpq_clear(divisor);
+    return;
+  }
   if (exact->form >= EXACT_VARIANCE) {
     mpq_t squares;
     mpq_init(squares);

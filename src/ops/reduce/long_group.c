@@ -12,6 +12,7 @@ enum { PAGES_PART = 4 /* of what is left of the budget */, VALUES_AT_A_TIME = 40
 
 /* What is kept of the values of one collection. */
 typedef struct {
+  const LongGroup *group;
   uint64_t count;
   /* Its sorted values: those of earlier rounds among the group's, and then those of the last. */
   uint64_t first_earlier, earlier_count;
@@ -24,6 +25,8 @@ typedef struct {
   /* The first items of the last segment of equal values, and of the longest. */
   Buffer last, best;
   uint64_t distinct, last_length, best_length;
+  Buffer firsts; /* for `distinct`, an Item from ListFirsts for each segment */
+  Arena first_items;
 } Summary;
 
 struct LongGroup {
@@ -39,6 +42,8 @@ LongGroup *long_group_open(const ReducePlan *plan, Worker *worker) {
   const Aggregation *aggregation = &plan->aggregation;
   LongGroup *group = allocate(1, sizeof *group + collection_count(aggregation) * sizeof(Summary));
   group->plan = plan, group->table = table_open(aggregation, worker, !aggregation->key_count);
+  for (uint32_t i = 0; i < collection_count(aggregation); i++)
+    group->summaries[i] = (Summary){group, .first_items.memory = worker->backend->memory};
   return group;
 }
 
@@ -48,6 +53,7 @@ void long_group_close(LongGroup *group) {
     paged_close(summary->earlier_text);
     buffer_free(&summary->text), buffer_free(&summary->sample);
     buffer_free(&summary->last), buffer_free(&summary->best);
+    buffer_free(&summary->firsts), arena_free(&summary->first_items);
   }
   paged_close(group->earlier);
   if (group->store)
@@ -92,7 +98,7 @@ static void offer_mode(Summary *summary, Item item, uint64_t length) {
 
 /* The first segment may go on from the round before, and the last in the round after. */
 static void add_distinct(Summary *summary, Worker *worker, const Item *items, size_t count,
-                         bool wants_mode) {
+                         const Accumulator *accumulator) {
   Segments ties;
   worker_find_segments(worker, items, count, false, &ties, NULL);
   const uint32_t *starts = ties.starts;
@@ -102,8 +108,14 @@ static void add_distinct(Summary *summary, Worker *worker, const Item *items, si
   summary->last_length += starts[first];
   if (first > last)
     return;
+  if (accumulator->gives_list) {
+    Item *firsts = TAKE(worker, Item, ties.count - first);
+    PRODUCE(worker, ListFirsts, ties.count - first, &summary->first_items, items, starts + first,
+            true, firsts);
+    buffer_append(&summary->firsts, firsts, (ties.count - first) * sizeof(Item));
+  }
   offer_mode(summary, summary->last.bytes, summary->last_length);
-  for (size_t k = first; wants_mode && k < last; k++)
+  for (size_t k = first; accumulator->gives_mode && k < last; k++)
     offer_mode(summary, items[starts[k]], starts[k + 1] - starts[k]);
   buffer_set(&summary->last, items[starts[last]], item_size(items[starts[last]]));
   summary->last_length = count - starts[last];
@@ -161,7 +173,7 @@ void long_group_add_values(LongGroup *group, Worker *worker, Item *items, size_t
   }
   summary->count += count;
   if (accumulator->kind == ACCUMULATOR_DISTINCT) {
-    add_distinct(summary, worker, items, count, accumulator->gives_mode);
+    add_distinct(summary, worker, items, count, accumulator);
   } else if (goes_on) {
     paged_add_payloads(opened(group, &group->earlier),
                        &(ItemList){cpu_executor(), items, count, count * usual_size, false}, 0);
@@ -173,43 +185,44 @@ void long_group_add_values(LongGroup *group, Worker *worker, Item *items, size_t
 }
 
 /* Only the item stays in the scratch, and not the page that it is read with. */
-static Item sorted_value(const LongGroup *group, const Summary *summary, Worker *worker,
-                         uint64_t place) {
+static Item sorted_value(const void *source, Worker *worker, uint64_t place) {
+  const Summary *summary = source;
   if (place >= summary->earlier_count)
     return summary->latest[place - summary->earlier_count];
   Scratch outer = worker_set_scratch_aside(worker);
-  Item item = *paged_read_items(group->earlier, worker, summary->first_earlier + place, 1);
+  Item item = *paged_read_items(summary->group->earlier, worker, summary->first_earlier + place, 1);
   item = item_make(&outer.device, span_of(item, 0), span_of(item, 0), item_payload(item));
   worker_restore_scratch(worker, outer);
   return item;
 }
 
 /* What an aggregate needs of a summary, as for a table whose only group is this. */
-static Collected collected_of(const LongGroup *group, Summary *summary, Worker *worker,
-                              const Aggregate *aggregate) {
+static Collected collected_of(Summary *summary, Worker *worker) {
   struct {
-    Item items[2];
     Pick modes[2];
     uint64_t distinct[2];
     uint32_t starts[3];
   } *own = arena_take(&worker->scratch, sizeof *own);
   memset(own, 0, sizeof *own);
-  uint32_t count = summary->count && aggregate->operation->finish == FINISH_QUANTILE ? 2 : 0;
-  uint64_t low = (uint64_t)(quantile_place(summary->count, aggregate->parameter) /
-                            POWERS_OF_TEN[aggregate->parameter_scale]);
-  for (uint32_t k = 0; k < count; k++)
-    own->items[k] = sorted_value(group, summary, worker, LESSER(low + k, summary->count - 1));
   offer_mode(summary, summary->last.bytes, summary->last_length);
   if (summary->distinct) {
     Span payload = item_payload(summary->best.bytes);
     own->modes[FIRST_GROUP].text = text_of(span_of(payload.bytes, payload.size - INDEX_SIZE));
   }
-  own->starts[FIRST_GROUP + 1] = count, own->distinct[FIRST_GROUP] = summary->distinct;
-  return (Collected){{own->items, count, own->starts},
-                     own->distinct,
-                     own->modes,
-                     summary->count,
-                     buffer_span(summary->earlier_text ? &summary->sample : &summary->text)};
+  own->distinct[FIRST_GROUP] = summary->distinct;
+  Collected collected = {
+      .values.starts = own->starts,
+      .distinct_counts = own->distinct,
+      .modes = own->modes,
+      .whole_count = summary->count,
+      .value_at = sorted_value,
+      .source = summary,
+      .list = buffer_span(summary->earlier_text ? &summary->sample : &summary->text)};
+  collected.firsts = summary->firsts.size
+                         ? collected_order_firsts(worker, summary->firsts.bytes,
+                                                  BUFFER_COUNT(summary->firsts, Item), 1)
+                         : collected.values;
+  return collected;
 }
 
 void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows) {
@@ -222,7 +235,7 @@ void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows) {
     if (aggregate->main < aggregation->folded)
       continue;
     Summary *summary = &group->summaries[aggregate->main - aggregation->folded];
-    collected[i] = collected_of(group, summary, worker, aggregate);
+    collected[i] = collected_of(summary, worker);
     if (summary->earlier_text)
       lists[i] = summary->earlier_text, has_long_list = true;
   }

@@ -1,6 +1,6 @@
 /* One group whose serialized states and values come some at a time, and may be more than fit in
  * memory. Its values are sorted, so mode and nunique need only count, a quantile needs only two of
- * them, and a list can be joined as they come. */
+ * them, and a list can be joined as they come. Only `distinct` holds its result in memory. */
 #pragma once
 
 #include "ops/reduce/group_rows.h"

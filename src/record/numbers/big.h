@@ -148,6 +148,31 @@ RECORD_COLD bool big_scale(Big *big, int twos, int fives) {
   return inexact;
 }
 
+/* Gives the quotient, rounded down. Leaves the remainder in `big`, both it and the divisor scaled
+ * by a power of two. Each word of the quotient is first guessed too low, by 3 at most. */
+RECORD_COLD Big big_quotient(Big *big, Big *divisor, uint32_t *words) {
+  int size = divisor->size, shift = 32 * size - big_bit_length(divisor);
+  big_shift_left(big, shift), big_shift_left(divisor, shift);
+  Big quotient = {words, GREATER(big->size - size + 1, 0)};
+  for (int at = quotient.size; at-- > 0;) {
+    uint64_t top = (uint64_t)big_word(big, at + size) << 32 | big_word(big, at + size - 1);
+    uint64_t guess = top / ((uint64_t)divisor->words[size - 1] + 1), borrow = 0;
+    Big upper = {big->words + at, GREATER(big->size - at, 0)};
+    for (int k = 0; k < upper.size; k++) {
+      uint32_t word = upper.words[k];
+      borrow += guess * big_word(divisor, k);
+      upper.words[k] = word - (uint32_t)borrow;
+      borrow = (borrow >> 32) + (word < (uint32_t)borrow);
+    }
+    for (big_trim(&upper); !big_less(&upper, divisor); guess++)
+      big_subtract(&upper, divisor);
+    big_trim(big);
+    words[at] = (uint32_t)guess;
+  }
+  big_trim(&quotient);
+  return quotient;
+}
+
 RECORD_FN void big_flip_bit(Big *big, int bit) {
   while (big->size <= bit / 32)
     big->words[big->size++] = 0;

@@ -8,10 +8,14 @@
 #include "record/printing/shortest.h"
 
 typedef enum {
-  EXACT_VALUE,    /* sum */
-  EXACT_MEAN,     /* sum / count, for a count of 1 or more */
-  EXACT_VARIANCE, /* (count * squares - sum^2) / (count * (count - 1)), for 2 or more */
-  EXACT_DEVIATION /* its square root */
+  EXACT_VALUE,               /* sum */
+  EXACT_MEAN,                /* sum / count, for a count of 1 or more */
+  EXACT_VARIANCE,            /* (count * squares - sum^2) / (count * (count - 1)), for 2 or more */
+  EXACT_DEVIATION,           /* its square root */
+  EXACT_POPULATION_VARIANCE, /* the same two over count^2, for 1 or more */
+  EXACT_POPULATION_DEVIATION,
+  EXACT_RATIO,     /* sum / squares, for any `squares` above 0 */
+  EXACT_RATIO_ROOT /* the square root of its magnitude, with its sign */
 } ExactForm;
 
 /* The ranges have one radix. Fields that the form does not name are ignored. */
@@ -52,9 +56,23 @@ typedef struct {
   int low;
   bool negative;
   uint32_t *spare[EXACT_BIGS - 1];
+  Big divisor; /* of a ratio, in the second spare */
 } Numerator;
 
 RECORD_FN bool exact_has_squares(const Exact *exact) { return exact->form >= EXACT_VARIANCE; }
+
+RECORD_FN bool form_is_root(ExactForm form) {
+  return form == EXACT_DEVIATION || form == EXACT_POPULATION_DEVIATION || form == EXACT_RATIO_ROOT;
+}
+
+RECORD_FN bool form_is_of_population(ExactForm form) {
+  return form == EXACT_POPULATION_VARIANCE || form == EXACT_POPULATION_DEVIATION;
+}
+
+/* What a variance is divided by, besides the count. */
+RECORD_FN uint64_t exact_freedom(const Exact *exact) {
+  return exact->count - !form_is_of_population(exact->form);
+}
 
 /* Reads limbs into the magnitude's words, by way of the first spare. */
 RECORD_COLD void numerator_read(Numerator *into, const int64_t *limbs, LimbRange range) {
@@ -89,17 +107,36 @@ RECORD_FN void numerator_spread(Numerator *numerator, const Exact *exact) {
   numerator->negative = false;
 }
 
+RECORD_FN void numerator_read_divisor(Numerator *numerator, const Exact *exact) {
+  Numerator below = *numerator;
+  below.magnitude = big_zero(numerator->spare[1]);
+  numerator_read(&below, exact->squares, exact->squares_range);
+  numerator->divisor = below.magnitude;
+  numerator->low -= below.low;
+}
+
+/* Divides by the divisor, rounding down, and says whether that lost anything. */
+RECORD_FN bool numerator_divide(Numerator *numerator) {
+  Big rest = numerator->magnitude;
+  numerator->magnitude = big_quotient(&rest, &numerator->divisor, numerator->spare[0]);
+  numerator->spare[0] = rest.words;
+  return rest.size != 0;
+}
+
 RECORD_COLD Numerator numerator_of(const Exact *exact, int decimals, uint32_t *scratch) {
   LimbRange squares_range = exact->sum_range;
   squares_range.count = 0;
   if (exact_has_squares(exact))
     squares_range = exact->squares_range;
   size_t each = exact_scratch_words(exact->sum_range, squares_range, decimals) / EXACT_BIGS;
-  Numerator numerator = {big_zero(scratch), 0, false, {scratch + each, scratch + 2 * each}};
+  Numerator numerator = {
+      big_zero(scratch), 0, false, {scratch + each, scratch + 2 * each}, big_zero(scratch)};
   if (exact_has_squares(exact) && squares_range.count == 0)
     return numerator;
   numerator_read(&numerator, exact->sum, exact->sum_range);
-  if (exact_has_squares(exact))
+  if (exact->form >= EXACT_RATIO)
+    numerator_read_divisor(&numerator, exact);
+  else if (exact_has_squares(exact))
     numerator_spread(&numerator, exact);
   return numerator;
 }
@@ -109,15 +146,18 @@ RECORD_COLD Numerator numerator_of(const Exact *exact, int decimals, uint32_t *s
  * spare stays free. */
 RECORD_COLD bool numerator_finish(Numerator *numerator, const Exact *exact, int twos, int fives) {
   bool binary = exact->sum_range.binary;
-  int degree = exact->form == EXACT_DEVIATION ? 2 : 1;
+  int degree = form_is_root(exact->form) ? 2 : 1;
   Big *big = &numerator->magnitude;
   bool inexact = big_scale(big, degree * twos + numerator->low * limb_twos(binary),
                            degree * fives + numerator->low * limb_fives(binary));
-  if (exact->form != EXACT_VALUE)
+  if (exact->form >= EXACT_RATIO) {
+    inexact |= numerator_divide(numerator);
+  } else if (exact->form != EXACT_VALUE) {
     inexact |= big_divide(big, exact->count) != 0;
-  if (exact_has_squares(exact))
-    inexact |= big_divide(big, exact->count - 1) != 0;
-  if (exact->form == EXACT_DEVIATION) {
+    if (exact_has_squares(exact))
+      inexact |= big_divide(big, exact_freedom(exact)) != 0;
+  }
+  if (form_is_root(exact->form)) {
     Big root = big_root(big, numerator->spare[1]);
     inexact |= big->size != 0;
     *big = root;
@@ -239,11 +279,13 @@ RECORD_COLD uint64_t nearest_by_bigs(Exact exact, FloatFormat format, uint32_t *
   int length = big_bit_length(&numerator.magnitude); /* of the result, to within 3 */
   length += exact.sum_range.binary ? numerator.low * BINARY_LIMB_BITS
                                    : power_log2(numerator.low * DECIMAL_LIMB_DIGITS);
-  if (exact.form != EXACT_VALUE)
+  if (exact.form >= EXACT_RATIO)
+    length -= big_bit_length(&numerator.divisor);
+  else if (exact_has_squares(&exact))
+    length -= bit_length(exact.count) + bit_length(exact_freedom(&exact));
+  else if (exact.form == EXACT_MEAN)
     length -= bit_length(exact.count);
-  if (exact_has_squares(&exact))
-    length -= bit_length(exact.count - 1);
-  int twos = 58 - (exact.form == EXACT_DEVIATION ? length / 2 : length);
+  int twos = 58 - (form_is_root(exact.form) ? length / 2 : length);
   bool inexact = numerator_finish(&numerator, &exact, twos, 0);
   return float_nearest((uint64_t)big_low_bits(&numerator.magnitude) | inexact, -twos,
                        numerator.negative, format);

@@ -179,6 +179,14 @@ RECORD_COLD FaultKind put_infinity(Sink *sink, Type type, ExactForm form, int si
   return FAULT_NONE;
 }
 
+/* Whether a form with squares has enough terms, and a divisor that is not 0. */
+RECORD_HOT bool has_value(const Result *result, size_t row, uint64_t count) {
+  if (count < 2)
+    return form_is_of_population(result->form);
+  return result->form < EXACT_RATIO || *column_traits(&result->squares, row) & TRAIT_INFINITIES ||
+         column_sign(&result->squares, row);
+}
+
 RECORD_HOT FaultKind put_exact(Sink *sink, const PrintStyle *style, const Result *result,
                                size_t row, StepThread *thread) {
   uint64_t traits = *column_traits(&result->column, row);
@@ -189,7 +197,7 @@ RECORD_HOT FaultKind put_exact(Sink *sink, const PrintStyle *style, const Result
     if (result->form >= EXACT_VARIANCE) {
       exact.squares = column_limbs(&result->squares, row);
       exact.squares_range = result->squares.range;
-      traits = exact.count < 2 ? 0 : traits;
+      traits = has_value(result, row, exact.count) ? traits : 0;
     }
   }
   if (UNLIKELY(!(traits & TRAIT_PRESENT)) && !result->zero_if_empty)
