@@ -24,8 +24,13 @@ typedef struct {
 RECORD_HOT void list_flagged(const ListFlagged *job, size_t i, StepThread *thread) {
   (void)thread;
   uint32_t before = i ? job->running[i - 1] : 0;
+#ifdef __CUDACC__
   if (job->running[i] != before)
     job->places[before] = (uint32_t)i;
+#else /* where a filter's branch would be mispredicted */
+  uint32_t unused, *places[2] = {&unused, job->places + before};
+  *places[job->running[i] != before] = (uint32_t)i;
+#endif
   if (i + 1 == job->count)
     job->places[job->running[i]] = (uint32_t)job->count;
 }

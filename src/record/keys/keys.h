@@ -105,7 +105,7 @@ RECORD_HOT bool may_be_number(const NumberStyle *style, Span value) {
 
 /* Of a value that does not begin as a number does. Jan 2024 is the shortest. */
 RECORD_HOT bool may_be_time(Span value) {
-  return value.size >= 8 && (name_beginning(value.bytes) || value.bytes[0] == '[');
+  return UNLIKELY(name_beginning(value.bytes) || value.bytes[0] == '[') && value.size >= 8;
 }
 
 RECORD_HOT bool tries_number(const Key *key, const NumberStyle *style, Span value) {

@@ -66,14 +66,18 @@ RECORD_HOT void put_word(Sink *sink, uint64_t word, unsigned size) {
 #endif
 }
 
+/* The eight digits of four values below 100, each in 16 bits from the lowest. */
+RECORD_HOT uint64_t digits_of_pairs(uint64_t pairs) {
+  uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000fU;
+  return ((pairs - tens * 10) << 8 | tens) + 0x3030303030303030U;
+}
+
 /* The eight digits of a value below 10^8, the first in the lowest byte. Halves, quarters and single
  * digits are split side by side in one word. */
 RECORD_HOT uint64_t eight_digits(uint32_t value) {
   uint64_t halves = value / 10000 | (uint64_t)(value % 10000) << 32;
   uint64_t hundreds = halves * 10486 >> 20 & 0x0000007f0000007fU;
-  uint64_t pairs = (halves - hundreds * 100) << 16 | hundreds;
-  uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000fU;
-  return ((pairs - tens * 10) << 8 | tens) + 0x3030303030303030U;
+  return digits_of_pairs((halves - hundreds * 100) << 16 | hundreds);
 }
 
 /* A value below 10^8 as exactly `count` digits, 1 to 8. */

@@ -56,7 +56,8 @@ RECORD_HOT void time_put(Sink *sink, const Zone *zone, Time time, TimeCut cut) {
     put_byte(sink, civil.year < 0 ? '-' : '1');
   uint32_t year =
       civil.year < 0 ? (uint32_t)-civil.year : (uint32_t)civil.year - 10000 * (civil.year > 9999);
-  uint64_t digits = eight_digits(year * 10000 + (uint32_t)(civil.month * 100 + civil.day));
+  uint64_t digits = digits_of_pairs(year / 100 | year % 100 << 16 | (uint64_t)civil.month << 32 |
+                                    (uint64_t)civil.day << 48);
   put_word(sink, (digits & 0xffffffff) | (digits >> 32 & 0xffff) << 40 | 0x2d00002d00000000U,
            cut == CUT_YEAR    ? 4
            : cut == CUT_MONTH ? 7
