@@ -173,3 +173,17 @@ all_filter() {
     prints 'a,abs(a),(a)\n2,1,x\n-1,2,x\n' gsort -k 'abs(a)' named.csv
     prints '(a),count\nx,2\n' greduce-by-key -G '(a)' named.csv
 }
+
+@test "a filter's columns may not mix signs, nor NA with other text" {
+    { echo k,v && seq 3000 | sed 's/.*/a,$&/' && printf 'NA,€7\nb,x\n'; } >in
+    for threads in 1 3; do
+        job=(gscan --parallel "$threads" --select v in)
+        refuses 'in:3002: column "v": "€7" has another sign' "${job[@]}" --where 'v > 2998'
+        refuses 'in:3002: column "v": "€7" has another sign' "${job[@]}" --where 'v < 3' --where "k = 'a'"
+        refuses 'in:3002: column "k": "NA" stands among other text' "${job[@]}" --where 'k is null'
+    done
+    run -2 --separate-stderr gscan --select v --where 'v > 2998' in
+    assert_equal $'v\n$2999\n$3000' "$output"
+    prints 'count\n2\n' greduce-by-key --where "k = 'a'" --where 'v > 2998' in
+    prints 'count\n1\n' greduce-by-key --na NA --where 'k is null' in
+}

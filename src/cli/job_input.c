@@ -48,6 +48,23 @@ static const TimeStyle *time_style(const InputPlan *input, const char *format) {
   return style;
 }
 
+static void watch_columns(Projection *projection) {
+  for (uint32_t id = 0; id < projection->count; id++) {
+    const Call *call = projection->columns[id].call;
+    if (call && call->step == OP_IS_NULL)
+      projection_watch(projection, call->arguments[0], CLASS_WORDS);
+  }
+  for (uint32_t id = 0; id < projection->count; id++) {
+    Column *column = &projection->columns[id];
+    if (column->uses & (USED_IN_ARITHMETIC | USED_IN_COMPARING))
+      projection_watch(projection, id, CLASS_SIGNS);
+    /* Where text is an error anyway, NA cannot be text. */
+    if (column->census &&
+        (column->uses & USED_IN_ARITHMETIC || column->census->watched & CLASS_KINDS))
+      column->census->watched &= ~(uint32_t)CLASS_WORDS;
+  }
+}
+
 void job_finish_input(Job *job) {
   InputPlan *input = &job->plan.input;
   if (input->times.format && !job->marks_time)
@@ -56,15 +73,9 @@ void job_finish_input(Job *job) {
   input->times.style = input->times.marked_style = time_style(input, NULL);
   if (input->times.format)
     input->times.marked_style = time_style(input, input->times.format);
-  for (uint32_t id = 0; id < input->columns.count; id++) {
-    Column *column = &input->columns.columns[id];
-    if (column->uses & (USED_IN_ARITHMETIC | USED_IN_COMPARING))
-      projection_watch(&input->columns, id, CLASS_SIGNS);
-    /* Where text is an error anyway, NA cannot be text. */
-    if (column->census &&
-        (column->uses & USED_IN_ARITHMETIC || column->census->watched & CLASS_KINDS))
-      column->census->watched &= ~(uint32_t)CLASS_WORDS;
-  }
+  watch_columns(&input->columns);
+  for (uint32_t i = 0; i < input->filter_count; i++)
+    watch_columns(&input->filters[i].columns);
 }
 
 void job_open(Job *job, char *const *files, size_t file_count) {

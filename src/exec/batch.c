@@ -10,17 +10,20 @@ static Span record_in_piece(const Batch *batch, size_t row) {
                           batch->located.spans ? &batch->located : &batch->rows.records, row);
 }
 
+uint32_t batch_place(const Batch *batch, size_t row) {
+  uint32_t place = (uint32_t)(batch->offset + row);
+  if (batch->selection)
+    worker_download(batch->worker, &place, batch->selection + row, sizeof place);
+  return place;
+}
+
 /* The lines or binary records before a row, or before what follows the piece's records. */
 static uint64_t lines_before(const Batch *batch, size_t row, bool is_rest) {
   const Dialect *dialect = &batch->source->dialect;
   if (is_rest)
     return batch->lines;
-  if (dialect->form == FORM_BINARY) {
-    uint32_t place = (uint32_t)(batch->offset + row);
-    if (batch->selection)
-      worker_download(batch->worker, &place, batch->selection + row, sizeof place);
-    return place;
-  }
+  if (dialect->form == FORM_BINARY)
+    return batch_place(batch, row);
   ptrdiff_t offset = record_in_piece(batch, row).bytes - batch->bytes;
   uint64_t lines = 0;
   for (const uint8_t *at = batch->piece.bytes; at < batch->piece.bytes + offset; at++)
@@ -217,6 +220,8 @@ static void apply_filter(Reading *reading, const Filter *filter) {
   reading->flags = TAKE(worker, uint32_t, batch->rows.count);
   reading->condition = filter->condition;
   batch_run(batch, false, flag_passing, reading);
+  batch->unfiltered = memcpy(TAKE_ON_HOST(worker, Batch, 1), batch, sizeof *batch);
+  batch->unfiltered->diagnostic = (Diagnostic){0};
   const uint32_t *places =
       worker_list_flagged(worker, reading->flags, batch->rows.count, &batch->rows.count);
   reading->chosen = compose(worker, reading->chosen, places, batch->rows.count);

@@ -7,7 +7,7 @@
 #include "exec/printing.h"
 #include "io/reader.h"
 
-typedef struct {
+typedef struct Batch {
   Worker *worker;
   const Plan *plan;
   const Source *source;
@@ -22,6 +22,7 @@ typedef struct {
   Strings located; /* where the records lie in the piece, if `rows` has them dressed; else zeros */
   Vector *columns;
   const uint32_t *selection; /* each row's place among the piece's; NULL if none was dropped */
+  struct Batch *unfiltered;  /* this one as the last filter found it, or NULL */
   size_t offset;             /* of this slice among the rows that were kept */
 
   /* Where the piece starts: among the rows of all inputs, among those of them that were kept, and
@@ -56,6 +57,9 @@ void batch_check(Batch *batch);
 static inline uint64_t batch_position(const Batch *batch) {
   return batch->first_kept + batch->offset;
 }
+
+/* A row's place among those of the piece. */
+uint32_t batch_place(const Batch *batch, size_t row);
 
 /* The rows' indexes in the whole input. */
 static inline RowNumbers batch_row_numbers(const Batch *batch) {

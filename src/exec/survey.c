@@ -20,8 +20,9 @@ static bool start_survey(Batch *batch, uint32_t column) {
 
 bool survey_finds_news(Batch *batch) {
   bool has_looked = false;
-  for (uint32_t column = 0; column < batch->projection->count; column++)
-    has_looked |= start_survey(batch, column);
+  for (Batch *each = batch; each; each = each->unfiltered)
+    for (uint32_t column = 0; column < each->projection->count; column++)
+      has_looked |= start_survey(each, column);
   return has_looked && worker_tally(batch->worker).below;
 }
 
@@ -46,11 +47,35 @@ static bool add_first_news(Batch *batch, uint32_t column) {
   return !fault;
 }
 
-void survey_add_news(Batch *batch) {
+static void cut_at_place(Batch *batch, uint32_t place) {
+  for (size_t low = 0; low < batch->rows.count;) {
+    size_t middle = (low + batch->rows.count) / 2;
+    if (batch_place(batch, middle) < place)
+      low = middle + 1;
+    else
+      batch->rows.count = middle;
+  }
+}
+
+/* The columns of the filters come first. Gives the place of the row that clashes, or NONE. */
+static uint32_t add_news(Batch *batch) {
+  Batch *before = batch->unfiltered;
+  uint32_t place = NONE;
+  if (before)
+    before->first_line = batch->first_line, place = add_news(before);
+  if (place != NONE) {
+    cut_at_place(batch, place);
+    if (!batch->diagnostic.kind || before->diagnostic.line <= batch->diagnostic.line)
+      batch->diagnostic = before->diagnostic;
+  }
+  size_t count = batch->rows.count;
   for (uint32_t column = 0; column < batch->projection->count; column++)
     while (add_first_news(batch, column))
       continue;
+  return batch->rows.count < count ? batch_place(batch, batch->rows.count) : place;
 }
+
+void survey_add_news(Batch *batch) { add_news(batch); }
 
 typedef struct {
   uint32_t field, seen;

@@ -30,6 +30,6 @@ const char *census_trouble(const Census *census, FaultKind fault, const char *ho
     return formatted("%s does not go with the %s before it", holder,
                      seen & CLASS_TIME ? "times" : "numbers");
   return formatted("%s stands among other text; if it means no value, use --na %s, and else mark "
-                   "the column :s",
+                   "the column :s, or in an expression compare it with ''",
                    quoted_string(census->word), shell_quoted(census->word));
 }
