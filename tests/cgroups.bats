@@ -109,7 +109,7 @@ spilled_after() {
         head -n 300000 "$NUMBERS"
         setting job/memory.current $(($1 << 20))
         sleep 0.05
-        sed -n 300001,400000p "$NUMBERS"
+        tail -n +300001 "$NUMBERS" && cat "$NUMBERS" # more than many workers claim at once
     } | confined "${@:2}" --device cpu --stats 2>&1 >"after-$1" | sed -n 's/^spilled bytes: //p'
 }
 

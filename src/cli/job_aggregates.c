@@ -191,8 +191,8 @@ void job_set_aggregates(Job *job, const char *fallback) {
   Command command = job->plan.command;
   Computed *computed = job->computed.bytes, *end = computed + BUFFER_COUNT(job->computed, Computed);
   if (!job->requests.size) {
-    job->hides_aggregate =
-        (computed && command != COMMAND_RANK) || (job->selection.size && command == COMMAND_SCAN);
+    job->hides_aggregate = (computed < end && command != COMMAND_RANK) ||
+                           (job->selection.size && command == COMMAND_SCAN);
     job_add_request(job, job->hides_aggregate ? "count" : fallback);
     for (Computed *each = computed; each < end; each++)
       each->requests_before = 1;

@@ -322,7 +322,7 @@ static ExactColumn subtract_as_times(const Calling *calling) {
 }
 
 /* Where a batch has rows of both kinds, each way is guarded by the rows that it is for. */
-static ExactColumn subtract_fields(Calling *calling) {
+static ExactColumn subtract_fields(const Calling *calling) {
   Worker *worker = calling->worker;
   Vector left = *calling->vectors[0], right = *calling->vectors[1];
   Truth *are_times = take_values(calling, sizeof(Truth));
@@ -335,14 +335,15 @@ static ExactColumn subtract_fields(Calling *calling) {
     return subtract_as_times(calling);
   const Truth *outer = worker->rules.guard;
   const Truth *are_numbers = combine(calling, OP_NOT, are_times, are_times);
-  calling->vectors[0] = &left, calling->vectors[1] = &right;
+  Calling guarded = *calling;
+  guarded.vectors[0] = &left, guarded.vectors[1] = &right;
   worker->rules.guard = outer ? combine(calling, OP_AND, outer, are_times) : are_times;
-  ExactColumn of_times = subtract_as_times(calling);
+  ExactColumn of_times = subtract_as_times(&guarded);
   worker->rules.guard = outer ? combine(calling, OP_AND, outer, are_numbers) : are_numbers;
-  return choose_decimals(calling, are_times, of_times, on_decimals(calling, OP_SUBTRACT));
+  return choose_decimals(calling, are_times, of_times, on_decimals(&guarded, OP_SUBTRACT));
 }
 
-static Vector run(Calling *calling) {
+static Vector run(const Calling *calling) {
   const Call *call = calling->call;
   Vector *first = calling->vectors[0], like = *first;
   if (call->on_doubles && call->step != OP_CHOOSE)
