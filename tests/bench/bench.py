@@ -122,6 +122,9 @@ class Benchmark:
             words = peers.command(who, job, str(path) if named else "/dev/stdin", via == "pipe")
         words = THROUGH_PIPES + words if via == "pipe" else words
         settings = {"LC_ALL": job.locale, "GFILTERS_GPU_MEMORY": str(job.card)}
+        if job.to_file and who in DEVICES and via != "pipe":
+            words += ["-o", str(stdout)]
+            return Process(words, NOWHERE if named else path, NOWHERE, settings, creates=stdout)
         return Process(words, NOWHERE if named else path, stdout, settings)
 
     def rivals(self, job: Job) -> list[str]:

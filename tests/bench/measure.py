@@ -32,6 +32,7 @@ class Process:
     stdin: Path = NOWHERE
     stdout: Path = NOWHERE
     settings: dict[str, str] = field(default_factory=dict)  # of the environment
+    creates: Path | None = None  # a file that must not exist before
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Stopwatch:
         """Also returns the standard error of the process."""
         if process.stdout != NOWHERE:
             process.stdout.unlink(missing_ok=True)
+        if process.creates:
+            process.creates.unlink(missing_ok=True)
         with process.stdin.open("rb") as stdin, process.stdout.open("wb") as stdout:
             child = subprocess.Popen(
                 [self.folder.program("stopwatch"), *process.words],
