@@ -148,6 +148,8 @@ t > 2024-01-01 => in:2: column "t": "2024-01-31 09:07:30" is not a number; it is
 t > '09:00' => a date is compared with a time of day
 year(s) => in:2: column "s": "Évry/sur/Seine" is not a time
 year(20240131) => may be a date or seconds
+year(20240131.0) => may be a date or seconds
+year(45322.5) => for a spreadsheet's days
 year(t + 9000y) => outside the years 0 to 9999
 END
 }

@@ -201,12 +201,14 @@ static const char *instant_trouble(const Plan *plan, Span value, const char *sho
   if (number.kind == NUMBER_INVALID)
     return with_advice(formatted("%s is not a number", shown),
                        advice_on_marks(&plan->input.style, value));
-  return formatted(
-      may_spell_date(number)
-          ? "%s may be a date or seconds; write time(COLUMN, '%%Y%%m%%d') or the like, or "
-            "time(COLUMN)"
-          : "%s is too many seconds for a time; for milliseconds, write time(COLUMN * 0.001)",
-      shown);
+  Time time;
+  if (!time_of_seconds(number, &time))
+    return formatted(
+        "%s is too many seconds for a time; for milliseconds, write time(COLUMN * 0.001)", shown);
+  return formatted("%s may be a date or seconds; write %s, or time(COLUMN)", shown,
+                   may_be_day_number(time)
+                       ? "time(round((COLUMN - 25569) * 86400)) for a spreadsheet's days"
+                       : "time(COLUMN, '%Y%m%d') or the like");
 }
 
 static const char *field_trouble(const Plan *plan, const Diagnostic *diagnostic) {

@@ -27,11 +27,14 @@ RECORD_HOT bool time_of_seconds(Number number, Time *time) {
   return time_in_range(*time);
 }
 
-/* Whether a whole number may well be a year, or one with its month or date, as 20240131 is. */
-RECORD_HOT bool may_spell_date(Number number) {
-  uint64_t digits = number.digits;
-  return digits < 22000000 && !number.exponent && !number.negative &&
-         (digits - 1900 < 300 || digits - 190000 < 30000 || digits >= 19000000);
+/* Spreadsheets count days from 30 December 1899. These are the years from 1954 to 2118. */
+RECORD_HOT bool may_be_day_number(Time time) { return (uint64_t)(time.seconds - 20000) < 60000; }
+
+/* Whether seconds may well be that, or a year, perhaps with its month or date as in 20240131. */
+RECORD_HOT bool may_spell_date(Time time) {
+  uint64_t whole = (uint64_t)time.seconds;
+  return whole < 22000000 && (whole - 1900 < 300 || may_be_day_number(time) ||
+                              whole - 190000 < 30000 || whole >= 19000000);
 }
 
 typedef enum {
@@ -60,7 +63,7 @@ RECORD_HOT bool number_as_time(const ParseTimes *job, Number number, Time *time)
     return true;
   }
   return job->spellings != TIMES_IN_FORMAT && time_of_seconds(number, time) &&
-         (job->spellings == TIMES_OR_SECONDS || LIKELY(!may_spell_date(number)));
+         (job->spellings == TIMES_OR_SECONDS || LIKELY(!may_spell_date(*time)));
 }
 
 /* Gives seconds of NO_SECONDS for a missing value, and a second's nanoseconds for a bad one. */
