@@ -1,6 +1,7 @@
 """Runs a command on real files and pipes, tuned at random, and compares bytes."""
 
 import itertools
+import math
 import os
 import random
 import re
@@ -145,6 +146,10 @@ def check(rng, case, label):
     return not problem
 
 
+def in_all_rounds(count):
+    return math.ceil(count * float(os.environ.get("GFILTERS_TEST_ROUNDS") or 1))
+
+
 def check_all(cases):
     """Runs (rng, case, label) triples up to the third failure, and exits."""
     passed = failed = 0
@@ -155,6 +160,15 @@ def check_all(cases):
             break
     print(f"{passed} passed, {failed} failed")
     sys.exit(failed > 0 or passed == 0)
+
+
+def check_family(*families):
+    """As check_all, for the function and the count of its cases that the command line names."""
+    name, count = sys.argv[1], int(sys.argv[2])
+    family = {each.__name__: each for each in families}[name]
+    seeds = (f"{SEED}/{name}/{turn}" for turn in range(in_all_rounds(count)))
+    seeded = ((random.Random(seed), seed) for seed in seeds)
+    check_all((rng, family(rng), f"seed {seed}") for rng, seed in seeded)
 
 
 def check_named(cases):

@@ -11,9 +11,7 @@ import decimal
 import math
 import operator
 import os
-import random
 import subprocess
-import sys
 from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -21,8 +19,7 @@ from fractions import Fraction
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from driver import SEED, Case, check_all
-from properties import in_all_rounds
+from driver import Case, check_family
 from values import Trouble, Unspecified, nearest_double, parse_number, show_decimal, show_double
 
 ROWS = 60
@@ -615,15 +612,5 @@ def times(rng):
     return computing(rng, rows, columns, ["--time-zone", zone.key])
 
 
-FAMILIES = {each.__name__: each for each in (arithmetic, faults, logarithms, logic, times)}
-
-
-def cases(family, count):
-    for turn in range(in_all_rounds(count)):
-        seed = f"{SEED}/{family}/{turn}"
-        rng = random.Random(seed)
-        yield rng, FAMILIES[family](rng), f"seed {seed}"
-
-
 if __name__ == "__main__":
-    check_all(cases(sys.argv[1], int(sys.argv[2])))
+    check_family(arithmetic, faults, logarithms, logic, times)

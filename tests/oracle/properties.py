@@ -5,15 +5,13 @@ GFILTERS_TEST_ROUNDS multiplies the number of cases, and GFILTERS_TEST_SEED give
 
 import argparse
 import itertools
-import math
-import os
 import random
 from decimal import Decimal
 
 import binary_tables
 import model
 import text_tables
-from driver import SEED, Case, check_all
+from driver import SEED, Case, check_all, in_all_rounds
 from jobs import Rank, Reduce, Scan, Sort
 from model import Key, group_key
 from operations import BITWISE, COMPARISONS, SPREADS, Constant, Expression, Task
@@ -295,10 +293,6 @@ def random_case(rng, arguments, turn):
             return FAMILIES[arguments.family](rng, table)
         except Unspecified:
             continue
-
-
-def in_all_rounds(count):
-    return math.ceil(count * float(os.environ.get("GFILTERS_TEST_ROUNDS") or 1))
 
 
 def cases(arguments):

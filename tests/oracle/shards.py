@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from driver import first_difference, random_tuning, write_inputs
-from properties import cases, in_all_rounds
+from driver import first_difference, in_all_rounds, random_tuning, write_inputs
+from properties import cases
 
 
 def can_be_sharded(case):

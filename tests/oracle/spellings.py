@@ -6,14 +6,11 @@ usage: spellings.py FAMILY COUNT
 import csv
 import io
 import itertools
-import random
-import sys
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from driver import SEED, Case, check_all
-from properties import in_all_rounds
+from driver import Case, check_family
 from values import show_decimal
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -185,15 +182,5 @@ def folding(rng):
     return Case(command, [table([["w"], *zip(words)])], table([["w", "count"], *rows]))
 
 
-FAMILIES = {each.__name__: each for each in (time_order, time_scan, amounts, folding)}
-
-
-def cases(family, count):
-    for turn in range(in_all_rounds(count)):
-        seed = f"{SEED}/{family}/{turn}"
-        rng = random.Random(seed)
-        yield rng, FAMILIES[family](rng), f"seed {seed}"
-
-
 if __name__ == "__main__":
-    check_all(cases(sys.argv[1], int(sys.argv[2])))
+    check_family(time_order, time_scan, amounts, folding)
