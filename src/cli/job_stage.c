@@ -120,7 +120,8 @@ static uint32_t stage_column(Job *job, RowColumn wanted) {
   uint32_t place = 0, count = (uint32_t)BUFFER_COUNT(job->stage_reads, uint32_t);
   while (place < count && ((uint32_t *)job->stage_reads.bytes)[place] != id)
     place++;
-  buffer_append(&job->stage_reads, &id, place == count ? sizeof id : 0);
+  if (place == count)
+    buffer_append(&job->stage_reads, &id, sizeof id);
   return add_input(job, job->aggregate_count + place, batch->columns[id],
                    column_storage(batch, id));
 }
@@ -240,11 +241,12 @@ static void plan_having(Job *job) {
 }
 
 void job_list_results(Job *job, Buffer *row) {
-  for (uint32_t k = 0; k < job->group_count && (writes_groups(job) || job_has_stage(job)); k++) {
+  for (uint32_t k = 0; k < job->group_count; k++) {
     const FoundColumn *key = &job->groups[k];
     if (writes_groups(job) || key->is_expression)
       buffer_append(&job->named, &(RowColumn){FROM_BATCH, key->id, key->name}, sizeof(RowColumn));
-    buffer_append(&job->stage_reads, &key->id, writes_groups(job) ? sizeof key->id : 0);
+    if (writes_groups(job))
+      buffer_append(&job->stage_reads, &key->id, sizeof key->id);
   }
   uint32_t next = 0, computed_count = (uint32_t)BUFFER_COUNT(job->computed, Computed);
   uint32_t first_result = named_count(job);
