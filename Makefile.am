@@ -61,6 +61,7 @@ record = \
   src/record/accumulators/product.h \
   src/record/accumulators/serialized.h \
   src/record/accumulators/statistics.h \
+  src/record/accumulators/steps.h \
   src/record/accumulators/text.h \
   src/record/fault.h \
   src/record/fields/cells.h \
@@ -105,6 +106,7 @@ record = \
   src/record/keys/keys.h \
   src/record/keys/ordering.h \
   src/record/keys/sorted.h \
+  src/record/keys/steps.h \
   src/record/keys/words.h \
   src/record/numbers/amount.h \
   src/record/numbers/arithmetic.h \
@@ -235,6 +237,8 @@ exec = \
   src/exec/evaluate.h \
   src/exec/executor.c \
   src/exec/executor.h \
+  src/exec/gpu_library.c \
+  src/exec/gpu_library.h \
   src/exec/output.c \
   src/exec/output.h \
   src/exec/output_stage.c \
@@ -405,8 +409,8 @@ kernels = \
   kernels/memory.cu \
   kernels/produce.cu \
   kernels/sort.cu \
-  kernels/steps.cu \
-  kernels/step.cuh
+  kernels/step.cuh \
+  kernels/steps.cu
 
 backend_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')
 kernel_objects = $(patsubst %.cu,%.o,$(filter %.cu,$(kernels)))

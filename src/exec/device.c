@@ -1,4 +1,4 @@
-/* Loading the GPU's back end, and estimating whether a job repays its start. */
+/* Starting the GPU, and estimating whether a job repays that. */
 #include "exec/device.h"
 
 #include "backend/cpu/cpu.h"
@@ -6,20 +6,11 @@
 #include "base/limits.h"
 #include "base/sequencer.h"
 #include "base/threads.h"
+#include "exec/gpu_library.h"
 #include "exec/stats.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
-#include <linux/limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-#ifndef BACKEND_DIR
-#define BACKEND_DIR "../lib/gfilters"
-#endif
-#define BACKEND_FILE "gfilters-cuda.so"
 
 /* Measured as docs/performance.md says. */
 static const double GPU_START_SECONDS = 0.32,
@@ -89,23 +80,6 @@ void devices_open(const Plan *plan) {
 
 Executor *cpu_executor(void) { return devices.cpu; }
 
-static void fail_on_gpu(const char *what, const char *why) { fatal("GPU: %s: %s", what, why); }
-
-/* The library lies beside the commands in the build tree, and in BACKEND_DIR from them once they
- * are installed. */
-static void *load_library(void) {
-  const char *given = getenv("GFILTERS_BACKEND");
-  if (given && *given)
-    return dlopen(given, RTLD_NOW);
-  char self[PATH_MAX] = "", path[2 * PATH_MAX];
-  const char *directory =
-      readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? dirname(self) : "";
-  snprintf(path, sizeof path, "%s/" BACKEND_FILE, directory);
-  if (access(path, F_OK))
-    snprintf(path, sizeof path, "%s/" BACKEND_DIR "/" BACKEND_FILE, directory);
-  return dlopen(path, RTLD_NOW);
-}
-
 static struct {
   enum { GPU_UNTRIED, GPU_STARTING, GPU_TRIED } state;
   Sequencer started; /* passes once it has been tried */
@@ -115,24 +89,12 @@ static struct {
   Executor *_Atomic ready;
 } gpu;
 
-static void open_backend(void) {
-  void *library = load_library(), *entry = library ? dlsym(library, BACKEND_ENTRY) : NULL;
-  if (!entry) {
-    gpu.reason = printable_name(dlerror());
-    return;
-  }
-  OpenBackend *open;
-  memcpy(&open, &entry, sizeof open);
-  BackendRequest request = {BACKEND_INTERFACE, devices.resources->gpu_index, fail_on_gpu};
-  gpu.backend = open(&request, &gpu.reason);
-}
-
 static void open_or_touch(void *context, unsigned index) {
   (void)context;
   if (index)
     executor_touch(gpu.prepared);
   else
-    open_backend();
+    gpu.backend = gpu_library_open(devices.resources->gpu_index, &gpu.reason);
 }
 
 /* An integrated GPU fills the same memory as the host. */

@@ -18,6 +18,8 @@ enum kind {
   EQUAL,  /* one account, one amount */
   RUNS,   /* accounts come in runs; qty is 1 in one row of a hundred, else 0 */
   DATED,  /* ts is in ISO 8601 */
+  /* CSV with a header of its own */
+  H2O, /* shaped as the group-by table of db-benchmark */
   /* lines */
   BRC,      /* station;temperature, 413 stations */
   LOG,      /* URLs */
@@ -32,7 +34,7 @@ enum kind {
 };
 
 static const char *const kind_names[KINDS] = {
-    "orders", "quoted", "wide",   "floats",   "hot",     "equal", "runs", "dated",
+    "orders", "quoted", "wide",   "floats",   "hot",     "equal", "runs", "dated", "h2o",
     "brc",    "log",    "prefix", "versions", "numbers", "names", "u64",  "f64"};
 
 static uint64_t mix(uint64_t z) {
@@ -127,6 +129,20 @@ static char *order(char *p, enum kind kind, uint64_t row, uint64_t *state) {
   return p;
 }
 
+static char *h2o_row(char *p, uint64_t *state) {
+  const struct {
+    const char *prefix;
+    uint64_t values;
+    int width;
+  } columns[] = {{"id", 100, 3}, {"id", 100, 3}, {"id", 1000000, 10}, {"", 100, 1},
+                 {"", 100, 1},   {"", 1000000, 1}, {"", 5, 1}, {"", 15, 1}};
+  for (size_t at = 0; at < sizeof columns / sizeof *columns; at++) {
+    p = stpcpy(p, columns[at].prefix);
+    p = digits(p, 1 + next(state) % columns[at].values, columns[at].width), *p++ = ',';
+  }
+  return fixed(p, (int64_t)(next(state) % 100000000), 1000000, 6);
+}
+
 static char *url(char *p, uint64_t *state) {
   p = stpcpy(p, "https://www."), p = word(p, next(state) % 50), p = stpcpy(p, ".example/");
   p = word(p, next(state) % 2000), *p++ = '/';
@@ -135,6 +151,9 @@ static char *url(char *p, uint64_t *state) {
 
 static char *record(char *p, enum kind kind, uint64_t row, uint64_t *state) {
   switch (kind) {
+  case H2O:
+    p = h2o_row(p, state);
+    break;
   case BRC:
     p = word(p, next(state) % 413), *p++ = ';';
     p = fixed(p, (int64_t)(next(state) % 1999) - 999, 10, 1);
@@ -197,6 +216,8 @@ int main(int argc, char **argv) {
   size_t longest_record = kind == WIDE || kind == PREFIX ? 1200 : 128;
   if (kind <= DATED)
     write_header(kind);
+  else if (kind == H2O)
+    puts("id1,id2,id3,id4,id5,id6,v1,v2,v3");
 #pragma omp parallel
   {
     char *block = malloc(BLOCK_ROWS * longest_record);
