@@ -269,6 +269,8 @@ spill = \
   src/spill/store.h
 
 sort = \
+  src/sort/gpu_merge.c \
+  src/sort/gpu_merge.h \
   src/sort/item_buffer.c \
   src/sort/item_buffer.h \
   src/sort/loader.c \
@@ -528,6 +530,7 @@ fake_gpu_so_LDADD = -lm
 
 bats_tests = \
   tests/bench.bats \
+  tests/beyond_card.bats \
   tests/binary.bats \
   tests/budget.bats \
   tests/cgroups.bats \

@@ -2,7 +2,6 @@
  * adding takes no lock. */
 #include "sort/item_buffer.h"
 
-#include "base/buffer.h"
 #include "base/fatal.h"
 
 #include <malloc.h>
@@ -104,6 +103,30 @@ const Item *item_buffer_add_copies(ItemBuffer *buffer, Worker *worker, const Ite
   Gather job = {items, count, true, NULL};
   item_buffer_produce(buffer, worker, STEP_Gather, &job, &job.moved, count, order);
   return job.moved;
+}
+
+/* Copying through the worker's buffer is much quicker than from memory that is not pinned. */
+static void upload_through_buffer(Worker *worker, void *to, const void *host, size_t size) {
+  for (size_t at = 0, part; at < size; at += part) {
+    part = LESSER(size - at, worker->buffer_size);
+    memcpy(worker->buffer, (const uint8_t *)host + at, part);
+    worker->backend->copy(worker, (uint8_t *)to + at, worker->buffer, part);
+  }
+}
+
+void item_buffer_add_uploads(ItemBuffer *buffer, Worker *worker, Item *items, size_t count,
+                             uint64_t order) {
+  if (!count)
+    return;
+  Item first = items[0], last = items[count - 1];
+  size_t size = (size_t)(last - first) + item_size(last);
+  uint8_t *bytes = arena_take(item_buffer_arena(buffer, worker), size);
+  upload_through_buffer(worker, bytes, first, size);
+  for (size_t i = 0; i < count; i++)
+    items[i] = bytes + (items[i] - first);
+  Item *list = item_buffer_take_list(buffer, worker, count);
+  upload_through_buffer(worker, (void *)list, (const void *)items, count * sizeof(Item));
+  item_buffer_add(buffer, worker, list, count, size, order);
 }
 
 void item_buffer_visit(const ItemBuffer *buffer, unsigned index,
@@ -211,6 +234,14 @@ ItemList item_buffer_upload(ItemBuffer *buffer, const ItemList *list) {
                    GREATER(list->count / executor->worker_count / 4, ITEMS_FOR_A_THREAD), buffer};
   executor_for(executor, part_count(upload.count, upload.part_size), upload_part, &upload);
   return uploaded;
+}
+
+Item item_fetch(Worker *worker, const Item *items, size_t i, Buffer *copy) {
+  Bytes bytes = worker_gather(worker, items + i, 1, true);
+  copy->size = 0;
+  worker_download(worker, buffer_reserve(copy, bytes.size), bytes.bytes, bytes.size);
+  copy->size = bytes.size;
+  return copy->bytes;
 }
 
 Item item_make(Arena *arena, Span key, Span key_end, Span payload) {

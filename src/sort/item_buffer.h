@@ -1,6 +1,7 @@
 /* Items as an executor's workers make them, until they are wanted as one list. */
 #pragma once
 
+#include "base/buffer.h"
 #include "exec/executor.h"
 
 typedef struct ItemBuffer ItemBuffer;
@@ -30,6 +31,10 @@ void item_buffer_produce(ItemBuffer *buffer, Worker *worker, Producer producer, 
 const Item *item_buffer_add_copies(ItemBuffer *buffer, Worker *worker, const Item *items,
                                    size_t count, uint64_t order);
 
+/* Adds copies of items that lie side by side in host memory. It overwrites their list. */
+void item_buffer_add_uploads(ItemBuffer *buffer, Worker *worker, Item *items, size_t count,
+                             uint64_t order);
+
 /* Calls `visit` for each block that worker number `index` has added. */
 void item_buffer_visit(const ItemBuffer *buffer, unsigned index,
                        void (*visit)(const Item *items, size_t count, void *context),
@@ -46,6 +51,9 @@ void item_buffer_put_back(ItemBuffer *buffer, const ItemList *list);
 
 /* Copies joined items from the CPU to an empty buffer, and gives them as joined there. */
 ItemList item_buffer_upload(ItemBuffer *buffer, const ItemList *list);
+
+/* Replaces the buffer's contents with one of some items on the worker's device, and gives that. */
+Item item_fetch(Worker *worker, const Item *items, size_t i, Buffer *copy);
 
 /* Makes an item in host memory, whose key is the two parts. */
 Item item_make(Arena *arena, Span key, Span key_end, Span payload);

@@ -90,8 +90,7 @@ static void refill(Worker *worker, size_t index, void *context) {
       merge->disordered = true;
 }
 
-/* How many of some sorted items are less than `bound`, or if `or_equal` no greater. */
-static size_t count_before(const Item *items, size_t count, Item bound, bool or_equal) {
+size_t count_before(const Item *items, size_t count, Item bound, bool or_equal) {
   size_t low = 0, high = count;
   while (low < high) {
     size_t middle = (low + high) / 2;

@@ -7,6 +7,9 @@
 /* The whole items at the start of some bytes. `list` has room for one in front, and is reused. */
 size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items);
 
+/* How many of some sorted items are less than `bound`, or if `or_equal` no greater. */
+size_t count_before(const Item *items, size_t count, Item bound, bool or_equal);
+
 /* `read` appends about `size` bytes of the source's items, or at their end gives false. */
 typedef struct {
   bool (*read)(void *source, Worker *worker, Buffer *buffer, size_t size);

@@ -6,7 +6,7 @@
 #include "exec/output.h"
 #include "exec/stats.h"
 #include "io/compressed.h"
-#include "spill/sequence.h"
+#include "sort/gpu_merge.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -118,6 +118,12 @@ static bool read_run(void *source, Worker *worker, Buffer *buffer, size_t size) 
   return got == size;
 }
 
+static void drop_last(Runs *runs, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    paged_close(last_runs(runs, count)[i].paged);
+  runs->list.size -= count * sizeof(Run);
+}
+
 static void merge_last(Runs *runs, size_t count, size_t extra, Consumer *consume, void *context) {
   MergeSource *sources = allocate(count, sizeof *sources);
   Run *merged = last_runs(runs, count);
@@ -125,9 +131,7 @@ static void merge_last(Runs *runs, size_t count, size_t extra, Consumer *consume
   for (size_t i = 0; i < count; i++)
     sources[i] = (MergeSource){read_run, &merged[i], runs->options.may_be_disordered};
   merge_sources(budget_left(runs->merging) + extra, sources, count, consume, context);
-  for (size_t i = 0; i < count; i++)
-    paged_close(merged[i].paged);
-  runs->list.size -= count * sizeof(Run);
+  drop_last(runs, count);
   free(sources);
 }
 
@@ -152,4 +156,17 @@ void runs_merge(Runs *runs, size_t extra, Consumer *consume, void *context) {
   for (size_t width = runs_merge_width(runs); run_count(runs) > width;)
     combine_last(runs, LESSER(width, run_count(runs) - width + 1));
   merge_last(runs, run_count(runs), extra, consume, context);
+}
+
+bool runs_merge_on_gpu(Runs *runs, Executor *gpu, size_t memory, Consumer *consume, void *context) {
+  size_t count = run_count(runs);
+  PagedSequence **paged = allocate(count, sizeof(PagedSequence *));
+  bool can = true;
+  for (size_t i = 0; i < count; i++)
+    paged[i] = last_runs(runs, count)[i].paged, can &= paged[i] != NULL;
+  can = can && gpu_merge_fits(gpu, memory, paged, count);
+  if (can)
+    gpu_merge(gpu, memory, paged, count, consume, context), drop_last(runs, count);
+  free((void *)paged);
+  return can;
 }

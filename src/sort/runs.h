@@ -1,4 +1,4 @@
-/* Sorted runs of items that have left a device's memory, and merging them on the CPU. */
+/* Sorted runs of items that have left a device's memory, and merging them. */
 #pragma once
 
 #include "plan/operators.h"
@@ -28,3 +28,7 @@ size_t runs_merge_width(const Runs *runs);
 
 /* Merges the runs, with `extra` bytes of memory besides, and frees them. */
 void runs_merge(Runs *runs, size_t extra, Consumer *consume, void *context);
+
+/* The same in `memory` bytes of a GPU. Gives false, and does nothing, if that is too little or the
+ * runs are compressed. */
+bool runs_merge_on_gpu(Runs *runs, Executor *gpu, size_t memory, Consumer *consume, void *context);

@@ -193,6 +193,13 @@ void sorter_make_way(Sorter *sorter) {
   budget_give_back(&sorter->host, 2);
 }
 
+static bool merge_on_gpu(Sorter *sorter, Executor *gpu, Consumer *consume, void *context) {
+  if (!sorter->options.merges_on_gpu || gpu == cpu_executor())
+    return false;
+  size_t memory = LESSER(budget_left(&sorter->gpu), MAX_ITEMS * gpu->backend->sort_overhead);
+  return runs_merge_on_gpu(sorter->runs, gpu, memory, consume, context);
+}
+
 void sorter_finish(Sorter *sorter, Consumer *consume, void *context) {
   ItemList sorted = sorter_sort(sorter);
   if (!sorter_has_spilled(sorter)) {
@@ -202,6 +209,8 @@ void sorter_finish(Sorter *sorter, Consumer *consume, void *context) {
   }
   spill(sorter, sorted, false);
   stats_phase("merge", runs_size(sorter->runs));
+  if (merge_on_gpu(sorter, sorted.executor, consume, context))
+    return;
   Budget extra = budget_take(host_budget(), 2);
   runs_merge(sorter->runs, budget_left(&extra), consume, context);
   budget_close(&extra);

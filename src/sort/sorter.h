@@ -12,6 +12,7 @@ typedef struct {
   Executor *sorts_on; /* the GPU, if the user wants it to sort items that the CPU makes */
   bool keeps_order;   /* see sorter_first_order */
   bool is_pruned;     /* it keeps room for sorter_keep */
+  bool merges_on_gpu; /* its consumer can take rounds that lie there */
   RunOptions runs;
 } SorterOptions;
 
@@ -66,7 +67,8 @@ void sorter_switch(Sorter *sorter, Executor *executor);
  * least half of what is left back to the host's budget, spilling if need be. */
 void sorter_make_way(Sorter *sorter);
 
-/* Gives the consumer all the items in order. If nothing was spilled they are one list, and stay. */
+/* Gives the consumer all the items in order. If nothing was spilled they are one list, and stay.
+ * Else they come in rounds: on the CPU, or under `merges_on_gpu` where they were last sorted. */
 void sorter_finish(Sorter *sorter, Consumer *consume, void *context);
 
 /* A core's seconds to sort and gather so many items, for the choice of device. */

@@ -15,7 +15,7 @@ typedef struct {
 } TopK;
 
 /* The places of the chosen among some sorted items; `*count` becomes how many they are. Under
- * TOP_K_ITEMS on the CPU they may come in several lists, with `go_on` set for all but the last. */
+ * TOP_K_ITEMS they may come in several lists, with `go_on` set for all but the last. */
 const uint32_t *top_k_choose(TopK *top, Worker *worker, const Item *items, size_t *count,
                              bool go_on);
 

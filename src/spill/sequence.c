@@ -1,7 +1,6 @@
 /* The index of a paged sequence, and moving items in and out of its pages. */
 #include "spill/sequence.h"
 
-#include "base/buffer.h"
 #include "base/fatal.h"
 #include "exec/output.h"
 #include "exec/stats.h"
@@ -9,7 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { PARTS_FOR_A_WORKER = 4 };
+enum { PARTS_FOR_A_WORKER = 4, GREATEST_JOINED_PAGE = 1 << 20 };
 
 struct PagedSequence {
   SpillStore *store;
@@ -69,7 +68,9 @@ void paged_put(PagedSequence *paged, Worker *worker, uint64_t first, size_t coun
   pthread_mutex_lock(&paged->lock);
   Page *end = (Page *)buffer_reserve(&paged->pages, sizeof page);
   Page *at = (Page *)paged->pages.bytes + pages_through(paged, first);
-  if (paged->is_drained && at != paged->pages.bytes && at[-1].first + at[-1].count == first &&
+  bool joins = paged->is_drained && !worker->backend->is_gpu;
+  if (joins && at != paged->pages.bytes && at[-1].first + at[-1].count == first &&
+      at[-1].place.size + page.place.size <= GREATEST_JOINED_PAGE &&
       spill_place_extend(&at[-1].place, page.place)) {
     at[-1].count += count;
   } else {
@@ -136,6 +137,15 @@ void paged_add_payloads(PagedSequence *paged, const ItemList *list, uint32_t ski
 Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page) {
   SpillPlace place = ((Page *)paged->pages.bytes)[page].place;
   return (Bytes){spill_view(paged->store, worker, place), place.size};
+}
+
+void paged_first_key(const PagedSequence *paged, size_t page, Buffer *item) {
+  SpillPlace start = ((Page *)paged->pages.bytes)[page].place;
+  item->size = 0, start.size = ITEM_HEADER;
+  spill_read(paged->store, start, buffer_reserve(item, start.size));
+  start.size += item_key(item->bytes).size;
+  spill_read(paged->store, start, buffer_reserve(item, start.size));
+  item->size = start.size;
 }
 
 void paged_release(PagedSequence *paged, size_t page) {

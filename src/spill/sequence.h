@@ -2,6 +2,7 @@
  * side by side. Its index takes some fifty bytes of memory for each page. */
 #pragma once
 
+#include "base/buffer.h"
 #include "exec/executor.h"
 #include "spill/store.h"
 
@@ -12,8 +13,8 @@ typedef struct {
   uint64_t first, count; /* of its items or rows */
 } Page;
 
-/* It becomes an owner of the store. One that `is_drained` is read only by paged_drain, and so makes
- * one page of those that are neighbours in a file. */
+/* It becomes an owner of the store. One that `is_drained` is read from start to end, and so makes
+ * one page of the CPU's small ones that are neighbours in a file. */
 PagedSequence *paged_open(SpillStore *store, bool is_drained);
 
 /* NULL may be closed too. */
@@ -42,6 +43,9 @@ size_t paged_find(const PagedSequence *paged, uint64_t element);
 
 /* A page's bytes in host memory, until the worker is cleared or the page is released. */
 Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page);
+
+/* Replaces the buffer's contents with the first item of a page, as far as the end of its key. */
+void paged_first_key(const PagedSequence *paged, size_t page, Buffer *item);
 
 /* Gives back the memory of a page that will not be read again. */
 void paged_release(PagedSequence *paged, size_t page);

@@ -12,23 +12,25 @@ typedef struct {
   size_t count;
 } Chosen;
 
-/* `held` is the item that the round before left, or NULL. */
-static void choose_unique_items(SortOutput *output, ItemList *sorted, Item held, Chosen *chosen) {
+/* `held` is the item that the round before left, or empty. */
+static void choose_unique_items(SortOutput *output, ItemList *sorted, Span held, Chosen *chosen) {
   Worker *worker = &sorted->executor->coordinator;
-  if (held)
-    *--sorted->items = held, sorted->count++;
+  if (held.size) {
+    Item item = worker_view(worker, held.bytes, held.size);
+    worker->backend->copy(worker, (void *)--sorted->items, (const void *)&item, sizeof item);
+    sorted->count++;
+  }
   Segments ties;
   worker_find_segments(worker, sorted->items, sorted->count, false, &ties, NULL);
-  ties.before = held ? output->held_count - 1 : 0;
+  ties.before = held.size ? output->held_count - 1 : 0;
   Item *items = TAKE(worker, Item, ties.count);
   uint64_t *counts = TAKE(worker, uint64_t, ties.count);
   EACH(worker, ChooseUnique, ties.count, sorted->items, ties, output->sort->keeps_last, items,
        counts);
   chosen->items = items, chosen->counts = counts, chosen->count = ties.count;
   if (!sorted->last && ties.count) {
-    Item last = items[--chosen->count];
-    buffer_set(&output->held, last, item_size(last));
-    output->held_count = counts[chosen->count];
+    item_fetch(worker, items, --chosen->count, &output->held);
+    worker_download(worker, &output->held_count, counts + chosen->count, sizeof *counts);
   }
 }
 
@@ -71,7 +73,7 @@ void write_sorted(ItemList *sorted, void *context) {
   output->held = (Buffer){0};
   Chosen chosen = {output->made, sorted->items, NULL, sorted->count};
   if (sort->unique)
-    choose_unique_items(output, sorted, held.bytes, &chosen);
+    choose_unique_items(output, sorted, buffer_span(&held), &chosen);
   if (sort->limit != NO_LIMIT)
     choose_top(output, sorted, &chosen);
   if (sort->debug || sort->writes_count)

@@ -22,8 +22,8 @@ static void sort_input(const SortPlan *sort, RowItems made, SortOutput *output) 
   static Loader loader;
   TopK top = {sort->unique ? TOP_K_KEYS : TOP_K_ITEMS, sort->limit,
               .grouped = sort->ordering->group_count};
-  loader_open(&loader, made, estimate_cost(sort), (SorterOptions){.parts = 1, .runs = sort->runs},
-              top);
+  loader_open(&loader, made, estimate_cost(sort),
+              (SorterOptions){.parts = 1, .merges_on_gpu = true, .runs = sort->runs}, top);
   if (sort_as_words(sort, &loader))
     return;
   if (sort->limit != NO_LIMIT)
