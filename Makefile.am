@@ -353,6 +353,8 @@ ops = \
   src/ops/sort/merge_inputs.h \
   src/ops/sort/output.c \
   src/ops/sort/output.h \
+  src/ops/sort/prefixes.c \
+  src/ops/sort/prefixes.h \
   src/ops/sort/sort.c \
   src/ops/sort/words.c \
   src/ops/sort/words.h

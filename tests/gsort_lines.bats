@@ -69,6 +69,32 @@ matches_gnu_sort() {
     done
 }
 
+# Lines of some hundred bytes that differ early, late, only in case or punctuation, or not at all.
+long_lines() {
+    "$PYTHON" - <<'END'
+import random, sys
+rng = random.Random(18)
+words = "a ch c h cz Ab ab é e ß ss 12 1.2 - ... я 中 z".split()
+def text(count): return " ".join(rng.choices(words, k=count))
+stems = [text(rng.choice((1, 12, 16, 20, 150))) for _ in range(40)] + ["-" * 400] + [text(90)] * 30
+lines = [rng.choice(stems) + " " + text(rng.choice((0, 2, 80))) for _ in range(2500)]
+lines += [text(rng.randrange(200)) for _ in range(1000)] + [x.upper() for x in lines[:300]]
+rng.shuffle(lines)
+sys.stdout.buffer.write("".join(x + "\n" for x in [text(150), *lines]).encode())
+END
+}
+
+@test "long lines collate by whole keys, however far they agree" {
+    need_locale cs_CZ.UTF-8
+    long_lines >long
+    for options in '' -u -r '-s -f' '-d -u' '-k2' '-s -k1,1 -k9r' '-k1,1n'; do
+        read -ra options <<<"$options"
+        LC_ALL=cs_CZ.UTF-8 sort "${options[@]}" long >expected
+        LC_ALL=cs_CZ.UTF-8 gsort "${options[@]}" --parallel=16 long | cmp expected -
+        LC_ALL=cs_CZ.UTF-8 gsort "${options[@]}" -S 200K <long | cmp expected -
+    done
+}
+
 @test "a strcoll that departs from the C library's tables stops a sort that collates" {
     need_locale en_US.UTF-8
     printf 'w,n\na,1\nB,2\n' >table

@@ -175,6 +175,11 @@ void sorter_move_if_fits(Sorter *sorter, Executor *gpu) {
   settle_on(sorter, gpu, moved);
 }
 
+bool sorter_stay_on_cpu(Sorter *sorter) {
+  sorter->options.stays = true;
+  return !sorter->options.sorts_on;
+}
+
 void sorter_switch(Sorter *sorter, Executor *executor) {
   if (executor == sorter->executor)
     return;

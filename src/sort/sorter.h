@@ -60,6 +60,9 @@ void sorter_fill(Sorter *sorter, size_t count, PartWork *work, void *context);
 /* Takes the items from the CPU to a GPU, where the rest will be made, if they fit there. */
 void sorter_move_if_fits(Sorter *sorter, Executor *gpu);
 
+/* Has items that the CPU makes be sorted there. Gives false if the user wants the GPU for that. */
+bool sorter_stay_on_cpu(Sorter *sorter);
+
 /* Has another executor make the rest. The items so far become a run. */
 void sorter_switch(Sorter *sorter, Executor *executor);
 

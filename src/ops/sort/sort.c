@@ -3,6 +3,7 @@
 #include "ops/sort/check.h"
 #include "ops/sort/merge_inputs.h"
 #include "ops/sort/output.h"
+#include "ops/sort/prefixes.h"
 #include "ops/sort/words.h"
 
 /* A core's seconds for a byte of input. */
@@ -26,13 +27,14 @@ static void sort_input(const SortPlan *sort, RowItems made, SortOutput *output) 
               (SorterOptions){.parts = 1, .merges_on_gpu = true, .runs = sort->runs}, top);
   if (sort_as_words(sort, &loader))
     return;
+  prefixes_try(sort, &loader);
   if (sort->limit != NO_LIMIT)
     loader_keep_top(&loader);
   else
     while (loader_run(&loader))
       sorter_spill(loader.sorter, sorter_sort(loader.sorter));
   output->made = &loader.made;
-  sorter_finish(loader.sorter, write_sorted, output);
+  prefixes_finish(sort, &loader, write_sorted, output);
 }
 
 void run_sort(const SortPlan *sort) {

@@ -12,6 +12,9 @@
 
 enum { LEVEL_END = 0, LOWEST_WEIGHT = 2, SHORT_RUN = 0x7f };
 
+/* In bytes, with those of a character that has been cut. */
+enum { LONGEST_ELEMENT = 260 };
+
 /* Marks an Element that is an ASCII graphic or space character with at most one unit at each level,
  * and one byte at the counted ones. It holds the character in place of the weights' address. */
 #define COMMON 0x80000000U
@@ -79,25 +82,28 @@ RECORD_HOT void raw_weights_put(Sink *sink, Span weights) {
 }
 
 /* Without position, an element's units join those of its neighbours, so that ß ties with ss. */
+RECORD_HOT void letters_put(Sink *sink, uint32_t index, Element element) {
+  const Level *level = &tables.levels[index];
+  if (LIKELY(element & COMMON)) {
+    uint8_t code = level->common[(uint8_t)element];
+    put_word(sink, code, code != 0);
+    return;
+  }
+  Span weights = weights_of(element, index);
+  for (uint32_t at = 0; at < weights.size;) {
+    Span unit = span_of(weights.bytes + at, unit_size(weights.bytes[at]));
+    uint8_t code = code_of(level, pack(unit));
+    put_byte(sink, code);
+    if (code % 2)
+      raw_weights_put(sink, unit);
+    at += unit.size;
+  }
+}
+
 RECORD_HOT void letter_level_put(Sink *sink, uint32_t index, const Element *elements,
                                  size_t count) {
-  const Level *level = &tables.levels[index];
-  for (size_t i = 0; i < count; i++) {
-    if (LIKELY(elements[i] & COMMON)) {
-      uint8_t code = level->common[(uint8_t)elements[i]];
-      put_word(sink, code, code != 0);
-      continue;
-    }
-    Span weights = weights_of(elements[i], index);
-    for (uint32_t at = 0; at < weights.size;) {
-      Span unit = span_of(weights.bytes + at, unit_size(weights.bytes[at]));
-      uint8_t code = code_of(level, pack(unit));
-      put_byte(sink, code);
-      if (code % 2)
-        raw_weights_put(sink, unit);
-      at += unit.size;
-    }
-  }
+  for (size_t i = 0; i < count; i++)
+    letters_put(sink, index, elements[i]);
   put_byte(sink, LEVEL_END);
 }
 
@@ -197,17 +203,24 @@ static size_t arrange(Element *out, const Element *elements, size_t count, uint3
   return size;
 }
 
+RECORD_HOT Element next_element(const uint8_t **text) {
+  const uint8_t *at = *text;
+  Element element = tables.common[*at];
+  if (LIKELY(element && !(tables.ascii_only[*at] & at[1] >> 7)))
+    at++;
+  else
+    element = element_read(&tables.collation, &at);
+  *text = at;
+  return element;
+}
+
 /* Writes the text up to its next NUL, and gives the place of that. There is room in `elements` for
  * twice as many as the text has bytes. */
 static const uint8_t *string_put(Sink *sink, const uint8_t *text, Element *elements) {
   size_t count = 0;
   uint64_t rule_sets = 0; /* a bit for each in use; those from 63 on share the last */
   while (*text) {
-    Element element = tables.common[*text];
-    if (LIKELY(element && !(tables.ascii_only[*text] & text[1] >> 7)))
-      text++;
-    else
-      element = element_read(&tables.collation, &text);
+    Element element = next_element(&text);
     elements[count++] = element;
     rule_sets |= (uint64_t)1 << LESSER((element & ~COMMON) >> RULE_SET_SHIFT, 63);
   }
@@ -280,11 +293,27 @@ static void strings_put(Sink *sink, const uint8_t *text, size_t size) {
   key_scratch_end(&scratch);
 }
 
-void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span text) {
-  KeyScratch scratch;
+/* Writes the letters of the elements that start before `stop`, if they come to `limit` bytes. Else
+ * gives false. */
+static bool first_letters_put(Sink *sink, const uint8_t *text, const uint8_t *stop, size_t limit) {
+  size_t start = sink->size;
+  while (text < stop && *text && sink->size - start < limit) {
+    Element element = next_element(&text);
+    if (is_backward(element, LETTERS))
+      break;
+    letters_put(sink, LETTERS, element);
+  }
+  bool is_enough = sink->size - start >= limit;
+  sink->size = is_enough ? sink->size : start;
+  return is_enough;
+}
+
+/* The text as it is compared, followed by a NUL. */
+static Span comparable_copy(KeyScratch *scratch, const Ordering *ordering, const Key *key,
+                            Span text) {
   /* Folding can make a character of two bytes one of three. */
-  uint8_t *copy = key_scratch_start(&scratch, (size_t)text.size + text.size / 2 + 1);
-  size_t size = 0, start = sink->size;
+  uint8_t *copy = key_scratch_start(scratch, (size_t)text.size + text.size / 2 + 1);
+  size_t size = 0;
   if (key->folds || key->ignored) {
     for (FoldedBytes bytes = folded_bytes(text); folded_bytes_remain(&bytes);) {
       copy[size] = folded_bytes_next(&bytes, ordering, key);
@@ -294,8 +323,30 @@ void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span
     memcpy(copy, text.bytes, size = text.size);
   }
   copy[size] = '\0';
-  strings_put(sink, copy, size);
+  return span_of(copy, size);
+}
+
+/* Writes at least `key_limit` bytes of the key's start, if the text's start is enough for that. */
+static bool key_start_put(Sink *sink, const Ordering *ordering, const Key *key, Span text) {
+  size_t limit = ordering->key_limit, size = LESSER(text.size, 2 * limit + LONGEST_ELEMENT);
+  if (!limit || text.size < limit || tables.levels[LETTERS].has_position)
+    return false;
+  KeyScratch scratch;
+  Span copy = comparable_copy(&scratch, ordering, key, span_of(text.bytes, size));
+  size_t doubtful = size < text.size ? LESSER(copy.size, LONGEST_ELEMENT) : 0;
+  bool is_enough = first_letters_put(sink, copy.bytes, copy.bytes + copy.size - doubtful, limit);
   key_scratch_end(&scratch);
+  return is_enough;
+}
+
+void collated_key_put(Sink *sink, const Ordering *ordering, const Key *key, Span text) {
+  size_t start = sink->size;
+  if (!key_start_put(sink, ordering, key, text)) {
+    KeyScratch scratch;
+    Span copy = comparable_copy(&scratch, ordering, key, text);
+    strings_put(sink, copy.bytes, copy.size);
+    key_scratch_end(&scratch);
+  }
   if (key->descending && sink->size <= sink->room)
     for (uint8_t *at = sink->bytes + start, *end = sink->bytes + sink->size; at < end; at++)
       *at = (uint8_t) ~*at;

@@ -236,13 +236,20 @@ RECORD_HOT ValueNote value_key_put(Sink *sink, const Ordering *ordering, const K
 }
 
 /* Appends a record's key. Keys are equal exactly when records tie, and none is a prefix of another.
- * That of a bare row is above all others. The length does not depend on the sink's room. */
+ * That of a bare row is above all others. The length does not depend on the sink's room, unless
+ * there is a `key_limit`. */
 RECORD_HOT KeyNote key_put(Sink *sink, const Ordering *ordering, const Rows *rows, size_t row) {
   KeyNote note = {FAULT_NONE, 0, 0, false};
+  size_t start = sink->size;
   if (rows->dialect.form == FORM_LINES) {
     Span line = record_content(&rows->dialect, string_at(&rows->records, row));
-    for (uint32_t i = 0; i < ordering->key_count; i++)
+    for (uint32_t i = 0; i < ordering->key_count; i++) {
       line_key_put(sink, ordering, &ordering->keys[i], line);
+      if (UNLIKELY(ordering->key_limit) && sink->size - start >= ordering->key_limit) {
+        sink->size = sink->size > sink->room ? sink->size : start + ordering->key_limit;
+        break;
+      }
+    }
     return note;
   }
   if (UNLIKELY(row_is_bare(rows, row))) {
@@ -251,7 +258,6 @@ RECORD_HOT KeyNote key_put(Sink *sink, const Ordering *ordering, const Rows *row
     note.missing = true;
     return note;
   }
-  size_t start = sink->size;
   for (uint32_t i = 0; i < ordering->key_count; i++) {
     const Key *key = &ordering->keys[i];
     Span value = row_value(rows, key->field, row);

@@ -55,6 +55,7 @@ typedef struct Ordering {
   bool then_record;     /* the engine appends the record's content to the key */
   uint32_t key_count;   /* 0, with then_record, for plain byte order */
   uint32_t group_count; /* the leading keys that come from -G */
+  uint32_t key_limit;   /* if not 0, the key of a line is cut after so many bytes */
 
   int separator; /* of the fields in a line, or -1 where a blank follows a non-blank */
   /* The marks in KEY_LEADING_NUMBER and KEY_HUMAN; -1 if there is none. */

@@ -1,0 +1,11 @@
+/* Long lines under a locale are sorted by the first bytes of their keys, since making a whole key
+ * costs far more than reading the line. Only those that then tie get whole keys. */
+#pragma once
+
+#include "sort/loader.h"
+
+/* Loads the first batch if the job may be such a one, and has the loader cut its keys if it is. */
+void prefixes_try(const SortPlan *sort, Loader *loader);
+
+/* As sorter_finish for the loader's sorter, with the order and the ties of whole keys. */
+void prefixes_finish(const SortPlan *sort, Loader *loader, Consumer *consume, void *context);
