@@ -1,6 +1,16 @@
 /* Finding each group's values, distinct count and mode among the sorted items of a collection. */
 #include "aggregate/collected.h"
 
+Collect plan_collecting(const Lifted *lifted, const Accumulator *accumulator) {
+  Vector *vector = &lifted->columns[accumulator->column];
+  return (Collect){.order = (CollectOrder)(accumulator->kind - ACCUMULATOR_SORTED),
+                   .values = vector_strings(vector),
+                   .type = vector->storage,
+                   .style = accumulator_style(lifted->worker, lifted->aggregation, accumulator),
+                   .numbers = compared_numbers(lifted, accumulator),
+                   .rows = lifted->rows};
+}
+
 static Pick *find_modes(Worker *worker, const Item *items, Segments ties, size_t rows) {
   size_t count = ties.count;
   Pick *modes = TAKE(worker, Pick, rows), *picks = TAKE(worker, Pick, count);

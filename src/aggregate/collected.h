@@ -17,6 +17,9 @@ typedef struct {
   Span list;
 } Collected;
 
+/* The producer's arguments that collect a batch's values, but for the groups and the items. */
+Collect plan_collecting(const Lifted *lifted, const Accumulator *accumulator);
+
 /* Prepares the sorted items of one collection of a table that has so many `groups`. */
 Collected collected_prepare(const Accumulator *accumulator, Worker *worker, const Item *items,
                             size_t count, size_t groups);

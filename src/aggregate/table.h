@@ -49,6 +49,12 @@ typedef enum {
 /* Gives each key's group, adding those that are new; NULL if the table has its one group. */
 uint32_t *table_find(Table *table, Worker *worker, Keys keys, size_t count, KeyMatch match);
 
+/* Readies a table for table_look_up. */
+void table_freeze(Table *table, Worker *worker);
+
+/* The groups of keys that are all in a frozen table. Any number of workers may ask at once. */
+uint32_t *table_look_up(const Table *table, Worker *worker, Keys keys, size_t count);
+
 /* Makes room at once for so many new groups. */
 void table_expect(Table *table, Worker *worker, size_t coming);
 

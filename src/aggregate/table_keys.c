@@ -53,12 +53,25 @@ static void add_groups(Table *table, Worker *worker, Keys keys, size_t count, ui
     keep_keys(table, worker, old, added);
 }
 
-static uint32_t *find_equal(Table *table, Worker *worker, Keys keys, size_t count) {
-  uint32_t *groups = TAKE(worker, uint32_t, count), *is_new = TAKE(worker, uint32_t, count);
-  make_slots(table, worker, count);
+static uint32_t *probe_keys(const Table *table, Worker *worker, Keys keys, size_t count,
+                            uint32_t *is_new) {
+  uint32_t *groups = TAKE(worker, uint32_t, count);
   size_t lookahead_end = table->rows < CACHED_GROUPS ? 0 : count - LESSER(count, 2 * LOOKAHEAD);
   EACH(worker, Probe, count, table->slots, table->states, keys.texts, keys.hashes, lookahead_end,
        groups, is_new);
+  return groups;
+}
+
+void table_freeze(Table *table, Worker *worker) { make_slots(table, worker, 0); }
+
+uint32_t *table_look_up(const Table *table, Worker *worker, Keys keys, size_t count) {
+  return probe_keys(table, worker, keys, count, TAKE(worker, uint32_t, count));
+}
+
+static uint32_t *find_equal(Table *table, Worker *worker, Keys keys, size_t count) {
+  make_slots(table, worker, count);
+  uint32_t *is_new = TAKE(worker, uint32_t, count);
+  uint32_t *groups = probe_keys(table, worker, keys, count, is_new);
   if (worker_tally(worker).flags & FOUND_NEW_KEY)
     add_groups(table, worker, keys, count, is_new, table->slots, groups);
   return groups;

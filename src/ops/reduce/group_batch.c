@@ -1,18 +1,10 @@
 /* Lifting a batch for a reduction, and checking what will be written of it. */
 #include "ops/reduce/group_batch.h"
 
+#include "aggregate/collected.h"
+
 /* A backward scan's totals count their records down from here. */
 static const uint64_t LAST_INDEX = (uint64_t)1 << 61;
-
-static Collect plan_collecting(const Lifted *lifted, const Accumulator *accumulator) {
-  Vector *vector = &lifted->columns[accumulator->column];
-  return (Collect){.order = (CollectOrder)(accumulator->kind - ACCUMULATOR_SORTED),
-                   .values = vector_strings(vector),
-                   .type = vector->storage,
-                   .style = accumulator_style(lifted->worker, lifted->aggregation, accumulator),
-                   .numbers = compared_numbers(lifted, accumulator),
-                   .rows = lifted->rows};
-}
 
 /* Keys that are written as numbers must be numbers. */
 static void check_keys(const Aggregation *aggregation, Vector *columns) {
