@@ -649,13 +649,17 @@ benchmark = \
   tests/bench/floor.c \
   tests/bench/gen.c \
   tests/bench/inputs.py \
+  tests/bench/job.py \
   tests/bench/jobs.py \
   tests/bench/measure.py \
   tests/bench/packing.py \
   tests/bench/peers.py \
   tests/bench/report.py \
   tests/bench/results.py \
-  tests/bench/stopwatch.c
+  tests/bench/shapes.c \
+  tests/bench/stopwatch.c \
+  tests/bench/sweep.py \
+  tests/bench/whole_jobs.py
 
 check-local:
 	@$(srcdir)/tests/run .

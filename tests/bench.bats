@@ -28,3 +28,15 @@ bench() {
     assert_contains "$output" "x*" "A star marks"
     assert_contains "$(<table.md)" "| sort-lines |" 'x\* |'
 }
+
+@test "the sweep puts the worst case first, with its command" {
+    mkdir failing
+    # shellcheck disable=SC2016 # the script expands them
+    printf '#!/bin/sh\ncase $* in *-S*) exit 2;; esac\n"$GFILTERS_BUILD/gsort" "$@"\n' >failing/gsort
+    chmod +x failing/gsort
+    run -0 --separate-stderr "$PYTHON" "$TESTS_DIR/bench/sweep.py" --build failing --data . \
+        --size 0.01 --runs 1 sort-text --cases ties memory
+    assert_equal "${#lines[@]}" 4
+    [[ ${lines[1]} =~ ^sort-text\ +memory\ +status\ 2\ .*gsort\ .*-S\ 8192K ]]
+    [[ $output =~ sort-text\ +plain\ +[0-9.]+\ +1.00\  ]]
+}

@@ -14,12 +14,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from jobs import Job
+from job import Job
 
 Record = TypeVar("Record")
+NO_VALUE = {"", "nan", "NaN", "\\N"}
 
 
 def close(ours: str | float, theirs: str | float) -> bool:
+    if {ours, theirs} <= NO_VALUE:
+        return True
     try:
         return math.isclose(float(ours), float(theirs), rel_tol=1e-11, abs_tol=1e-5)
     except ValueError:
@@ -47,6 +50,11 @@ def read_rows(job: Job, path: Path) -> list[list[str]]:
     return list(csv.reader(text, delimiter=job.source.separator))
 
 
+def by_value(row: list[str]) -> list[tuple[float, str]]:
+    """An order of rows that does not depend on how their numbers are spelt."""
+    return [(float(cell), "") if cell[:1].isdigit() else (0, cell) for cell in row]
+
+
 def difference(job: Job, ours: Path, theirs: Path) -> str:
     """Empty if the answers agree."""
     filecmp.clear_cache()
@@ -64,4 +72,7 @@ def difference(job: Job, ours: Path, theirs: Path) -> str:
     if job.ties:
         runs = itertools.groupby(their_rows, operator.itemgetter(*job.ties))
         their_rows = [row for _, run in runs for row in sorted(run, key=lambda r: int(r[0]))]
+    if job.any_order:
+        our_rows.sort(key=by_value)
+        their_rows.sort(key=by_value)
     return first_difference(our_rows, their_rows, same_row)

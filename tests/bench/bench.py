@@ -4,6 +4,7 @@
 examples:
   bench.py --scale 0.01                          the goals, on a hundredth of the data
   bench.py --device cpu,gpu --peers fastest 'sort-*' rank
+  bench.py --peers fastest --peer-runs 1 --peer-timeout 10 questions windows h2o
   bench.py --device none --save peers.json       race the peers alone, and later:
   bench.py --peers none --merge peers.json
   bench.py --report --merge all.json --markdown table.md --chart chart.svg
@@ -25,7 +26,8 @@ import answers
 import peers
 import report
 from inputs import DataFolder, Input
-from jobs import CORES, TWICE, Job, job_sets
+from job import CORES, TWICE, Job
+from jobs import job_sets
 from measure import NOWHERE, THROUGH_PIPES, Floors, Process, Stopwatch, parse_stats, who_worked
 from results import DEVICES, Race, Results, Run, Timing
 
@@ -60,6 +62,7 @@ def parse_options() -> argparse.Namespace:
     add("--runs", type=int, default=3, metavar="N", help="our time is the best of N (3)")
     add("--peer-runs", type=int, default=2, metavar="N", help="a peer's is the best of N (2)")
     add("--timeout", type=float, default=120, metavar="SECONDS", help="for one process (120)")
+    add("--peer-timeout", type=float, metavar="SECONDS", help="for a peer's, if that is to differ")
     add("--check-scale", type=float, default=0.001, help="for checking answers (0.001); 0 skips")
     add("--merge", type=Path, action="append", default=[], metavar="JSON", help="earlier results")
     add("--save", type=Path, metavar="JSON", help="add the results to this file, job by job")
@@ -96,6 +99,7 @@ class Benchmark:
         self.build: Path = options.build.resolve()
         self.folder = DataFolder(options.data or self.build / "bench")
         self.stopwatch = Stopwatch(self.folder, options.timeout)
+        self.peer_stopwatch = Stopwatch(self.folder, options.peer_timeout or options.timeout)
         self.key = datetime.datetime.now().astimezone().isoformat(" ", "milliseconds")
         self.run = results.runs[self.key] = Run(
             shlex.join(["bench.py", *sys.argv[1:]]), processor()
@@ -111,13 +115,19 @@ class Benchmark:
             return "file"
         return job.via or str(self.options.via)
 
+    def our_command(self, job: Job, device: str, files: list[Path]) -> list[str]:
+        """The statistics of a pipeline are those of its first stage."""
+        stages = [[str(self.build / name), "--device", device, *rest] for name, *rest in job.stages]
+        stages[0] += ["--stats", *map(str, files)]
+        if len(stages) == 1:
+            return stages[0]
+        return ["bash", "-o", "pipefail", "-c", " | ".join(map(shlex.join, stages))]
+
     def process(self, job: Job, who: str, source: Input, stdout: Path) -> Process:
         path, via = self.folder.path(source), self.via(job)
         named = via == "file" and who not in peers.READS_ONLY_STDIN
         if who in DEVICES:
-            program, *arguments = job.words
-            words = [str(self.build / program), "--device", who, "--stats", *arguments]
-            words += map(str, self.folder.files(source)) if named else []
+            words = self.our_command(job, who, self.folder.files(source) if named else [])
         else:
             words = peers.command(who, job, str(path) if named else "/dev/stdin", via == "pipe")
         words = THROUGH_PIPES + words if via == "pipe" else words
@@ -147,7 +157,7 @@ class Benchmark:
         outputs = {}
         for who in judges + devices:
             path = self.folder.root / f"answer-{who}"
-            process = self.process(job, who, job.source.scaled(self.check_scale), path)
+            process = self.process(job, who, job.sample.scaled(self.check_scale), path)
             timing, messages = self.stopwatch.once(process)
             if timing.trouble:
                 log(f"{job.name}: {who} gave no answer: {messages[-300:] or timing.trouble}")
@@ -177,7 +187,8 @@ class Benchmark:
         source = job.source.scaled(self.options.scale)
         stdout = self.folder.root / "output" if job.to_file else NOWHERE
         repeats = self.options.runs if ours else self.options.peer_runs
-        timing, messages = self.stopwatch.best(self.process(job, who, source, stdout), repeats)
+        stopwatch = self.stopwatch if ours else self.peer_stopwatch
+        timing, messages = stopwatch.best(self.process(job, who, source, stdout), repeats)
         timing.run = self.key
         if job.to_file:
             stdout.unlink()
@@ -210,8 +221,8 @@ class Benchmark:
         return self.results.add(race)
 
     def race_all(self, jobs: list[Job]) -> list[Race]:
-        scales = filter(None, (self.options.scale, self.check_scale))
-        self.folder.generate(job.source.scaled(scale) for scale in scales for job in jobs)
+        samples = [job.sample.scaled(self.check_scale) for job in jobs if self.check_scale]
+        self.folder.generate(samples + [job.source.scaled(self.options.scale) for job in jobs])
         if {"auto", "gpu"} & set(self.options.device):
             self.run.card = self.floors.start_cuda(self.build)
         races = []

@@ -134,8 +134,8 @@ static char *h2o_row(char *p, uint64_t *state) {
     const char *prefix;
     uint64_t values;
     int width;
-  } columns[] = {{"id", 100, 3}, {"id", 100, 3}, {"id", 1000000, 10}, {"", 100, 1},
-                 {"", 100, 1},   {"", 1000000, 1}, {"", 5, 1}, {"", 15, 1}};
+  } columns[] = {{"id", 100, 3}, {"id", 100, 3},   {"id", 1000000, 10}, {"", 100, 1},
+                 {"", 100, 1},   {"", 1000000, 1}, {"", 5, 1},          {"", 15, 1}};
   for (size_t at = 0; at < sizeof columns / sizeof *columns; at++) {
     p = stpcpy(p, columns[at].prefix);
     p = digits(p, 1 + next(state) % columns[at].values, columns[at].width), *p++ = ',';

@@ -52,6 +52,12 @@ HOT = replace(ORDERS, kind="hot")
 EQUAL = replace(ORDERS, kind="equal")
 RUNS = replace(ORDERS, kind="runs")
 DATED = replace(ORDERS, kind="dated", columns=(*ORDERS.columns[:-1], ("ts", "VARCHAR")))
+H2O_COLUMNS = (
+    *((f"id{n}", "VARCHAR") for n in (1, 2, 3)),
+    *((name, "INTEGER") for name in ("id4", "id5", "id6", "v1", "v2")),
+    ("v3", "DOUBLE"),
+)
+H2O = Input("h2o", 10**8, H2O_COLUMNS, ",", header=True)
 BRC = Input("brc", 10**9, (("station", "VARCHAR"), ("degrees", "DECIMAL(4,1)")), ";")
 LOG = Input("log", 5 * 10**7)
 PREFIX = Input("prefix", 2 * 10**6)

@@ -1,51 +1,13 @@
-"""What is timed: our command, the same job for each peer, and the goal."""
+"""The sets of jobs, and those that are single steps."""
 
-import os
-import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import inputs
+import whole_jobs
 from inputs import LOG, ORDERS, Input
+from job import CORES, TWICE, Goal, Job, append, group, prefer, with_clickhouse
 
-CORES = len(os.sched_getaffinity(0))
 CARD_PER_ROW = 200  # bytes of a GPU's memory with which the spilling jobs need not spill
-
-
-@dataclass(frozen=True)
-class Goal:
-    gpu: float = 0  # times the fastest peer
-    cpu: float = 0
-    gpu_seconds: float = 0  # at full scale
-    floors: float = 0  # times the floor, in place of a GPU ratio that lies below the floor
-    lag: float = 0  # seconds behind the fastest peer, at most
-    plain: str = ""  # the job of whose bytes per second a third must be kept
-    auto: bool = False  # auto must be within a tenth of the better device
-
-
-TWICE = Goal(gpu=2, cpu=2)
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    source: Input
-    command: str
-    recipes: dict[str, str]  # by peer, the one expected to be fastest first; see peers.py
-    goal: Goal = TWICE
-    ties: tuple[int, ...] = ()  # sort keys: peers need not keep equal rows in order
-    result: str = ""  # the array module's code for the element of binary output
-    via: str = ""  # overrides --via
-    to_file: bool = False
-    locale: str = "C"
-    card: int = 0  # the bytes of a GPU's memory that it may use, if not all
-
-    @property
-    def words(self) -> list[str]:
-        return shlex.split(self.command)
-
-    @property
-    def writes_every_row(self) -> bool:
-        return not {"greduce-by-key", "--limit", "--only", "-u"} & set(self.words)
 
 
 def sort_table(name: str, keys: str, gnu: str = "", source: Input = ORDERS) -> Job:
@@ -68,31 +30,9 @@ def sort_lines(name: str, source: Input) -> Job:
     return Job(name, source, "gsort", recipes)
 
 
-def group(
-    name: str, keys: str, ours: str, sql: str, polars: str, mash: str = "", source: Input = ORDERS
-) -> Job:
-    columns = keys.split(",")
-    recipes = {
-        "polars": f"t.group_by({columns}).agg({polars}).sort({columns})",
-        "duckdb": f"SELECT {keys}, {sql} FROM t GROUP BY {keys} ORDER BY {keys}",
-    }
-    if mash:
-        recipes["datamash"] = f"-s -g {keys} {mash}"
-    return Job(name, source, f"greduce-by-key -G {keys} {ours} --order key", recipes)
-
-
 def totals(name: str, key: str, source: Input = ORDERS, mash: str = "") -> Job:
     ours, polars = "-a sum:amount -a count", "c.amount.sum(), pl.len()"
     return group(name, key, ours, "sum(amount), count(*)", polars, mash, source)
-
-
-def append(name: str, command: str, sql: str, polars: list[str], source: Input = ORDERS) -> Job:
-    """Adds columns, and keeps the rows in order."""
-    results = ", ".join(f"r{n}={expression}" for n, expression in enumerate(polars))
-    recipes = {"polars": f"t.with_columns({results})"}
-    if sql:
-        recipes["duckdb"] = f"SELECT *, {sql} FROM t ORDER BY id"
-    return Job(name, source, command, recipes)
 
 
 def running_sum(name: str, source: Input = ORDERS) -> Job:
@@ -106,10 +46,6 @@ def running_sum(name: str, source: Input = ORDERS) -> Job:
 
 def array(name: str, source: Input, command: str, expression: str, result: str = "Q") -> Job:
     return Job(name, source, command, {"cupy": expression, "numpy": expression}, result=result)
-
-
-def prefer(peer: str, job: Job) -> Job:
-    return replace(job, recipes={peer: job.recipes[peer], **job.recipes})
 
 
 SO_FAR = "ORDER BY id ROWS UNBOUNDED PRECEDING"
@@ -147,22 +83,23 @@ def goals() -> list[Job]:
         f"sum(amount) OVER (PARTITION BY account {SO_FAR})",
         ["c.amount.cum_sum().over('account')"],
     )
+    exact_median = medians.recipes["duckdb"].replace("median(", "quantileExactInclusive(0.5)(")
     ratios = [
-        (SORT, 14),
-        (replace(SORT, name="sort-to-file", to_file=True), 8),
-        (sort_table("sort-text-number", "city,ts", "-k3,3 -k6,6n"), 19),
-        (LINES, 12),
-        (GROUPS, 7),
-        (prefer("duckdb", medians), 6),
-        (billion, 14),
-        (SCAN, 8),
-        (by_key, 22),
-        (prefer("duckdb", RANK), 19),
-        (array("binary-sort", inputs.U64, "gsort -B u64", "xp.sort(a)"), 7),
-        (array("binary-scan", inputs.U32, "gscan -B u32", "a.cumsum(dtype='u8')"), 10),
+        (with_clickhouse(SORT), 12),
+        (with_clickhouse(replace(SORT, name="sort-to-file", to_file=True)), 12),
+        (with_clickhouse(sort_table("sort-text-number", "city,ts", "-k3,3 -k6,6n")), 20),
+        (with_clickhouse(LINES), 12),
+        (with_clickhouse(GROUPS), 7),
+        (with_clickhouse(prefer("duckdb", medians), exact_median), 6),
+        (with_clickhouse(billion), 11),
+        (with_clickhouse(SCAN, f"SELECT *, sum(amount) OVER ({SO_FAR}) FROM t ORDER BY id"), 9),
+        (with_clickhouse(by_key), 13),
+        (with_clickhouse(prefer("duckdb", RANK)), 20),
+        (array("binary-sort", inputs.U64, "gsort -B u64", "xp.sort(a)"), 15),
+        (array("binary-scan", inputs.U32, "gscan -B u32", "a.cumsum(dtype='u8')"), 20),
     ]
     pipes = replace(SORT, name="pipes", via="pipe", goal=Goal(gpu_seconds=4.5))
-    jobs = [replace(job, goal=Goal(gpu=ratio, cpu=3, floors=1.5)) for job, ratio in ratios]
+    jobs = [replace(job, goal=Goal(gpu=ratio, cpu=3, floors=1.1)) for job, ratio in ratios]
     return [*jobs, pipes]
 
 
@@ -387,7 +324,13 @@ def cliffs() -> list[Job]:
 def spills(scale: float) -> list[Job]:
     """Each job in memory, and then with a tenth of the host's bytes or the card's that it takes."""
     named = {job.name: job for job in goals() + scans() + cliffs()}
-    per_row = {"groups-every-row": 125, "medians": 52, "rank": 113, "scan-backward": 65}
+    per_row = {
+        "groups-every-row": 125,
+        "medians": 52,
+        "rank": 113,
+        "sort-number": 90,
+        "scan-backward": 65,
+    }
     needs = {name: ORDERS.rows * scale * size for name, size in per_row.items()}
     needs["groups"] = 60e6 + 70e6 * CORES  # each has a table of all the accounts
     jobs = []
@@ -396,52 +339,10 @@ def spills(scale: float) -> list[Job]:
         command = f"{job.command} -S {memory}K"
         jobs += [job, Job(f"{name}-spill", ORDERS, command, {}, Goal(plain=name))]
     card = round(ORDERS.rows * scale * CARD_PER_ROW / 10)
-    for name in ("groups-every-row", "medians", "rank"):
+    for name in ("groups-every-row", "medians", "rank", "sort-number"):
         command = named[name].command
         jobs.append(Job(f"{name}-card", ORDERS, command, {}, Goal(plain=name), card=card))
     return jobs
-
-
-def questions() -> list[Job]:
-    def by_time(name: str, source: Input, width: str, sql: str, polars: str) -> Job:
-        recipes = {
-            "duckdb": f"SELECT {sql} k, sum(amount) FROM t GROUP BY k ORDER BY k",
-            "polars": f"t.group_by(k={polars}).agg(c.amount.sum()).sort('k')",
-        }
-        command = f"greduce-by-key -G 'bin(ts,{width})' -a sum:amount --order key"
-        return Job(name, source, command, recipes, Goal(5, 4))
-
-    condition = "qty >= 50 and city < 'm'"
-    filtered = {
-        "polars": "t.filter(c.qty >= 50, c.city < 'm').group_by('city').agg(c.amount.sum())"
-        ".sort('city')",
-        "duckdb": f"SELECT city, sum(amount) FROM t WHERE {condition} GROUP BY city ORDER BY city",
-    }
-    command = f'greduce-by-key --where "{condition}" -G city -a sum:amount --order key'
-    return [
-        Job("filtered-sum", ORDERS, command, filtered, Goal(6, 4)),
-        by_time(
-            "sum-by-day",
-            ORDERS,
-            "1d",
-            "DATE '1970-01-01' + (ts // 86400)::INTEGER",
-            "(c.ts // 86400).cast(pl.Date)",
-        ),
-        by_time("sum-by-month", inputs.DATED, "1mo", "left(ts, 7)", "c.ts.str.head(7)"),
-    ]
-
-
-def files() -> list[Job]:
-    def by_city(name: str, source: Input, goal: Goal) -> Job:
-        job = group(name, "city", "-a sum:amount", "sum(amount)", "c.amount.sum()", source=source)
-        return replace(job, goal=goal)
-
-    return [
-        by_city("gzip-files", replace(ORDERS, packing="gzip", files=32), Goal(3, 3)),
-        by_city("bgzf", replace(ORDERS, packing="bgzf"), Goal(3, 3)),
-        by_city("gzip-stream", replace(ORDERS, packing="gzip", rows=10**7), TWICE),
-        by_city("many-files", replace(ORDERS, files=2000), Goal(5, 4)),
-    ]
 
 
 def small() -> list[Job]:
@@ -473,10 +374,12 @@ def job_sets(scale: float) -> dict[str, list[Job]]:
         "goals": goals(),
         "sort": sort(scale),
         "operations": scans() + reductions() + ranks() + arrays(),
-        "questions": questions(),
+        "questions": whole_jobs.questions(),
+        "windows": whole_jobs.windows(),
+        "h2o": whole_jobs.h2o(scale),
         "cliffs": cliffs(),
         "spills": spills(scale),
-        "files": files(),
+        "files": whole_jobs.files(),
         "small": small(),
         "sizes": sizes(scale),
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import peers
 from inputs import DataFolder
-from jobs import Job
+from job import Job
 from results import Timing
 
 NOWHERE = Path(os.devnull)
@@ -67,8 +67,8 @@ class Stopwatch:
         messages, _, figures = stderr.rstrip().rpartition("\n")
         if child.returncode:
             return Timing(trouble="failed"), messages.strip() or f"status {child.returncode}"
-        seconds, kibibytes = figures.split()
-        return Timing(float(seconds), int(kibibytes) * 1024), messages
+        seconds, kibibytes, used = figures.split()
+        return Timing(float(seconds), int(kibibytes) * 1024, float(used)), messages
 
     def best(self, process: Process, repeats: int) -> tuple[Timing, str]:
         tries = [self.once(process)]

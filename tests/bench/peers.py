@@ -1,8 +1,8 @@
 """Turns a job's recipe into a peer's command line.
 
 Each peer runs in its own process with every core, is told the column types, and writes no header.
-A recipe is SQL over t for DuckDB; an expression over t, with c for columns, for Polars; one over
-the array a, with xp for the library, for NumPy and CuPy; and options for the other two.
+A recipe is SQL over t for DuckDB and ClickHouse; an expression over t, with c for columns, for
+Polars; one over the array a, with xp for the library, for NumPy and CuPy; and else options.
 """
 
 import functools
@@ -11,9 +11,9 @@ import shlex
 import subprocess
 import sys
 
-from jobs import CORES, Job
+from job import CORES, Job
 
-NAMES = ("duckdb", "polars", "sort", "datamash", "numpy", "cupy")
+NAMES = ("duckdb", "polars", "clickhouse", "sort", "datamash", "numpy", "cupy")
 READS_ONLY_STDIN = ("datamash",)
 NEEDS_GPU = ("cupy",)
 GNU_SORT = os.environ.get("GNU_SORT", "sort")
@@ -26,8 +26,9 @@ def python(*statements: str) -> list[str]:
 @functools.cache
 def version(peer: str) -> str:
     """Empty if the peer is not installed."""
+    module = "chdb" if peer == "clickhouse" else peer
     command = {"sort": [GNU_SORT, "--version"], "datamash": ["datamash", "--version"]}.get(
-        peer, python(f"import {peer}", f"print({peer}.__version__)")
+        peer, python(f"import {module}", f"print({module}.__version__)")
     )
     try:
         done = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -50,6 +51,21 @@ def duckdb(job: Job, path: str) -> list[str]:
         "db.execute('SET enable_progress_bar=false')",
         f"db.execute({query!r}, dict(path={path!r}))",
     )
+
+
+def clickhouse(job: Job, path: str) -> list[str]:
+    source = job.source
+    columns = ", ".join(f"{name} {sql}" for name, sql in source.columns)
+    form = "TSVRaw" if source.separator == "\t" else "CSV"
+    settings = f"max_threads={CORES}, input_format_csv_detect_header=0"
+    if form == "CSV":
+        settings += f", format_csv_delimiter='{source.separator}'"
+    table = f"file('{path}', {form}{'WithNames' * source.header}, '{columns}')"
+    query = (
+        f"SET {settings}; WITH t AS (SELECT * FROM {table})"
+        f" {job.recipes['clickhouse']} INTO OUTFILE '/dev/stdout' APPEND FORMAT {form}"
+    )
+    return python("import chdb", f"chdb.query({query!r})")
 
 
 def polars(job: Job, path: str, piped: bool) -> list[str]:
@@ -88,6 +104,8 @@ def array_library(peer: str, job: Job, path: str, piped: bool) -> list[str]:
 def command(peer: str, job: Job, path: str, piped: bool) -> list[str]:
     if peer == "duckdb":
         return duckdb(job, path)
+    if peer == "clickhouse":
+        return clickhouse(job, path)
     if peer == "polars":
         return polars(job, path, piped)
     if peer in ("numpy", "cupy"):

@@ -8,7 +8,7 @@ from results import DEVICES, Race, Results, Run, Timing
 Row = dict[str, str]
 HEADINGS = ["job", "input", "device", "worked", "ours", *peers.NAMES, "ratio", "goal"]
 HEADINGS += ["of plain", "x floor", "peak", "check"]
-LEFT_ALIGNED = ("job", "device", "worked", "goal", "check")
+LEFT_ALIGNED = ("job", "device", "worked", "goal", "check", "case", "command")
 
 
 def figure(value: float) -> str:
@@ -112,29 +112,37 @@ def describe(key: str, run: Run) -> str:
     return " ".join(parts)
 
 
+def cells_of(headings: list[str], rows: list[Row]) -> list[list[str]]:
+    """The headings come first. Columns with no values are left out."""
+    headings = [h for h in headings if any(row.get(h) for row in rows)]
+    return [headings, *([row.get(h, "") for h in headings] for row in rows)]
+
+
+def aligned(cells: list[list[str]]) -> list[str]:
+    formats = [
+        f"{'<' if h in LEFT_ALIGNED else '>'}{max(len(line[n]) for line in cells)}"
+        for n, h in enumerate(cells[0])
+    ]
+    return ["  ".join(map(format, line, formats)).rstrip() for line in cells]
+
+
 def table(results: Results, races: list[Race], markdown: bool) -> str:
     rows = [
         make_row(results, race, device)
         for race in races
         for device in [d for d in DEVICES if d in race.timings] or [""]
     ]
-    headings = [h for h in HEADINGS if any(row.get(h) for row in rows)]
-    cells = [headings, *([row.get(h, "") for h in headings] for row in rows)]
+    cells = cells_of(HEADINGS, rows)
     notes = ["Seconds for the whole process, Python's start-up included where a peer needs it."]
     if any(cell.endswith("*") for line in cells for cell in line):
         notes.append("A star marks a peer that was timed in another invocation than we were.")
     used = {timing.run for race in races for timing in race.timings.values()}
     notes += [describe(key, run) for key, run in results.runs.items() if key in used]
     if markdown:
-        cells.insert(1, ["---" if h in LEFT_ALIGNED else "--:" for h in headings])
+        cells.insert(1, ["---" if h in LEFT_ALIGNED else "--:" for h in cells[0]])
         lines = ["| " + " | ".join(line).replace("*", r"\*") + " |" for line in cells]
         return "\n".join([*lines, "", *(f"- {note}" for note in notes), ""])
-    formats = [
-        f"{'<' if h in LEFT_ALIGNED else '>'}{max(len(line[n]) for line in cells)}"
-        for n, h in enumerate(headings)
-    ]
-    lines = ["  ".join(map(format, line, formats)).rstrip() for line in cells]
-    return "\n".join([*lines, "", *notes, ""])
+    return "\n".join([*aligned(cells), "", *notes, ""])
 
 
 def chart(races: list[Race], path: Path) -> None:

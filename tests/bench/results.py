@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from jobs import Goal
+from job import Goal
 
 DEVICES = ("auto", "cpu", "gpu")
 
@@ -13,6 +13,7 @@ DEVICES = ("auto", "cpu", "gpu")
 class Timing:
     seconds: float = 0
     peak_bytes: int = 0
+    processor_seconds: float = 0
     trouble: str = ""  # missing, failed or timeout; after a timeout, seconds is the limit
     run: str = ""  # the key of its Run
     worked: str = ""  # ours alone: the device that --stats names, and its share of batches
