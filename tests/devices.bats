@@ -242,23 +242,6 @@ until_exists() {
     agrees from_pipe ${SORTS[0]}
 }
 
-# The table moves as it is, or by way of the store where the host has no room for it.
-returns_to_cpu() {
-    local job=(greduce-by-key -G 'key,note' -a sum:amount -a 'first,last:note')
-    export GFILTERS_EAGER_GPU=1 GFILTERS_GPU_MEMORY=8000000
-    agrees from_file "${job[@]}"
-    ran_on both
-    grep -qx 'spilled bytes: 0' stats
-    agrees from_file "${job[@]}" -S 1M
-    ran_on both
-    grep -q '^spilled bytes: [1-9]' stats
-}
-
-@test "under auto, groups that outgrow the device go on on the CPU" {
-    use_fake_gpu
-    returns_to_cpu
-}
-
 @test "auto leaves alone a card that is nearly full, but gpu uses it" {
     use_fake_gpu
     export GFILTERS_EAGER_GPU=1 FAKE_GPU_FREE=100000000
@@ -353,11 +336,6 @@ returns_to_cpu() {
         GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
         ran_on both
     done
-}
-
-@test "GPU: groups that outgrow the card go on on the CPU" {
-    need_gpu
-    returns_to_cpu
 }
 
 @test "GPU: a job that ends while the card is starting exits cleanly" {

@@ -11,7 +11,7 @@ enum { MAX_PHASES = 16 };
 
 static struct {
   bool stats;
-  const char *_Atomic card;
+  const char *_Atomic card, *_Atomic method;
   _Atomic uint64_t rows, bytes, batches[2], spilled;
   struct {
     const char *name;
@@ -61,6 +61,7 @@ void stats_batch(bool on_gpu, uint64_t rows, uint64_t bytes) {
 
 void stats_spill(uint64_t bytes) { stats.spilled += bytes; }
 void stats_device(const char *card) { stats.card = card; }
+void stats_method(const char *name) { stats.method = name; }
 
 void stats_finish(void) {
   progress_stop();
@@ -75,6 +76,8 @@ void stats_finish(void) {
     fprintf(stderr, "device: gpu (%s)\n", stats.card);
   else
     fputs("device: cpu\n", stderr);
+  if (stats.method)
+    fprintf(stderr, "method: %s\n", stats.method);
   fprintf(stderr, "rows: %ju\nbytes: %ju\nbatches: cpu %ju, gpu %ju\nspilled bytes: %ju\nseconds:",
           (uintmax_t)stats.rows, (uintmax_t)stats.bytes, (uintmax_t)stats.batches[false],
           (uintmax_t)stats.batches[true], (uintmax_t)stats.spilled);

@@ -24,4 +24,7 @@ void stats_batch(bool on_gpu, uint64_t rows, uint64_t bytes);
 void stats_spill(uint64_t bytes);
 void stats_device(const char *card);
 
+/* Names the method that the job has come to, such as "hash partitions". `name` must last. */
+void stats_method(const char *name);
+
 void stats_finish(void);
