@@ -42,3 +42,8 @@ const Backend *gpu_library_open(int index, const char **reason) {
   memcpy(&open, &entry, sizeof open);
   return open(&(BackendRequest){BACKEND_INTERFACE, index, fail_on_gpu}, reason);
 }
+
+bool gpu_library_is_warm(int index) {
+  const char *directory = getenv("GFILTERS_WARM");
+  return !index && directory && !access(directory, X_OK);
+}
