@@ -104,6 +104,8 @@ RECORD_HOT FaultKind put_text(Sink *sink, const PrintStyle *style, Span text) {
 
 RECORD_HOT FaultKind put_missing(Sink *sink, const PrintStyle *style, const Result *result) {
   Type type = result->type;
+  if (style->bare_value) /* it gets its filler, or its fault, when it is printed */
+    return FAULT_NONE;
   if (type.kind == TYPE_TEXT) {
     put_word(sink, 'N' | 'A' << 8, 2 * style->says_na);
     return FAULT_NONE;
