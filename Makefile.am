@@ -356,6 +356,8 @@ ops = \
   src/ops/sort/prefixes.c \
   src/ops/sort/prefixes.h \
   src/ops/sort/sort.c \
+  src/ops/sort/word_runs.c \
+  src/ops/sort/word_runs.h \
   src/ops/sort/words.c \
   src/ops/sort/words.h
 

@@ -139,6 +139,17 @@ Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page) {
   return (Bytes){spill_view(paged->store, worker, place), place.size};
 }
 
+void paged_read(const PagedSequence *paged, uint64_t first, size_t count, void *to) {
+  for (const Page *page = (Page *)paged->pages.bytes + paged_find(paged, first); count; page++) {
+    size_t size = page->place.size / page->count, skipped = first - page->first;
+    size_t taken = LESSER(count, page->count - skipped);
+    SpillPlace part = page->place;
+    part.offset += skipped * size, part.size = taken * size;
+    spill_read(paged->store, part, to);
+    to = (uint8_t *)to + part.size, first += taken, count -= taken;
+  }
+}
+
 void paged_first_key(const PagedSequence *paged, size_t page, Buffer *item) {
   SpillPlace start = ((Page *)paged->pages.bytes)[page].place;
   item->size = 0, start.size = ITEM_HEADER;

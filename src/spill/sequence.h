@@ -44,6 +44,9 @@ size_t paged_find(const PagedSequence *paged, uint64_t element);
 /* A page's bytes in host memory, until the worker is cleared or the page is released. */
 Bytes paged_view(const PagedSequence *paged, Worker *worker, size_t page);
 
+/* Copies elements that are all of one size to host memory. */
+void paged_read(const PagedSequence *paged, uint64_t first, size_t count, void *to);
+
 /* Replaces the buffer's contents with the first item of a page, as far as the end of its key. */
 void paged_first_key(const PagedSequence *paged, size_t page, Buffer *item);
 

@@ -13,7 +13,7 @@
 
 enum {
   MAX_FILES = 16,
-  SLAB_SIZE = 4 << 20,
+  SLAB_SIZE = 32 << 20,
   DESCRIPTORS_FOR_A_FILE = 64 /* many stores may be open together */
 };
 

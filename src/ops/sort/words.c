@@ -4,14 +4,17 @@
 
 #include "exec/output.h"
 #include "exec/stats.h"
+#include "ops/sort/word_runs.h"
 
 typedef struct {
   Loader *loader;
   Executor *executor;
   RecodeWords recoding;
-  uint8_t *words;
-  size_t room;   /* in bytes */
-  size_t margin; /* what the batches in hand may add */
+  uint8_t *words, *spare;
+  size_t room;      /* in bytes */
+  size_t margin;    /* what the batches in hand may add */
+  WordRuns *runs;   /* NULL until the room has been full */
+  uint64_t spilled; /* words */
   _Atomic bool odd;
 } WordSort;
 
@@ -27,15 +30,14 @@ static bool is_word_sort(const SortPlan *sort) {
          key->high_bit - key->low_bit == 8 * (int)size;
 }
 
-static size_t loaded_size(const WordSort *job) {
-  return job->loader->stream.kept_rows * job->recoding.type.size;
-}
+/* The words in the room. */
+static size_t loaded(const WordSort *job) { return job->loader->stream.kept_rows - job->spilled; }
 
 static void load_words(Batch *batch, void *context) {
   WordSort *job = context;
   Worker *worker = batch->worker;
   RecodeWords recoding = job->recoding;
-  size_t offset = batch_position(batch) * recoding.type.size;
+  size_t offset = (batch_position(batch) - job->spilled) * recoding.type.size;
   recoding.from = batch->rows.records.first, recoding.to = job->words + offset;
   worker_each(worker, STEP_RecodeWords, &recoding, batch->rows.count);
   if (worker_tally(worker).flags & FOUND_ODD_FLOAT)
@@ -45,14 +47,21 @@ static void load_words(Batch *batch, void *context) {
     stream_pause(&job->loader->stream);
 }
 
-static Bytes decode(Worker *worker, size_t start, size_t count, void *context) {
-  const WordSort *job = context;
-  RecodeWords recoding = job->recoding;
-  size_t size = recoding.type.size;
-  recoding.back = true;
-  recoding.from = job->words + start * size, recoding.to = TAKE(worker, uint8_t, count * size);
-  worker_each(worker, STEP_RecodeWords, &recoding, count);
-  return (Bytes){recoding.to, count * size};
+/* `recoding` is a RecodeWords whose `from` is set. */
+static Bytes decode(Worker *worker, size_t start, size_t count, void *recoding) {
+  RecodeWords job = *(const RecodeWords *)recoding;
+  size_t size = job.type.size;
+  job.back = true;
+  job.from = (const uint8_t *)job.from + start * size, job.to = TAKE(worker, uint8_t, count * size);
+  worker_each(worker, STEP_RecodeWords, &job, count);
+  return (Bytes){job.to, count * size};
+}
+
+static void write_words(const void *words, size_t count, void *context) {
+  WordSort *job = context;
+  job->recoding.from = words;
+  write_ranges(output_writer(), job->executor,
+               &(Ranges){count, job->recoding.type.size, decode, NULL, &job->recoding});
 }
 
 /* Sorting takes as much again. Gives false if the sorter's budget has no such room. */
@@ -60,39 +69,95 @@ static bool grow(WordSort *job, size_t room) {
   Worker *worker = &job->executor->coordinator;
   if (!budget_reserve(sorter_budget(job->loader->sorter), 2 * (room - job->room)))
     return false;
-  job->words = job->words ? worker_enlarge(worker, job->words, job->room, loaded_size(job), room)
+  size_t used = loaded(job) * job->recoding.type.size;
+  job->words = job->words ? worker_enlarge(worker, job->words, job->room, used, room)
                           : worker->backend->memory->reserve(room);
   job->room = room;
   return true;
 }
 
-static size_t part_size(const WordSort *job) { return (job->executor->batch_size + 7) / 8 * 8; }
+static const void *sort_loaded(WordSort *job) {
+  Executor *executor = job->executor;
+  stats_phase("sort", 0);
+  if (!loaded(job))
+    return job->words;
+  if (!job->spare)
+    job->spare = executor->backend->memory->reserve(job->room);
+  worker_clear(&executor->coordinator);
+  return executor->backend->sort_words(&executor->coordinator, job->words, job->spare, loaded(job),
+                                       job->recoding.type.size);
+}
+
+static void spill(WordSort *job, const void *words) {
+  stats_phase("spill", 0);
+  if (!job->runs)
+    job->runs = word_runs_open(job->executor, job->recoding.type.size,
+                               sorter_page_budget(job->loader->sorter));
+  word_runs_add(job->runs, words, loaded(job));
+  job->spilled += loaded(job);
+}
+
+static size_t part_size(const WordSort *job) {
+  return job->executor->batch_size / job->recoding.type.size + 1;
+}
 
 static void convert_part(Worker *worker, size_t part, void *context) {
   WordSort *job = context;
   const Plan *plan = job->loader->made.plan;
-  uint32_t size = job->recoding.type.size;
-  size_t offset = part * part_size(job),
-         count = LESSER(part_size(job), loaded_size(job) - offset) / size;
+  RecodeWords recoding = job->recoding;
+  uint32_t size = recoding.type.size;
+  size_t first = part * part_size(job);
+  size_t count = LESSER(part_size(job), job->loader->stream.kept_rows - first);
+  uint8_t *words = job->runs ? TAKE(worker, uint8_t, count * size) : job->words + first * size;
+  if (job->runs)
+    word_runs_read(job->runs, worker, first, count, words);
+  recoding.from = words;
   Batch batch = {
       worker, plan, .piece.sequence = 1,
       .rows = rows_for(worker, &plan->input, &plan->input.columns, job->loader->made.dialect)};
-  batch.rows.records = (Strings){NULL, decode(worker, offset / size, count, job).bytes, size, size};
+  batch.rows.records = (Strings){NULL, decode(worker, 0, count, &recoding).bytes, size, size};
   batch.rows.count = count;
   MakeItems items = row_items_plan(&job->loader->made, &batch);
   item_buffer_produce(sorter_items(job->loader->sorter), worker, STEP_MakeItems, &items,
                       &items.items, count, part);
 }
 
+/* Frees an array of the room. */
+static void release(WordSort *job, void *words) {
+  if (words)
+    job->executor->backend->memory->release(words, job->room);
+  budget_release(sorter_budget(job->loader->sorter), job->room);
+}
+
+/* Words that have been sorted tie only with their like, so their order in the input is not missed.
+ */
 static void leave_to_sorter(WordSort *job) {
   Loader *loader = job->loader;
-  Budget *budget = sorter_budget(loader->sorter);
   loader->made.dialect = (Dialect){.form = FORM_BINARY, .width = job->recoding.type.size};
-  budget_release(budget, job->room);
-  sorter_fill(loader->sorter, part_count(loaded_size(job), part_size(job)), convert_part, job);
-  job->executor->backend->memory->release(job->words, job->room);
-  budget_release(budget, job->room);
+  release(job, job->spare);
+  if (job->runs)
+    spill(job, job->words), release(job, job->words);
+  sorter_fill(loader->sorter, part_count(loader->stream.kept_rows, part_size(job)), convert_part,
+              job);
+  if (job->runs)
+    word_runs_close(job->runs);
+  else
+    release(job, job->words);
   loader->stream.work = load_batch, loader->stream.job = loader;
+}
+
+static void finish(WordSort *job) {
+  size_t size = job->recoding.type.size, total = job->loader->stream.kept_rows * size;
+  const void *sorted = sort_loaded(job);
+  if (!job->runs) {
+    stats_phase("write", total);
+    write_words(sorted, loaded(job), job);
+    return;
+  }
+  spill(job, sorted);
+  stats_phase("merge", total);
+  word_runs_merge(job->runs, (WordRoom){job->words, job->spare, job->room / size}, write_words,
+                  job);
 }
 
 bool sort_as_words(const SortPlan *sort, Loader *loader) {
@@ -109,26 +174,18 @@ bool sort_as_words(const SortPlan *sort, Loader *loader) {
                             (executor->batch_size + sizeof(uint64_t))};
   uint64_t known = inputs_size(input->inputs);
   size_t most = budget_left(sorter_budget(loader->sorter)) / 5 * 2;
-  size_t room = (known == UNKNOWN_SIZE ? 0 : known) + 4 * job.margin;
-  if (room > most || !grow(&job, room))
+  size_t room = LESSER((known == UNKNOWN_SIZE ? 0 : known) + 4 * job.margin, most);
+  if (room < 4 * job.margin || !grow(&job, room))
     return false;
   loader->stream.work = load_words, loader->stream.job = &job;
-  bool more;
-  do {
-    more = stream_run(&loader->stream, executor);
+  while (stream_run(&loader->stream, executor) && !job.odd) {
     room = LESSER(4 * job.room, most);
-  } while (more && !job.odd && room >= job.room + job.margin && grow(&job, room));
-  if (more || job.odd) {
-    leave_to_sorter(&job);
-    return false;
+    if (job.runs || room < job.room + job.margin || !grow(&job, room))
+      spill(&job, sort_loaded(&job));
   }
-  stats_phase("sort", 0);
-  size_t size = job.recoding.type.size, count = loader->stream.kept_rows;
-  if (count)
-    job.words = executor->backend->sort_words(&executor->coordinator, job.words,
-                                              TAKE(&executor->coordinator, uint8_t, count * size),
-                                              count, (unsigned)size);
-  stats_phase("write", count * size);
-  write_ranges(output_writer(), executor, &(Ranges){count, size, decode, NULL, &job});
-  return true;
+  if (job.odd)
+    leave_to_sorter(&job);
+  else
+    finish(&job);
+  return !job.odd;
 }
