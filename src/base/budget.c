@@ -28,9 +28,9 @@ Budget budget_of_host(size_t limit) {
   return (Budget){.size = host.size, .is_of_host = true};
 }
 
-/* Whatever other processes have taken since our start is subtracted in full from our safe part.
- * They may be jobs like this one, started with it and still growing; if each does the same, they
- * together stay within one safe part.  */
+/* Whatever other processes have taken since our start is subtracted from our safe part, and a
+ * quarter more. They may be jobs like this one, started with it and yet to sort what they hold; if
+ * each does the same, they together stay within what was available. */
 static size_t host_scale(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
@@ -39,7 +39,7 @@ static size_t host_scale(void) {
       atomic_compare_exchange_strong(&host.next_look, &due, now + NANOSECONDS_BETWEEN_LOOKS) &&
       due) {
     size_t available = available_memory(), safe = safe_part(host.available);
-    size_t taken = host.available - LESSER(available, host.available);
+    size_t taken = (host.available - LESSER(available, host.available)) / 4 * 5;
     size_t size = GREATER(safe - LESSER(taken, safe), available / LEAST_PART_OF_AVAILABLE);
     host.scale = LESSER(GREATER(size, LEAST_BUDGET), host.size) * WHOLE / host.size;
   }

@@ -9,6 +9,7 @@
 
 enum {
   ITEMS_FOR_A_THREAD = 1 << 16,
+  CHUNKS_PART = 16,    /* of a device's memory, for one chunk of each worker */
   BLOCK_OVERHEAD = 256 /* bytes of padding and bookkeeping */
 };
 
@@ -25,6 +26,7 @@ typedef struct {
 
 struct ItemBuffer {
   Executor *executor;
+  Memory memory; /* the device's, in chunks whose unused ends are small beside its budget */
   _Atomic size_t count, size, block_count;
   Arena joined;
   ChunkPool *pool; /* of the workers' arenas, or NULL */
@@ -32,8 +34,11 @@ struct ItemBuffer {
 };
 
 ItemBuffer *item_buffer_open(Executor *executor) {
-  const Memory *memory = executor->backend->memory;
   ItemBuffer *buffer = allocate(1, sizeof *buffer + executor->worker_count * sizeof(WorkerItems));
+  Memory *memory = &buffer->memory;
+  *memory = *executor->backend->memory;
+  memory->greatest_chunk =
+      LESSER(memory->greatest_chunk, executor->budget.size / CHUNKS_PART / executor->worker_count);
   buffer->executor = executor, buffer->joined.memory = memory;
   for (unsigned i = 0; i < executor->worker_count; i++)
     buffer->of_worker[i].bytes.memory = buffer->of_worker[i].lists.memory = memory;

@@ -6,15 +6,18 @@
 #include "exec/stats.h"
 #include "ops/sort/word_runs.h"
 
+enum { SMALL_PAGE = 4096 };
+
 typedef struct {
   Loader *loader;
   Executor *executor;
   RecodeWords recoding;
   uint8_t *words, *spare;
-  size_t room;      /* in bytes */
+  size_t room;      /* the bytes of each */
   size_t margin;    /* what the batches in hand may add */
   WordRuns *runs;   /* NULL until the room has been full */
   uint64_t spilled; /* words */
+  size_t longest_run;
   _Atomic bool odd;
 } WordSort;
 
@@ -33,6 +36,12 @@ static bool is_word_sort(const SortPlan *sort) {
 /* The words in the room. */
 static size_t loaded(const WordSort *job) { return job->loader->stream.kept_rows - job->spilled; }
 
+/* The bytes of words that the budget allows just now. Sorting takes a little more than as much
+ * again. */
+static size_t allowance(const WordSort *job) {
+  return budget_left(sorter_budget(job->loader->sorter)) / 5 * 2;
+}
+
 static void load_words(Batch *batch, void *context) {
   WordSort *job = context;
   Worker *worker = batch->worker;
@@ -43,7 +52,12 @@ static void load_words(Batch *batch, void *context) {
   if (worker_tally(worker).flags & FOUND_ODD_FLOAT)
     job->odd = true;
   stream_check(&job->loader->stream, batch);
-  if (job->odd || offset + 2 * job->margin > job->room)
+  /* Other processes that are filling the machine's memory must see what the sort will take. */
+  size_t size = worker->backend->is_gpu ? 0 : batch->rows.count * recoding.type.size;
+  for (size_t at = 0; at < size; at += SMALL_PAGE)
+    job->spare[offset + at] = 0;
+  size_t room = LESSER(job->room, GREATER(allowance(job), 4 * job->margin));
+  if (job->odd || offset + 2 * job->margin > room)
     stream_pause(&job->loader->stream);
 }
 
@@ -64,28 +78,21 @@ static void write_words(const void *words, size_t count, void *context) {
                &(Ranges){count, job->recoding.type.size, decode, NULL, &job->recoding});
 }
 
-/* Sorting takes as much again. Gives false if the sorter's budget has no such room. */
-static bool grow(WordSort *job, size_t room) {
+static void grow(WordSort *job, size_t room) {
   Worker *worker = &job->executor->coordinator;
-  if (!budget_reserve(sorter_budget(job->loader->sorter), 2 * (room - job->room)))
-    return false;
   size_t used = loaded(job) * job->recoding.type.size;
-  job->words = job->words ? worker_enlarge(worker, job->words, job->room, used, room)
-                          : worker->backend->memory->reserve(room);
+  job->spare = worker_enlarge(worker, job->spare, job->room, 0, room);
+  job->words = worker_enlarge(worker, job->words, job->room, used, room);
   job->room = room;
-  return true;
 }
 
 static const void *sort_loaded(WordSort *job) {
-  Executor *executor = job->executor;
+  Worker *worker = &job->executor->coordinator;
   stats_phase("sort", 0);
-  if (!loaded(job))
-    return job->words;
-  if (!job->spare)
-    job->spare = executor->backend->memory->reserve(job->room);
-  worker_clear(&executor->coordinator);
-  return executor->backend->sort_words(&executor->coordinator, job->words, job->spare, loaded(job),
-                                       job->recoding.type.size);
+  worker_clear(worker);
+  return loaded(job) ? worker->backend->sort_words(worker, job->words, job->spare, loaded(job),
+                                                   job->recoding.type.size)
+                     : job->words;
 }
 
 static void spill(WordSort *job, const void *words) {
@@ -94,6 +101,7 @@ static void spill(WordSort *job, const void *words) {
     job->runs = word_runs_open(job->executor, job->recoding.type.size,
                                sorter_page_budget(job->loader->sorter));
   word_runs_add(job->runs, words, loaded(job));
+  job->longest_run = GREATER(job->longest_run, loaded(job));
   job->spilled += loaded(job);
 }
 
@@ -122,27 +130,22 @@ static void convert_part(Worker *worker, size_t part, void *context) {
                       &items.items, count, part);
 }
 
-/* Frees an array of the room. */
-static void release(WordSort *job, void *words) {
-  if (words)
-    job->executor->backend->memory->release(words, job->room);
-  budget_release(sorter_budget(job->loader->sorter), job->room);
-}
-
-/* Words that have been sorted tie only with their like, so their order in the input is not missed.
- */
+/* Words that have been sorted tie only with their like, so their first order is not missed. */
 static void leave_to_sorter(WordSort *job) {
   Loader *loader = job->loader;
+  const Memory *memory = job->executor->backend->memory;
+  Budget *budget = sorter_budget(loader->sorter);
+  size_t held = loaded(job) * job->recoding.type.size;
   loader->made.dialect = (Dialect){.form = FORM_BINARY, .width = job->recoding.type.size};
-  release(job, job->spare);
-  if (job->runs)
-    spill(job, job->words), release(job, job->words);
+  memory->release(job->spare, job->room);
+  if (job->runs || !budget_reserve(budget, held))
+    spill(job, job->words), memory->release(job->words, job->room);
   sorter_fill(loader->sorter, part_count(loader->stream.kept_rows, part_size(job)), convert_part,
               job);
   if (job->runs)
     word_runs_close(job->runs);
   else
-    release(job, job->words);
+    memory->release(job->words, job->room), budget_release(budget, held);
   loader->stream.work = load_batch, loader->stream.job = loader;
 }
 
@@ -156,7 +159,7 @@ static void finish(WordSort *job) {
   }
   spill(job, sorted);
   stats_phase("merge", total);
-  word_runs_merge(job->runs, (WordRoom){job->words, job->spare, job->room / size}, write_words,
+  word_runs_merge(job->runs, (WordRoom){job->words, job->spare, job->longest_run}, write_words,
                   job);
 }
 
@@ -173,14 +176,17 @@ bool sort_as_words(const SortPlan *sort, Loader *loader) {
                   .margin = (executor->worker_count + (size_t)1) *
                             (executor->batch_size + sizeof(uint64_t))};
   uint64_t known = inputs_size(input->inputs);
-  size_t most = budget_left(sorter_budget(loader->sorter)) / 5 * 2;
-  size_t room = LESSER((known == UNKNOWN_SIZE ? 0 : known) + 4 * job.margin, most);
-  if (room < 4 * job.margin || !grow(&job, room))
+  job.room = LESSER((known == UNKNOWN_SIZE ? 0 : known) + 4 * job.margin, allowance(&job));
+  if (job.room < 4 * job.margin)
     return false;
+  job.words = executor->backend->memory->reserve(job.room);
+  job.spare = executor->backend->memory->reserve(job.room);
   loader->stream.work = load_words, loader->stream.job = &job;
   while (stream_run(&loader->stream, executor) && !job.odd) {
-    room = LESSER(4 * job.room, most);
-    if (job.runs || room < job.room + job.margin || !grow(&job, room))
+    size_t room = LESSER(4 * job.room, allowance(&job));
+    if (room >= job.room + job.margin)
+      grow(&job, room);
+    else
       spill(&job, sort_loaded(&job));
   }
   if (job.odd)
