@@ -9,24 +9,17 @@
 enum {
   LEAST_BUDGET = 64 << 10,
   NANOSECONDS_BETWEEN_LOOKS = 10000000,
-  LEAST_PART_OF_AVAILABLE = 16,
-  WHOLE = 1 << 16
+  LEAST_PART_OF_AVAILABLE = 16
 };
 
 static struct {
   size_t size, available; /* at the start */
   _Atomic int64_t next_look;
-  _Atomic size_t scale; /* the fraction of each budget that may still be used, out of WHOLE */
+  _Atomic size_t
+      scale; /* the fraction of each budget that may still be used, out of BUDGET_WHOLE */
 } host;
 
 static size_t safe_part(size_t available) { return available / 8 * 5; }
-
-Budget budget_of_host(size_t limit) {
-  host.available = available_memory(), host.scale = WHOLE;
-  host.size = LESSER(LESSER(limit, addressable_memory()), safe_part(host.available));
-  host.size = GREATER(host.size, LEAST_BUDGET);
-  return (Budget){.size = host.size, .is_of_host = true};
-}
 
 /* Whatever other processes have taken since our start is subtracted from our safe part, and a
  * quarter more. They may be jobs like this one, started with it and yet to sort what they hold; if
@@ -41,14 +34,21 @@ static size_t host_scale(void) {
     size_t available = available_memory(), safe = safe_part(host.available);
     size_t taken = (host.available - LESSER(available, host.available)) / 4 * 5;
     size_t size = GREATER(safe - LESSER(taken, safe), available / LEAST_PART_OF_AVAILABLE);
-    host.scale = LESSER(GREATER(size, LEAST_BUDGET), host.size) * WHOLE / host.size;
+    host.scale = LESSER(GREATER(size, LEAST_BUDGET), host.size) * BUDGET_WHOLE / host.size;
   }
   return host.scale;
 }
 
+Budget budget_of_host(size_t limit) {
+  host.available = available_memory(), host.scale = BUDGET_WHOLE;
+  host.size = LESSER(LESSER(limit, addressable_memory()), safe_part(host.available));
+  host.size = GREATER(host.size, LEAST_BUDGET);
+  return (Budget){.size = host.size, .scale = host_scale};
+}
+
 size_t budget_left(const Budget *budget) {
   size_t left = budget->size - budget->reserved;
-  return budget->is_of_host ? (size_t)((uint128)left * host_scale() / WHOLE) : left;
+  return budget->scale ? (size_t)((uint128)left * budget->scale() / BUDGET_WHOLE) : left;
 }
 
 Budget budget_take(Budget *parent, unsigned parts) {
@@ -56,7 +56,7 @@ Budget budget_take(Budget *parent, unsigned parts) {
   do
     size = (parent->size - reserved) / parts;
   while (!atomic_compare_exchange_weak(&parent->reserved, &reserved, reserved + size));
-  return (Budget){parent, size, 0, parent->is_of_host};
+  return (Budget){parent, size, 0, parent->scale};
 }
 
 void budget_give_back(Budget *budget, unsigned parts) {
@@ -74,8 +74,8 @@ void budget_close(Budget *budget) {
 
 bool budget_reserve(Budget *budget, size_t size) {
   size_t usable = budget->size, reserved = budget->reserved;
-  if (budget->is_of_host)
-    usable = (size_t)((uint128)usable * host_scale() / WHOLE);
+  if (budget->scale)
+    usable = (size_t)((uint128)usable * budget->scale() / BUDGET_WHOLE);
   do
     if (reserved + size > usable)
       return false;

@@ -5,11 +5,15 @@
 
 #include "base/bytes.h"
 
+enum { BUDGET_WHOLE = 1 << 16 };
+
 typedef struct Budget {
   struct Budget *parent;   /* NULL for a whole device's */
   size_t size;             /* as it was taken */
   _Atomic size_t reserved; /* by parts and by budget_reserve */
-  bool is_of_host;         /* it shrinks when other processes take the machine's memory */
+  /* How much of it may still be used, out of BUDGET_WHOLE, now that other processes have taken some
+   * of the device's memory. NULL for all. */
+  size_t (*scale)(void);
 } Budget;
 
 /* The host's whole budget: a safe part of what is available, and at most `limit`. */
