@@ -11,11 +11,12 @@ endif
 
 # The commands
 
-bin_PROGRAMS = gscan greduce-by-key gsort grank
+bin_PROGRAMS = gscan greduce-by-key gsort grank gfilters-warm
 gscan_SOURCES = src/cmd/gscan.c
 greduce_by_key_SOURCES = src/cmd/greduce-by-key.c
 gsort_SOURCES = src/cmd/gsort.c
 grank_SOURCES = src/cmd/grank.c
+gfilters_warm_SOURCES = src/cmd/gfilters-warm.c
 dist_bin_SCRIPTS = src/cmd/gfilters-cluster
 
 command_libs = libgfilters.a $(CSV_LIBS) -lisal -lzstd -lm -ldl
@@ -23,9 +24,10 @@ gscan_LDADD = $(command_libs)
 greduce_by_key_LDADD = $(command_libs)
 gsort_LDADD = $(command_libs)
 grank_LDADD = $(command_libs)
+gfilters_warm_LDADD = libgfilters.a -lm -ldl
 
 noinst_LIBRARIES = libgfilters.a
-libgfilters_a_SOURCES = $(base) $(record) $(backend) $(io) $(plan) $(exec) \
+libgfilters_a_SOURCES = $(base) $(record) $(backend) $(warm) $(io) $(plan) $(exec) \
   $(spill) $(sort) $(aggregate) $(ops) $(cli)
 
 base = \
@@ -151,8 +153,25 @@ backend = \
   src/backend/cpu/splitters.h \
   src/backend/cpu/steps.c \
   src/backend/cpu/u64x8.h \
+  src/backend/upkeep.h \
   src/backend/worker.c \
   src/backend/worker.h
+
+warm = \
+  src/warm/counter.c \
+  src/warm/counter.h \
+  src/warm/identity.h \
+  src/warm/keeper.c \
+  src/warm/keeper.h \
+  src/warm/protocol.h \
+  src/warm/remote.c \
+  src/warm/remote.h \
+  src/warm/seats.c \
+  src/warm/seats.h \
+  src/warm/session.c \
+  src/warm/session.h \
+  src/warm/socket.c \
+  src/warm/socket.h
 
 io = \
   src/io/backlog.c \
@@ -454,6 +473,7 @@ CLEANFILES = gfilters-cuda.so nvcc-*.stamp $(kernel_objects) $(kernel_objects:.o
 
 dist_man1_MANS = \
   man/gfilters-cluster.1 \
+  man/gfilters-warm.1 \
   man/grank.1 \
   man/greduce-by-key.1 \
   man/gscan.1 \
@@ -497,7 +517,7 @@ install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)' '$(DESTDIR)$(zshcompletiondir)'
 	for name in $(installed_commands); do \
 	  for file in '$(DESTDIR)$(bashcompletiondir)/'$$name '$(DESTDIR)$(zshcompletiondir)/_'$$name; do \
-	    sed "s/ gscan greduce-by-key gsort grank$$/ $$name/" $(srcdir)/packaging/completion.sh \
+	    sed "s/ gscan greduce-by-key .*$$/ $$name/" $(srcdir)/packaging/completion.sh \
 	      >"$$file" && chmod 644 "$$file" || exit; \
 	  done; \
 	done
@@ -572,6 +592,7 @@ bats_tests = \
   tests/statistics.bats \
   tests/streaming.bats \
   tests/values.bats \
+  tests/warm.bats \
   tests/where.bats
 
 test_support = \

@@ -1,6 +1,9 @@
 /* Opening the device, and its workers and copies. */
 #include "device.cuh"
 
+#include <mutex>
+#include <vector>
+
 namespace {
 
 BackendRequest request;
@@ -8,38 +11,61 @@ unsigned block_slots;
 
 __global__ void do_nothing() {}
 
+/* One pinned allocation has the answers of many workers, as each costs a millisecond. */
+std::mutex answers_guard;
+std::vector<void *> spare_answers;
+
+void *take_answer() {
+  constexpr size_t MANY = 1024;
+  std::lock_guard<std::mutex> lock(answers_guard);
+  if (spare_answers.empty()) {
+    char *pinned;
+    check(cudaMallocHost(&pinned, MANY * ANSWER_SIZE), "pinning memory");
+    for (size_t i = 0; i < MANY; i++)
+      spare_answers.push_back(pinned + i * ANSWER_SIZE);
+  }
+  void *answer = spare_answers.back();
+  spare_answers.pop_back();
+  return answer;
+}
+
 void open_worker(Worker *worker) {
   use_device();
-  /* One pinned allocation serves all workers, as each costs a millisecond. */
-  constexpr unsigned MAX_WORKERS = 1024;
-  static char *answers = [] {
-    void *pinned;
-    check(cudaMallocHost(&pinned, MAX_WORKERS * ANSWER_SIZE), "pinning memory");
-    return static_cast<char *>(pinned);
-  }();
-  static DeviceWorker workers[MAX_WORKERS];
-  static unsigned opened;
-  unsigned index = __atomic_fetch_add(&opened, 1, __ATOMIC_RELAXED);
-  check(index < MAX_WORKERS ? cudaSuccess : cudaErrorInvalidValue, "opening a worker");
-  DeviceWorker *device = &workers[index];
+  DeviceWorker *device = new DeviceWorker{};
   worker->device = device;
-  device->answer = answers + index * ANSWER_SIZE;
+  device->answer = take_answer();
   device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
   cudaError_t status = cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking);
-  /* A stream takes memory, so on a card that has filled since the first worker, later ones share.
-   */
-  if (index && status == cudaErrorMemoryAllocation) {
+  /* A stream takes memory, so on a card that has filled, workers share the default one. */
+  if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    device->stream = workers[0].stream;
+    device->stream = nullptr;
   } else {
     check(status, "making a stream");
   }
   gpu_clear(worker, device->d_tally, sizeof(Tally));
 }
 
+void close_worker(Worker *worker) {
+  DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
+  if (device->stream)
+    check(cudaStreamDestroy(device->stream), "ending a stream");
+  gpu_release(device->d_tally, sizeof(Tally));
+  std::lock_guard<std::mutex> lock(answers_guard);
+  spare_answers.push_back(device->answer);
+  delete device;
+}
+
 /* Copies work without it, only more slowly. */
 void pin(void *host, size_t size) {
+  use_device();
   if (cudaHostRegister(host, size, cudaHostRegisterDefault) != cudaSuccess)
+    cudaGetLastError();
+}
+
+void unpin(void *host) {
+  use_device();
+  if (cudaHostUnregister(host) != cudaSuccess)
     cudaGetLastError();
 }
 
@@ -108,6 +134,9 @@ void gpu_wait(Worker *worker) {
     check(cudaStreamSynchronize(device->stream), "running a kernel");
   device->is_busy = false;
 }
+
+extern "C" __attribute__((visibility("default")))
+const Upkeep gfilters_upkeep = {close_worker, unpin, gpu_free_memory, gpu_trim};
 
 extern "C" __attribute__((visibility("default"))) const Backend *
 gfilters_open_backend(const BackendRequest *given, const char **reason) {

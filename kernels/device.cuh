@@ -1,7 +1,7 @@
 /* What the files of the CUDA back end share. */
 #pragma once
 
-#include "backend/backend.h"
+#include "backend/upkeep.h"
 
 #include <cuda_runtime.h>
 
@@ -47,9 +47,11 @@ template <typename T> T *take(Worker *worker, size_t count) {
   return take<T>(&worker->scratch, count);
 }
 
-/* The parts of the Backend. */
+/* The parts of the Backend and the Upkeep. */
 void *gpu_reserve(size_t size);
 void gpu_release(void *d_memory, size_t size);
+size_t gpu_free_memory();
+void gpu_trim();
 void gpu_copy(Worker *worker, void *to, const void *from, size_t size);
 void gpu_clear(Worker *worker, void *d_memory, size_t size);
 void gpu_wait(Worker *worker);

@@ -1,5 +1,5 @@
 /* Device memory. cudaFree waits for every stream, so what is given back is kept for reuse, and is
- * only returned to the driver when the card is otherwise full. */
+ * only returned to the driver when the card is otherwise full, or on request. */
 #include "device.cuh"
 
 #include <map>
@@ -55,7 +55,7 @@ std::map<char *, size_t>::iterator add_slab(size_t needed) {
   use_device();
   Slab slab = {GREATER(needed, LESSER(GREATER(held, LEAST_SLAB), GREATEST_SLAB)), false};
   void *memory;
-  if (slabs.empty() && !try_device(&d_room_for_code, ROOM_FOR_CODE))
+  if (slabs.empty() && !d_room_for_code && !try_device(&d_room_for_code, ROOM_FOR_CODE))
     d_room_for_code = nullptr;
   if (!try_device(&memory, slab.size)) {
     return_empty_slabs();
@@ -105,6 +105,22 @@ void gpu_release(void *d_memory, size_t size) {
   join_next(gap);
   if (gap != gaps.begin())
     join_next(std::prev(gap));
+}
+
+size_t gpu_free_memory() {
+  use_device();
+  std::lock_guard<std::mutex> lock(guard);
+  size_t unused, total;
+  check(cudaMemGetInfo(&unused, &total), "asking for the free memory");
+  for (auto [start, size] : gaps)
+    unused += std::prev(slabs.upper_bound(start))->second.on_host ? 0 : size;
+  return unused;
+}
+
+void gpu_trim() {
+  use_device();
+  std::lock_guard<std::mutex> lock(guard);
+  return_empty_slabs();
 }
 
 bool gpu_owns(const void *memory) {

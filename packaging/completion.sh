@@ -1,4 +1,4 @@
-#compdef gscan greduce-by-key gsort grank
+#compdef gscan greduce-by-key gsort grank gfilters-warm
 # Completion for both bash and zsh. It lists no options of its own, but asks the command.
 # shellcheck shell=bash
 
@@ -45,8 +45,23 @@ _gfilters_goes_on() {
     [[ $2 == *= || $2 == --apply=* || $1 == -a || $1 == --apply ]]
 }
 
+# gfilters-warm takes another command line, which bash-completion knows how to complete.
+_gfilters_bash_warm() {
+    if declare -F _command_offset >/dev/null; then
+        _command_offset 1
+    elif ((COMP_CWORD == 1)); then
+        mapfile -t COMPREPLY < <(compgen -c -- "$1")
+    else
+        compopt -o default
+    fi
+}
+
 # Bash ends words at "=", so they are taken from the line, and only what follows it is replaced.
 _gfilters_bash() {
+    if [[ ${1##*/} == *gfilters-warm* ]]; then
+        _gfilters_bash_warm "$2"
+        return
+    fi
     local line=${COMP_LINE:0:COMP_POINT} current previous word
     current=${line##*[[:blank:]]}
     line=${line%"$current"}
@@ -80,8 +95,10 @@ _gfilters_zsh() {
     return "$missed"
 }
 
-if [[ -n ${ZSH_VERSION-} ]]; then
+if [[ -n ${ZSH_VERSION-} && ${words[1]##*/} == *gfilters-warm* ]]; then
+    _precommand
+elif [[ -n ${ZSH_VERSION-} ]]; then
     _gfilters_zsh
 else
-    complete -F _gfilters_bash gscan greduce-by-key gsort grank
+    complete -F _gfilters_bash gscan greduce-by-key gsort grank gfilters-warm
 fi

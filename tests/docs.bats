@@ -30,6 +30,7 @@ idioms() {
 @test "the examples of gsort(1)" { examples man/gsort.1; }
 @test "the examples of grank(1)" { examples man/grank.1; }
 @test "the examples of gfilters-cluster(1)" { need parallel && PATH=$PATH:$SOURCE_DIR/src/cmd examples man/gfilters-cluster.1; }
+@test "the examples of gfilters-warm(1)" { examples man/gfilters-warm.1; }
 @test "the examples among the idioms" { examples docs/idioms.md; }
 
 @test "the idioms agree with sort" { idioms "sort and uniq"; }
@@ -123,6 +124,8 @@ gsort -r ord|gsort -r orders.csv _
 gsort -C ord|gsort -C orders.csv _
 gsort --output=ord|gsort --output=orders.csv _
 gsort -T sc|gsort -T scratch/_
+gfilters-warm gredu|gfilters-warm greduce-by-key _
+gfilters-warm gsort ord|gfilters-warm gsort orders.csv _
 gsort -k ord|gsort -k ord_' lines
     mkdir scratch
     mapfile -t lines < <(cut -d'|' -f1 <<<"$table")

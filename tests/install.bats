@@ -7,7 +7,7 @@ setup() {
     common_setup
     [[ -f $GFILTERS_BUILD/Makefile ]] || skip "needs a build by make"
     # Otherwise make would relink the commands while other tests run them.
-    build_make -q gscan greduce-by-key gsort grank 2>/dev/null ||
+    build_make -q gscan greduce-by-key gsort grank gfilters-warm 2>/dev/null ||
         skip "needs an up-to-date build by make"
 }
 
@@ -16,10 +16,10 @@ build_make() {
     make -s -C "$GFILTERS_BUILD" program_transform_name=s,x,x, bindir=/opt/g/bin libdir=/opt/g/lib "$@"
 }
 
-# pipeline PREFIX: runs all four commands, each named PREFIX and its own name.
+# pipeline PREFIX: runs all the commands, each named PREFIX and its own name.
 pipeline() {
     printf 'k,v\na,1\nb,5\na,2\n' | "$1gscan" -G k -a sum:v=s | "$1greduce-by-key" -G k -a max:s=m |
-        "$1grank" -k m:r | "$1gsort" -k rank
+        "$1grank" -k m:r | "$1gfilters-warm" "$1gsort" -k rank
 }
 
 RANKED='k,m,rank\nb,5,1\na,3,2\n'

@@ -50,24 +50,36 @@ static uint8_t *take_from_pool(ChunkPool *pool, size_t size) {
   return start + size <= pool->size ? pool->bytes + start : NULL;
 }
 
+void arena_add_chunk(Arena *arena, uint8_t *bytes, size_t size) {
+  Chunk *chunk = allocate_or_abort(sizeof *chunk);
+  *chunk = (Chunk){arena->chunks, bytes, size, false};
+  arena->chunks = chunk;
+  arena->reserved += size;
+  arena->at = bytes;
+  arena->end = bytes + size - PADDING;
+}
+
+uint8_t *arena_drop_chunk(Arena *arena, size_t *size) {
+  if (!arena->chunks)
+    return NULL;
+  Chunk chunk = *arena->chunks;
+  free(arena->chunks);
+  arena->chunks = chunk.next, arena->reserved -= chunk.size, arena->at = arena->end = NULL;
+  *size = chunk.size;
+  return chunk.bytes;
+}
+
 void arena_make_room(Arena *arena, size_t size) {
   if (arena->at && size <= (size_t)(arena->end - arena->at))
     return;
   const Memory *memory = arena->memory;
   size_t usual = LESSER(GREATER(arena->reserved, memory->least_chunk), memory->greatest_chunk);
-  Chunk *chunk = allocate_or_abort(sizeof *chunk);
-  chunk->size = GREATER(size + PADDING, usual);
-  if (chunk->size > LARGE_PAGE)
-    chunk->size = GREATER(usual, size + PADDING + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
-  chunk->bytes = arena->pool ? take_from_pool(arena->pool, chunk->size) : NULL;
-  chunk->is_from_pool = chunk->bytes;
-  if (!chunk->is_from_pool)
-    chunk->bytes = memory->reserve(chunk->size);
-  chunk->next = arena->chunks;
-  arena->chunks = chunk;
-  arena->reserved += chunk->size;
-  arena->at = chunk->bytes;
-  arena->end = chunk->bytes + chunk->size - PADDING;
+  size_t whole = GREATER(size + PADDING, usual);
+  if (whole > LARGE_PAGE)
+    whole = GREATER(usual, size + PADDING + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
+  uint8_t *pooled = arena->pool ? take_from_pool(arena->pool, whole) : NULL;
+  arena_add_chunk(arena, pooled ? pooled : memory->reserve(whole), whole);
+  arena->chunks->is_from_pool = pooled;
 }
 
 void *arena_take(Arena *arena, size_t size) {

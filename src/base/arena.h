@@ -54,6 +54,11 @@ void arena_clear(Arena *arena);
 
 void arena_free(Arena *arena);
 
+/* For an arena that another process fills. The first makes reserved memory its newest chunk, all
+ * free. The second forgets its newest chunk without releasing it, and gives NULL if it has none. */
+void arena_add_chunk(Arena *arena, uint8_t *bytes, size_t size);
+uint8_t *arena_drop_chunk(Arena *arena, size_t *size);
+
 /* Moves the chunks of `from`, with all that lies in them, to `arena`. */
 void arena_adopt(Arena *arena, Arena *from);
 

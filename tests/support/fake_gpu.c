@@ -9,6 +9,7 @@
  *   FAKE_GPU_SHARES   if 1, that memory is said to be the host's
  *   FAKE_GPU_FAIL_AT  the call, from 1, at which the device fails, and stays failed */
 #include "backend/cpu/cpu.h"
+#include "backend/upkeep.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -24,6 +25,7 @@ static BackendRequest request;
 static const Backend *cpu;
 static size_t fail_at;
 static uint8_t *device_memory;
+static atomic_size_t reserved;
 
 static size_t setting(const char *variable, size_t otherwise) {
   const char *text = getenv(variable);
@@ -58,10 +60,30 @@ static void *reserve(size_t size) {
   begin_call();
   memset(device_memory + start, LITTER, LESSER(size, LITTERED_SIZE));
   end_call();
+  reserved += size;
   return device_memory + start;
 }
 
-static void release(void *memory, size_t size) { madvise(memory, size, MADV_DONTNEED); }
+static void release(void *memory, size_t size) {
+  madvise(memory, size, MADV_DONTNEED);
+  reserved -= size;
+}
+
+static size_t free_memory(void) {
+  size_t all = setting("FAKE_GPU_FREE", (size_t)4 << 30), used = reserved;
+  return all - LESSER(used, all);
+}
+
+static void close_worker(Worker *worker) {
+  arena_free(&((CpuWorker *)worker->device)->call);
+  free(worker->device);
+}
+
+static void unpin(void *host) { (void)host; }
+static void trim(void) {}
+
+__attribute__((visibility("default")))
+const Upkeep gfilters_upkeep = {close_worker, unpin, free_memory, trim};
 
 #define FORWARD(name, parameters, arguments)                                                       \
   static void fake_##name parameters {                                                             \
@@ -121,7 +143,7 @@ gfilters_open_backend(const BackendRequest *given, const char **reason) {
   backend = (Backend){.name = "test device",
                       .is_gpu = true,
                       .memory = &memory,
-                      .free_memory = setting("FAKE_GPU_FREE", (size_t)4 << 30),
+                      .free_memory = free_memory(),
                       .is_integrated = setting("FAKE_GPU_SHARES", 0),
                       .sort_overhead = 56,
                       .open_worker = cpu->open_worker,
