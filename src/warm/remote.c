@@ -82,7 +82,7 @@ static void pin(void *host, size_t size) {
   size_t page = (size_t)getpagesize();
   if (keeper.buffers.size || (uintptr_t)host % page || size < LARGE_PAGE)
     return;
-  size = LESSER(whole_pages(size), keeper.seat->in_keeper.size - seat_head_size());
+  size = LESSER(size / page * page, keeper.seat->in_keeper.size - seat_head_size());
   if (mmap(host, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, keeper.seat_file,
            (off_t)seat_head_size()) == MAP_FAILED)
     fatal("memory exhausted");

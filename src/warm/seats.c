@@ -17,6 +17,7 @@
 enum {
   READY_SEATS = 3, /* for a usual pipeline */
   MOST_SEATS = 100,
+  GREATEST_PART = 4, /* of the available memory, that one may take */
   /* Enough for the buffers that a command takes by default; see exec/executor.c. */
   BUFFER_SIZE = (12 << 20) + (32 << 10),
   LEAST_WORKERS = 4,
@@ -45,7 +46,8 @@ static bool fill_page(void *memory, size_t index, unsigned thread) {
 }
 
 static Place *make_seat(void) {
-  int fd = memfd_create("gfilters-warm", MFD_CLOEXEC);
+  bool has_room = seats.size < available_memory() / GREATEST_PART;
+  int fd = has_room ? memfd_create("gfilters-warm", MFD_CLOEXEC) : -1;
   if (fd < 0)
     return NULL;
   void *memory = host_reserve(seats.size);
@@ -94,7 +96,7 @@ Place *seat_take(void) {
   Place *place = pop(&seats.empty);
   if (++seats.taken_count <= MOST_SEATS && !place) {
     pthread_mutex_unlock(&seats.lock);
-    place = available_memory() / 4 > seats.size ? make_seat() : NULL;
+    place = make_seat();
     pthread_mutex_lock(&seats.lock);
   }
   if (place) {
