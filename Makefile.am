@@ -248,6 +248,8 @@ exec = \
   src/exec/batch.h \
   src/exec/call.c \
   src/exec/call.h \
+  src/exec/card_memory.c \
+  src/exec/card_memory.h \
   src/exec/device.c \
   src/exec/device.h \
   src/exec/diagnostic.c \

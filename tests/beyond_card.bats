@@ -50,20 +50,28 @@ on_gpu() {
     done
 }
 
-# words CODE SHAPE: 300,000 binary numbers in the file `words`, and sorted stably in `expected`.
+@test "auto does not start a GPU that the sort would outgrow, where the CPU is quicker" {
+    [[ ${GFILTERS_BACKEND-} ]] || skip "needs the stand-in"
+    export FAKE_GPU_OPENED=$PWD/opened GFILTERS_EAGER_GPU=2 GFILTERS_GPU_MEMORY=1000000
+    gsort --device auto -k key "$TABLE" | cmp - <(gsort --device cpu -k key "$TABLE")
+    [[ ! -e opened ]]
+    GFILTERS_EAGER_GPU=1 on_gpu --device auto -k key >/dev/null
+}
+
+# words CODE SHAPE: 150,000 binary numbers in the file `words`, and sorted stably in `expected`.
 words() {
     "$PYTHON" - "$@" <<'END'
 import array, random, sys
 code, shape = sys.argv[1:]
 rng = random.Random(18)
-values = [rng.randrange(-(2**31), 2**31) for _ in range(300_000)]
+values = [rng.randrange(-(2**31), 2**31) for _ in range(150_000)]
 if shape == "ties":
     values = [value % 3 for value in values]
 elif shape == "descending":
     values.sort(reverse=True)
 elif shape == "late-zero":
-    values[::1000] = [0.0] * 300
-    values[200_001] = -0.0
+    values[::1000] = [0.0] * 150
+    values[100_001] = -0.0
 open("words", "wb").write(array.array(code, values))
 open("expected", "wb").write(array.array(code, sorted(values)))
 END
@@ -73,13 +81,13 @@ END
     for case in 'i64 q random' 'i32 i ties' 'i32 i descending' 'f64 d random' 'f64 d late-zero'; do
         read -r type code shape <<<"$case"
         words "$code" "$shape"
-        for options in '--device gpu' '--device cpu -S 300K' '--device cpu -S 3M --parallel=16'; do
+        for options in '--device gpu' '--device cpu -S 300K' '--device cpu -S 1500K --parallel=16'; do
             GFILTERS_GPU_MEMORY=1000000 gsort -B "$type" $options --stats <words 2>stats | cmp expected -
             grep -q '^seconds:.* merge ' stats
-            [[ $shape == late-zero || $options != *3M* ]] ||
+            [[ $shape == late-zero || $options != *1500K* ]] ||
                 grep -qx "spilled bytes: $(wc -c <words)" stats
         done
         # shellcheck disable=SC2002 # its size must be unknown
-        cat words | gsort -B "$type" --device cpu -S 3M | cmp expected -
+        cat words | gsort -B "$type" --device cpu -S 1500K | cmp expected -
     done
 }

@@ -1,6 +1,7 @@
 /* Filling a sorter from the stream, and under --limit pruning it as it fills. */
 #include "sort/loader.h"
 
+#include "exec/card_memory.h"
 #include "exec/device.h"
 
 enum {
@@ -11,6 +12,12 @@ enum {
   LEAST_BETWEEN = 1 << 16,
   BATCH_BYTES_FOR_AN_ITEM = 8,
   GROUPS_FACTOR = 32
+};
+
+enum {
+  CARD_FOR_A_BYTE = 3, /* of input, that a sort takes of a GPU's budget */
+  /* A sort that outgrows the card takes as long as if its input crossed the bus so often. */
+  SPILLING_CROSSINGS = 12
 };
 
 static const double SORTING_WORK = 1.5; /* with writing, as a multiple of reading */
@@ -25,14 +32,29 @@ Executor *choose_key_executor(const RowItems *made, double cost, Executor **sort
   return on_host ? cpu_executor() : chosen;
 }
 
+/* Many cores sort in the host's memory sooner than a GPU that must spill there. So the card's size
+ * is found out, if it can be, before CUDA is started for nothing. */
+static Executor *choose_sorting_executor(const RowItems *made, double cost,
+                                         SorterOptions *options) {
+  uint64_t size = inputs_size(made->plan->input.inputs), needed = CARD_FOR_A_BYTE * size;
+  bool has_choice = cost && !made->ordering->needs_host && size < budget_left(host_budget()) / 2;
+  if (!has_choice || !gpu_may_join() || card_may_hold(needed)) {
+    Executor *executor = choose_key_executor(made, cost, &options->sorts_on);
+    if (!has_choice || !may_prefer_cpu(executor) || needed <= executor->budget.size)
+      return executor;
+  }
+  Executor *executor = options->merges_on_gpu
+                           ? choose_executor(cost * (double)size, SPILLING_CROSSINGS * size)
+                           : cpu_executor();
+  options->stays = true;
+  return executor;
+}
+
 void loader_open(Loader *loader, RowItems made, double cost, SorterOptions options, TopK top) {
-  Executor *executor = choose_key_executor(&made, cost, &options.sorts_on);
-  uint64_t size = inputs_size(made.plan->input.inputs);
   options.stays = !cost;
-  /* Merging runs takes longer than the GPU saves, if the host could hold everything. */
-  if (may_prefer_cpu(executor) && budget_left(&executor->budget) / 2 < size &&
-      budget_left(host_budget()) / 2 > size)
-    executor = cpu_executor(), options.stays = true;
+  Executor *executor = top.limit == NO_LIMIT || top.grouped
+                           ? choose_sorting_executor(&made, cost, &options)
+                           : choose_key_executor(&made, cost, &options.sorts_on);
   if (top.limit != NO_LIMIT)
     options.stays = options.is_pruned = true, options.sorts_on = NULL;
   *loader = (Loader){.made = made,

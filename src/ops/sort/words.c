@@ -42,13 +42,21 @@ static size_t allowance(const WordSort *job) {
   return budget_left(sorter_budget(job->loader->sorter)) / 5 * 2;
 }
 
+static bool changes_nothing(const RecodeWords *recoding) {
+  return !recoding->descending && !type_is_float(recoding->type) && !type_is_signed(recoding->type);
+}
+
 static void load_words(Batch *batch, void *context) {
   WordSort *job = context;
   Worker *worker = batch->worker;
   RecodeWords recoding = job->recoding;
   size_t offset = (batch_position(batch) - job->spilled) * recoding.type.size;
   recoding.from = batch->rows.records.first, recoding.to = job->words + offset;
-  worker_each(worker, STEP_RecodeWords, &recoding, batch->rows.count);
+  if (changes_nothing(&recoding))
+    worker->backend->copy(worker, recoding.to, recoding.from,
+                          batch->rows.count * recoding.type.size);
+  else
+    worker_each(worker, STEP_RecodeWords, &recoding, batch->rows.count);
   if (worker_tally(worker).flags & FOUND_ODD_FLOAT)
     job->odd = true;
   stream_check(&job->loader->stream, batch);
@@ -65,8 +73,10 @@ static void load_words(Batch *batch, void *context) {
 static Bytes decode(Worker *worker, size_t start, size_t count, void *recoding) {
   RecodeWords job = *(const RecodeWords *)recoding;
   size_t size = job.type.size;
-  job.back = true;
-  job.from = (const uint8_t *)job.from + start * size, job.to = TAKE(worker, uint8_t, count * size);
+  job.back = true, job.from = (const uint8_t *)job.from + start * size;
+  if (changes_nothing(&job))
+    return (Bytes){job.from, count * size};
+  job.to = TAKE(worker, uint8_t, count * size);
   worker_each(worker, STEP_RecodeWords, &job, count);
   return (Bytes){job.to, count * size};
 }
