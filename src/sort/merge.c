@@ -14,7 +14,8 @@ enum {
   LEAST_SLICE = 4096, /* items */
   GREATEST_SLICE = 16384,
   SLICES_FOR_A_THREAD = 8,
-  EXPANSION = 6 /* of items' bytes while they are listed, sorted and consumed */
+  SMALL_ROUND_PART = 16, /* of what the cursors can hold */
+  EXPANSION = 6          /* of items' bytes while they are listed, sorted and consumed */
 };
 
 size_t list_items(const uint8_t *bytes, size_t size, Buffer *list, Item **items) {
@@ -44,11 +45,11 @@ typedef struct {
   Item *items;  /* those not yet taken */
   size_t count;
   size_t due; /* how many of them this round takes */
-  bool ended;
+  bool ended, has_read_ahead;
 } Cursor;
 
 typedef struct {
-  Cursor *cursors;
+  Cursor *cursors, **hungry;
   size_t count, block;
   _Atomic bool disordered;
   /* Of one round. */
@@ -56,20 +57,22 @@ typedef struct {
   size_t splitter_count;
 } Merge;
 
-/* Reads on to about `block` bytes if less than half that is left, and says whether it did. */
-static bool cursor_fill(Cursor *cursor, Worker *worker, size_t block) {
+/* Reads on to about `size` bytes, and at least one whole item. */
+static void cursor_fill(Merge *merge, Cursor *cursor, Worker *worker, size_t size) {
   Buffer *bytes = &cursor->bytes;
-  if (cursor->ended || (cursor->count && bytes->size - cursor->taken > block / 2))
-    return false;
   buffer_drop(bytes, cursor->taken);
   cursor->taken = 0;
   do {
-    size_t wanted = GREATER(block - LESSER(block, bytes->size), bytes->size / 2);
+    size_t wanted = GREATER(size - LESSER(size, bytes->size), bytes->size / 2);
     cursor->ended = !cursor->from.read(cursor->from.source, worker, bytes, wanted);
     cursor->count = list_items(bytes->bytes, bytes->size, &cursor->list, &cursor->items);
   } while (!cursor->count && !cursor->ended);
-  return true;
+  for (size_t i = 1; cursor->from.may_be_disordered && i < cursor->count; i++)
+    if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
+      merge->disordered = true;
 }
+
+static size_t held_size(const Cursor *cursor) { return cursor->bytes.size - cursor->taken; }
 
 static void cursor_pass(Cursor *cursor, size_t count, ItemList *round) {
   if (!count)
@@ -80,14 +83,56 @@ static void cursor_pass(Cursor *cursor, size_t count, ItemList *round) {
   cursor->items += count, cursor->count -= count, cursor->taken += size;
 }
 
+/* Frees the room of a cursor that has read ahead, once it has no need of it. */
+static void cursor_shrink(Cursor *cursor) {
+  Buffer rest = {0};
+  buffer_set(&rest, (const uint8_t *)cursor->bytes.bytes + cursor->taken, held_size(cursor));
+  buffer_free(&cursor->bytes), buffer_free(&cursor->list);
+  cursor->bytes = rest, cursor->taken = 0, cursor->has_read_ahead = false;
+  cursor->count = list_items(rest.bytes, rest.size, &cursor->list, &cursor->items);
+}
+
 static void refill(Worker *worker, size_t index, void *context) {
   Merge *merge = context;
-  Cursor *cursor = &merge->cursors[index];
-  if (!cursor_fill(cursor, worker, merge->block))
-    return;
-  for (size_t i = 1; cursor->from.may_be_disordered && i < cursor->count; i++)
-    if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
-      merge->disordered = true;
+  cursor_fill(merge, merge->hungry[index], worker, merge->block);
+}
+
+/* Refills the cursors that have less than half a block left. */
+static void refill_all(Merge *merge, Executor *executor) {
+  size_t count = 0;
+  for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
+    if (cursor->has_read_ahead && held_size(cursor) < cursor->bytes.size / 2)
+      cursor_shrink(cursor);
+    if (!cursor->ended && (!cursor->count || held_size(cursor) <= merge->block / 2))
+      merge->hungry[count++] = cursor;
+  }
+  executor_for(executor, count, refill, merge);
+}
+
+static Item last_item(const Cursor *cursor) { return cursor->items[cursor->count - 1]; }
+
+/* The cursor that limits the round, or NULL if all have ended. */
+static Cursor *shortest_cursor(const Merge *merge) {
+  Cursor *shortest = NULL;
+  for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++)
+    if (!cursor->ended && (!shortest || item_compare(last_item(cursor), last_item(shortest)) < 0))
+      shortest = cursor;
+  return shortest;
+}
+
+/* With ties or sorted input one source at a time gives items, and rounds of a block are too small.
+ */
+static void read_ahead(Merge *merge, Worker *worker) {
+  size_t held = 0, most = merge->count * merge->block / 4 * 5;
+  for (size_t i = 0; i < merge->count; i++)
+    held += held_size(&merge->cursors[i]);
+  for (Cursor *cursor; (cursor = shortest_cursor(merge));) {
+    size_t before = held_size(cursor);
+    if (held + before > most)
+      break;
+    cursor_fill(merge, cursor, worker, 2 * before);
+    cursor->has_read_ahead = true, held += held_size(cursor) - before;
+  }
 }
 
 size_t count_before(const Item *items, size_t count, Item bound, bool or_equal) {
@@ -123,13 +168,10 @@ static void merge_slice(Worker *worker, size_t slice, void *context) {
     worker->backend->sort(worker, items, count);
 }
 
-static void take_in_order(Merge *merge, ItemList *round) {
-  Cursor *cursors = merge->cursors, *end = cursors + merge->count, *shortest = NULL;
-  Item bound = NULL;
-  size_t held = 0;
-  for (Cursor *cursor = cursors; cursor < end; held += cursor++->count)
-    if (!cursor->ended && (!bound || item_compare(cursor->items[cursor->count - 1], bound) < 0))
-      shortest = cursor, bound = cursor->items[cursor->count - 1];
+static void take_in_order(Merge *merge, ItemList *round, size_t held) {
+  Cursor *cursors = merge->cursors, *end = cursors + merge->count;
+  const Cursor *shortest = shortest_cursor(merge);
+  Item bound = shortest ? last_item(shortest) : NULL;
   Worker *worker = &round->executor->coordinator;
   merge->round = round->items;
   size_t slice = held / worker->threads / SLICES_FOR_A_THREAD;
@@ -169,24 +211,30 @@ void merge_sources(size_t memory, const MergeSource *sources, size_t count, Cons
   Executor *executor = cpu_executor();
   size_t total = LESSER(memory / EXPANSION, (size_t)ROUND_SIZE * executor->coordinator.threads);
   Merge merge = {.cursors = allocate(count, sizeof(Cursor)),
+                 .hungry = (Cursor **)allocate(count, sizeof(Cursor *)),
                  .count = count,
                  .block = GREATER(total / count, LEAST_BLOCK)};
   for (size_t i = 0; i < count; i++)
     merge.cursors[i].from = sources[i];
   Buffer list = {0};
   for (ItemList round = {0}; !round.last; consume(&round, context)) {
-    executor_for(executor, count, refill, &merge);
+    refill_all(&merge, executor);
+    if (round.count && round.size < total / SMALL_ROUND_PART)
+      worker_clear(&executor->coordinator), read_ahead(&merge, &executor->coordinator);
     size_t held = 0;
     for (size_t i = 0; i < count; i++)
       held += merge.cursors[i].count;
     worker_clear(&executor->coordinator);
     round = (ItemList){executor, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0, 0,
                        true};
-    (merge.disordered ? take_one_by_one : take_in_order)(&merge, &round);
+    if (merge.disordered)
+      take_one_by_one(&merge, &round);
+    else
+      take_in_order(&merge, &round, held);
     for (size_t i = 0; i < count; i++)
       round.last &= merge.cursors[i].ended && !merge.cursors[i].count;
   }
   for (size_t i = 0; i < count; i++)
     buffer_free(&merge.cursors[i].bytes), buffer_free(&merge.cursors[i].list);
-  free(merge.cursors), buffer_free(&list);
+  free(merge.cursors), free((void *)merge.hungry), buffer_free(&list);
 }

@@ -11,6 +11,9 @@
 /* A back end sorts fewer than 2^31; the rest is for batches already under way. */
 enum { MAX_ITEMS = 3 << 29 };
 
+/* What each further thread of the CPU takes to sort a bucket in its cache. */
+enum { THREAD_MEMORY = 1 << 20 };
+
 struct Sorter {
   SorterOptions options;
   Executor *executor;
@@ -75,7 +78,8 @@ static size_t memory_on(const Sorter *sorter, const Executor *executor) {
   size_t held = item_buffer_memory(sorter->items);
   size_t each =
       executor->backend->sort_overhead + (sorter->options.keeps_order ? 2 * sizeof(Item) : 0);
-  return held + (sorter->options.is_pruned ? held / 2 : 0) +
+  size_t threads = executor->backend->is_gpu ? 0 : executor->coordinator.threads - 1;
+  return held + (sorter->options.is_pruned ? held / 2 : 0) + LESSER(threads * THREAD_MEMORY, held) +
          item_buffer_count(sorter->items) * each;
 }
 
