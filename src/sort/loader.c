@@ -14,11 +14,10 @@ enum {
   GROUPS_FACTOR = 32
 };
 
-enum {
-  CARD_FOR_A_BYTE = 3, /* of input, that a sort takes of a GPU's budget */
-  /* A sort that outgrows the card takes as long as if its input crossed the bus so often. */
-  SPILLING_CROSSINGS = 12
-};
+enum { CARD_FOR_A_BYTE = 3 /* of input, that a sort takes of a GPU's budget */ };
+
+/* A GPU that spills takes as long as moving so many bytes, for each second that a core would. */
+static const double SPILLING_BYTES = 3e9;
 
 static const double SORTING_WORK = 1.5; /* with writing, as a multiple of reading */
 
@@ -43,11 +42,10 @@ static Executor *choose_sorting_executor(const RowItems *made, double cost,
     if (!has_choice || !may_prefer_cpu(executor) || needed <= executor->budget.size)
       return executor;
   }
-  Executor *executor = options->merges_on_gpu
-                           ? choose_executor(cost * (double)size, SPILLING_CROSSINGS * size)
-                           : cpu_executor();
+  double seconds = cost * (double)size;
   options->stays = true;
-  return executor;
+  return options->merges_on_gpu ? choose_executor(seconds, (uint64_t)(SPILLING_BYTES * seconds))
+                                : cpu_executor();
 }
 
 void loader_open(Loader *loader, RowItems made, double cost, SorterOptions options, TopK top) {

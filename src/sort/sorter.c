@@ -194,10 +194,12 @@ void sorter_switch(Sorter *sorter, Executor *executor) {
 
 void sorter_make_way(Sorter *sorter) {
   sorter->options.keeps_order = false;
-  sorter_switch(sorter, cpu_executor());
+  if (!sorter->options.merges_on_gpu || !sorter_has_spilled(sorter))
+    sorter_switch(sorter, cpu_executor());
   if (sorter_has_spilled(sorter) ||
       memory_on(sorter, sorter->executor) > budget_left(&sorter->host) / 2)
     spill(sorter, sorter_sort(sorter), false);
+  budget_give_back(&sorter->pages, 1);
   sorter->options.stays = true, sorter->options.sorts_on = NULL;
   budget_give_back(&sorter->host, 2);
 }

@@ -66,8 +66,9 @@ bool sorter_stay_on_cpu(Sorter *sorter);
 /* Has another executor make the rest. The items so far become a run. */
 void sorter_switch(Sorter *sorter, Executor *executor);
 
-/* After the last item, for a consumer that works on the CPU and needs memory of its own: gives at
- * least half of what is left back to the host's budget, spilling if need be. */
+/* After the last item, for a consumer that needs host memory of its own: gives at least half of
+ * what is left back to the host's budget, spilling if need be. The items then come on the CPU,
+ * unless a GPU is to merge them. */
 void sorter_make_way(Sorter *sorter);
 
 /* Gives the consumer all the items in order. If nothing was spilled they are one list, and stay.
