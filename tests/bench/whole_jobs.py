@@ -60,7 +60,7 @@ def files() -> list[Job]:
 
 
 def windows() -> list[Job]:
-    """A small sample of the orders has few rows for an account, so answers are checked on others."""
+    """In a small sample of the orders an account has few rows, so answers are checked on HOT."""
     rows = append(
         "moving-mean-rows",
         "gscan -G account --window 7 -a mean:amount",
