@@ -26,7 +26,10 @@ static uint64_t lines_before(const Batch *batch, size_t row, bool is_rest) {
     return batch_place(batch, row);
   ptrdiff_t offset = record_in_piece(batch, row).bytes - batch->bytes;
   uint64_t lines = 0;
-  for (const uint8_t *at = batch->piece.bytes; at < batch->piece.bytes + offset; at++)
+  const uint8_t *bytes = batch->piece.bytes;
+  if (!bytes) /* it has been kept on the device alone */
+    bytes = worker_fetch(batch->worker, span_of(batch->bytes, batch->piece.size + 1)).bytes;
+  for (const uint8_t *at = bytes; at < bytes + offset; at++)
     lines += csv_ends_record(dialect, at[0], at[1]);
   return lines;
 }
@@ -270,7 +273,8 @@ void batch_read(Batch *batch) {
   const Dialect *dialect = &batch->source->dialect;
   const Piece *piece = &batch->piece;
   Reading reading = {.batch = batch};
-  batch->bytes = worker_view(worker, piece->bytes, piece->size + 1);
+  if (!batch->bytes)
+    batch->bytes = worker_view(worker, piece->bytes, piece->size + 1);
   if (dialect->form == FORM_BINARY)
     reading.marks.records = reading.marks.lines = piece->size / dialect->width;
   else if (piece->size)
