@@ -357,6 +357,8 @@ ops = \
   src/ops/reduce/reduce.c \
   src/ops/reduce/state_partitions.c \
   src/ops/reduce/state_partitions.h \
+  src/ops/reduce/table_limit.c \
+  src/ops/reduce/table_limit.h \
   src/ops/scan/backward.c \
   src/ops/scan/backward.h \
   src/ops/scan/scan.c \
@@ -573,6 +575,7 @@ bats_tests = \
   tests/gpu_sanitizer.bats \
   tests/grank.bats \
   tests/greduce.bats \
+  tests/grouping.bats \
   tests/gscan.bats \
   tests/gsort_lines.bats \
   tests/gsort_options.bats \

@@ -193,23 +193,29 @@ HashSeed hash_seed(void) {
 Keys hash_keys(Worker *worker, Strings values, States states, size_t count) {
   Keys keys = {TAKE(worker, Text, count), TAKE(worker, uint32_t, count), false};
   EACH(worker, HashKeys, count, values, states, hash_seed(), keys.texts, keys.hashes);
+  keys.has_long_texts = worker_tally(worker).flags & FOUND_LONG_TEXT;
   return keys;
 }
 
-static Keys keys_of_batch(const Aggregation *aggregation, Batch *batch) {
+static Strings key_strings(const Aggregation *aggregation, Batch *batch) {
   Worker *worker = batch->worker;
-  size_t count = batch->rows.count;
-  Strings values = vector_strings(&batch->columns[aggregation->keys[0]]);
-  if (!aggregation->key_is_spelling) {
+  uint32_t key_count = aggregation->key_count;
+  if (aggregation->key_is_spelling && key_count == 1)
+    return vector_strings(&batch->columns[aggregation->keys[0]]);
+  Span *keys = TAKE(worker, Span, batch->rows.count);
+  if (aggregation->key_is_spelling) {
+    Strings *values = TAKE_ON_HOST(worker, Strings, key_count);
+    for (uint32_t i = 0; i < key_count; i++)
+      values[i] = vector_strings(&batch->columns[aggregation->keys[i]]);
+    PRODUCE(worker, JoinKeys, batch->rows.count, &worker->scratch,
+            (const Strings *)worker_view(worker, (uint8_t *)values, key_count * sizeof *values),
+            key_count, keys);
+  } else {
     const Ordering *grouping = aggregation->grouping;
-    Span *encoded = TAKE(worker, Span, count);
-    PRODUCE(worker, MakeKeys, count, &worker->scratch,
-            worker_constant(worker, grouping, grouping->size), batch->rows, encoded);
-    values = strings_of(encoded);
+    PRODUCE(worker, MakeKeys, batch->rows.count, &worker->scratch,
+            worker_constant(worker, grouping, grouping->size), batch->rows, keys);
   }
-  Keys keys = hash_keys(worker, values, (States){0}, count);
-  keys.has_long_texts = worker_tally(worker).flags & FOUND_LONG_TEXT;
-  return keys;
+  return strings_of(keys);
 }
 
 Lifted lift_batch(const Aggregation *aggregation, Batch *batch, RowNumbers rows) {
@@ -217,6 +223,7 @@ Lifted lift_batch(const Aggregation *aggregation, Batch *batch, RowNumbers rows)
                    batch->rows.bare, batch->rows.count, .rows = rows};
   lift_feeds(&lifted);
   if (aggregation->key_count)
-    lifted.keys = keys_of_batch(aggregation, batch);
+    lifted.keys =
+        hash_keys(batch->worker, key_strings(aggregation, batch), (States){0}, lifted.count);
   return lifted;
 }

@@ -261,10 +261,15 @@ void aggregate_results(const FinalStates *states, Result *results) {
     results[i] = aggregate_result(states, output->columns[i].source, &output->columns[i]);
 }
 
-Span *group_spellings(const FinalStates *states, uint32_t key, Span *spans) {
+Span *group_spellings(const FinalStates *states) {
   const Snapshot *snapshot = &states->snapshot;
-  const uint32_t *spellings = states->aggregation->spellings;
-  EACH(states->worker, TextSpans, snapshot->count, snapshot->states,
-       spellings ? pick_text_offset(snapshot->placings[spellings[key]]) : 0, {0}, spans);
+  const Aggregation *aggregation = states->aggregation;
+  size_t count = snapshot->count;
+  Span *spans = TAKE(states->worker, Span, count * aggregation->key_count);
+  if (aggregation->key_is_spelling)
+    EACH(states->worker, SplitKeys, count, snapshot->states, aggregation->key_count, count, spans);
+  for (uint32_t i = 0; aggregation->spellings && i < aggregation->key_count; i++)
+    EACH(states->worker, TextSpans, count, snapshot->states,
+         pick_text_offset(snapshot->placings[aggregation->spellings[i]]), {0}, spans + i * count);
   return spans;
 }

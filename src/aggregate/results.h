@@ -19,5 +19,5 @@ Result aggregate_as_text(const FinalStates *states, uint32_t aggregate);
 /* The results of the output's columns after its leading ones. */
 void aggregate_results(const FinalStates *states, Result *results);
 
-/* How each group's first record spelt a -G column. */
-Span *group_spellings(const FinalStates *states, uint32_t key, Span *spans);
+/* How each group's first record spelt the -G columns, a column after another. */
+Span *group_spellings(const FinalStates *states);

@@ -7,40 +7,76 @@
 
 enum { WORD = sizeof(uint64_t), HALF = sizeof(uint32_t) };
 
-static Span take_sized(const uint8_t **at) {
-  Span text = span_of(*at + HALF, (uint32_t)load_word(*at));
-  *at = text.bytes + text.size;
-  return text;
-}
-
 GroupNames table_names(const Table *table) {
   const Aggregation *aggregation = table->aggregation;
   return (GroupNames){table->states,
                       aggregation->adjacent ? table->placings[aggregation->first_row].offset : 0};
 }
 
-size_t serialize_states(const Table *table, Worker *worker, size_t first, size_t count,
-                        Arena *arena, Item *serialized) {
-  uint32_t folded = table->aggregation->folded;
-  SerializedAccumulator *accumulators = TAKE_ON_HOST(worker, SerializedAccumulator, folded);
-  size_t widest = 0;
-  for (uint32_t i = 0; i < folded; i++) {
-    AccumulatorKind kind = table->aggregation->accumulators[i].kind;
-    Placing placing = table->placings[i];
-    accumulators[i] = (SerializedAccumulator){
-        placing.offset,
+static const SerializedAccumulator *describe_accumulators(const Aggregation *aggregation,
+                                                          Worker *worker, const Placing *placings) {
+  SerializedAccumulator *all = TAKE_ON_HOST(worker, SerializedAccumulator, aggregation->folded);
+  for (uint32_t i = 0; i < aggregation->folded; i++) {
+    AccumulatorKind kind = aggregation->accumulators[i].kind;
+    all[i] = (SerializedAccumulator){
+        placings[i].offset,
         accumulator_is_pick(kind) ? offsetof(Pick, text) / WORD : accumulator_shape(kind).words,
-        accumulator_shape(kind).has_limbs, accumulator_is_pick(kind), placing.range};
-    widest = GREATER(widest, (size_t)placing.range.count);
+        accumulator_shape(kind).has_limbs, accumulator_is_pick(kind), placings[i].range};
   }
+  return (const void *)worker_view(worker, (uint8_t *)all, aggregation->folded * sizeof *all);
+}
+
+Bytes serialize_states(const Table *table, Worker *worker, size_t first, size_t count, Arena *arena,
+                       Item *items) {
+  const Aggregation *aggregation = table->aggregation;
   SerializeStates job = {table_names(table), first,
-                         worker_upload(worker, accumulators, folded * sizeof *accumulators), folded,
-                         serialized};
+                         describe_accumulators(aggregation, worker, table->placings),
+                         aggregation->folded, items ? items : TAKE(worker, Item, count)};
+  size_t widest = 0;
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    widest = GREATER(widest, (size_t)table->placings[i].range.count);
   worker->scratch_words = (widest + SPARE_LIMBS) * WORD / HALF;
-  Bytes bytes = worker_produce(worker, STEP_SerializeStates, &job, count, arena, false);
+  Bytes bytes = worker_produce(worker, STEP_SerializeStates, &job, count, arena, !items);
   if (worker_tally(worker).fault)
     fatal("the state of one group is larger than 2 GiB");
-  return bytes.size;
+  return bytes;
+}
+
+static void widen_to_reaches(Placing *placings, Worker *worker, const DeserializeStates *job) {
+  LimbReach *reaches = TAKE_ON_HOST(worker, LimbReach, job->accumulator_count);
+  worker_download(worker, reaches, job->reaches, job->accumulator_count * sizeof *reaches);
+  for (uint32_t i = 0; i < job->accumulator_count; i++) {
+    int low = MAX_PLACE - (int)reaches[i].below, end = (int)reaches[i].above - MAX_PLACE;
+    if (low < end)
+      placings[i].range = range_union(placings[i].range, (LimbRange){low, end - low, false});
+  }
+}
+
+/* The states in the worker's scratch, unless it refuses. The table's layout usually serves for
+ * them; where it does not, the first pass finds a wider one that does. */
+static Snapshot deserialize_states(const Table *table, Worker *worker, const Item *items,
+                                   size_t count) {
+  const Aggregation *aggregation = table->aggregation;
+  Snapshot given = table_snapshot(table, worker, FRESH_ROW, count);
+  Placing *placings = (Placing *)given.placings;
+  DeserializeStates job = {items, count, aggregation->adjacent,
+                           .accumulator_count = aggregation->folded,
+                           .reaches = TAKE(worker, LimbReach, aggregation->folded)};
+  worker->backend->clear(worker, job.reaches, aggregation->folded * sizeof(LimbReach));
+  for (;; widen_to_reaches(placings, worker, &job)) {
+    uint32_t stride = place_accumulators(aggregation, placings);
+    if (!worker_charge(worker, count * stride * WORD))
+      return given;
+    job.accumulators = describe_accumulators(aggregation, worker, placings);
+    job.states = given.states = (States){TAKE(worker, uint64_t, count * stride), stride};
+    worker_each(worker, STEP_DeserializeStates, &job, count);
+    Tally tally = worker_tally(worker);
+    given.has_long_texts = tally.flags & FOUND_LONG_TEXT;
+    if (!tally.above)
+      break;
+  }
+  worker->may_refuse = false;
+  return given;
 }
 
 Item deserialize_value(Item item, uint32_t group, Arena *arena) {
@@ -51,83 +87,35 @@ Item deserialize_value(Item item, uint32_t group, Arena *arena) {
 
 Span serialized_group_key(const Aggregation *aggregation, Item item) {
   const uint8_t *payload = item_payload(item).bytes;
-  return aggregation->adjacent ? take_sized(&payload) : serialized_key(item).name;
+  return aggregation->adjacent ? take_serialized_text(&payload) : serialized_name(item);
 }
 
-/* Each of these reads one accumulator of many serialized states, and moves `at` past it in each. */
-
-static Feed read_sums(Worker *worker, const uint8_t **at, size_t count, bool binary) {
-  int low = MAX_PLACE, end = -MAX_PLACE;
-  SumHead head;
-  for (size_t i = 0; i < count; i++) {
-    memcpy(&head, at[i], sizeof head);
-    if (head.count)
-      low = LESSER(low, head.low), end = GREATER(end, head.low + head.count);
-  }
-  LimbRange range = low < end ? (LimbRange){low, end - low, binary} : (LimbRange){0, 0, binary};
-  ExactColumn column = take_exact(worker, count, range);
-  if (worker->has_refused)
-    return (Feed){0};
-  memset(column.words, 0, count * column.stride * WORD);
-  for (size_t i = 0; i < count; i++) {
-    memcpy(&head, at[i], sizeof head);
-    at[i] += sizeof head;
-    *column_traits(&column, i) = head.traits;
-    for (int k = 0; k < head.count; k++, at[i] += HALF)
-      column_limbs(&column, i)[head.low - low + k] = (int32_t)load_word(at[i]);
-  }
-  return (Feed){.column = column, .mask = UINT64_MAX};
-}
-
-static Feed read_words(Worker *worker, const uint8_t **at, size_t count, AccumulatorKind kind) {
-  uint32_t stride = accumulator_shape(kind).words;
-  bool picks = accumulator_is_pick(kind);
-  uint32_t plain = picks ? offsetof(Pick, text) / WORD : stride;
-  Feed feed = {.column = {.words = TAKE(worker, uint64_t, count * stride), .stride = stride},
-               .mask = UINT64_MAX};
-  for (size_t i = 0; i < count; i++) {
-    uint64_t *words = feed.column.words + i * stride;
-    for (uint32_t word = 0; word < plain; word++, at[i] += WORD)
-      words[word] = load_word(at[i]);
-    if (picks) {
-      ((Pick *)words)->text = text_of(take_sized(&at[i]));
-      feed.has_long_texts |= text_is_long(((Pick *)words)->text);
-    }
-  }
-  return feed;
-}
-
-const uint32_t *table_import(Table *table, Worker *worker, const Item *serialized, size_t count,
+const uint32_t *table_import(Table *table, Worker *worker, const Item *items, size_t count,
                              bool sorted) {
-  const Aggregation *aggregation = table->aggregation;
-  const uint8_t **at = TAKE(worker, const uint8_t *, count);
-  Text *texts = TAKE(worker, Text, count);
-  bool has_long_keys = false;
-  for (size_t i = 0; i < count; i++) {
-    prefetch_item(serialized, i, count);
-    at[i] = item_payload(serialized[i]).bytes;
-    texts[i] =
-        text_of(aggregation->adjacent ? take_sized(&at[i]) : serialized_key(serialized[i]).name);
-    has_long_keys |= text_is_long(texts[i]);
+  Snapshot given = deserialize_states(table, worker, items, count);
+  if (worker->has_refused)
+    return NULL;
+  return table_add_states(table, worker, &given, sorted ? MATCH_ADJACENT : MATCH_EQUAL);
+}
+
+bool table_import_within(Table *table, Worker *worker, const Item *items, size_t count, bool sorted,
+                         size_t limit) {
+  Scratch outer = worker_set_scratch_aside(worker);
+  for (size_t size = count; count;) {
+    worker_clear(worker);
+    size = LESSER(size, count), worker->may_refuse = size > 1;
+    Snapshot given = deserialize_states(table, worker, items, size);
+    if (worker->has_refused) {
+      size = (size + 1) / 2;
+      continue;
+    }
+    if (table_groups(table) + size > 1 &&
+        table_size_with(table, size, (size_t)given.states.stride * WORD) > limit)
+      break;
+    table_add_states(table, worker, &given, sorted ? MATCH_ADJACENT : MATCH_EQUAL);
+    table_tidy(table, worker);
+    items += size, count -= size;
   }
-  Feed *feeds = TAKE_ON_HOST(worker, Feed, aggregation->folded);
-  for (uint32_t i = 0; i < aggregation->folded; i++) {
-    AccumulatorKind kind = aggregation->accumulators[i].kind;
-    feeds[i] = accumulator_shape(kind).has_limbs
-                   ? read_sums(worker, at, count, table->placings[i].range.binary)
-                   : read_words(worker, at, count, kind);
-    if (worker->has_refused)
-      return NULL;
-  }
-  worker->may_refuse = false;
-  Keys keys = sorted
-                  ? (Keys){.texts = texts}
-                  : hash_keys(worker, (Strings){0}, (States){(uint64_t *)texts, KEY_WORDS}, count);
-  keys.has_long_texts = has_long_keys;
-  const uint32_t *groups =
-      table_find(table, worker, keys, count, sorted ? MATCH_ADJACENT : MATCH_EQUAL);
-  Fold fold = table_plan_fold(table, worker, feeds, count);
-  fold.groups = groups;
-  table_fold(table, worker, feeds, &fold);
-  return groups;
+  worker_restore_scratch(worker, outer);
+  return !count;
 }

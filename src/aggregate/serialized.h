@@ -1,18 +1,8 @@
 /* Turning states and collected values into items and back. record/accumulators/serialized.h has the
- * form. They are made on either device, and read on the CPU. */
+ * form. */
 #pragma once
 
 #include "aggregate/table.h"
-
-enum { MAX_PLACE = 1 << 12 /* of a limb: beyond the fourth power of any number within limits */ };
-
-/* Reads what put_serialized_count wrote, and moves `*at` past it. */
-static inline uint32_t take_count(const uint8_t **at) {
-  uint32_t count = *(*at)++;
-  if (UNLIKELY(count == LONG_COUNT))
-    count = (uint32_t)(swap_bytes(load_word(*at)) >> 32), *at += sizeof count;
-  return count;
-}
 
 typedef struct {
   Span name;
@@ -23,19 +13,17 @@ typedef struct {
 static inline SerializedKey serialized_key(Item item) {
   Span key = item_key(item);
   const uint8_t *at = key.bytes;
-  uint32_t size = take_count(&at);
-  Span name = span_of(at, size);
-  at += size;
+  Span name = take_counted(&at);
   uint32_t tag = take_count(&at);
   return (SerializedKey){name, tag, span_of(at, (size_t)(key.bytes + key.size - at))};
 }
 
 GroupNames table_names(const Table *table);
 
-/* Writes `count` states from group `first` in an arena of the worker's device, and gives their
- * size. */
-size_t serialize_states(const Table *table, Worker *worker, size_t first, size_t count,
-                        Arena *arena, Item *items);
+/* Writes `count` states from group `first` in an arena of the worker's device. They lie side by
+ * side unless their `items` are wanted. */
+Bytes serialize_states(const Table *table, Worker *worker, size_t first, size_t count, Arena *arena,
+                       Item *items);
 
 /* The reverse of SerializeValues, for a group of that number. */
 Item deserialize_value(Item item, uint32_t group, Arena *arena);
@@ -52,3 +40,8 @@ bool serialized_admit(const Aggregation *aggregation, Item item, uint64_t rows, 
  * width, and nothing is done if it refuses. */
 const uint32_t *table_import(Table *table, Worker *worker, const Item *items, size_t count,
                              bool sorted);
+
+/* The same, as many at a time as the worker takes. Gives false, and leaves the rest, where the
+ * table would come to more than `limit` bytes and to more than one group. */
+bool table_import_within(Table *table, Worker *worker, const Item *items, size_t count, bool sorted,
+                         size_t limit);

@@ -6,7 +6,12 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 64, FIRST_WORDS = 16 << 10, CARRY_LIMBS_KEPT = 2 };
+enum {
+  FIRST_CAPACITY = 64,
+  FIRST_WORDS = 16 << 10,
+  CARRY_LIMBS_KEPT = 2,
+  MOST_IDLE = 4 /* times the memory in use */
+};
 
 /* Limbs below 2^30 can be added this often without passing 2^62. */
 static const uint64_t MAX_TERMS = (uint64_t)1 << 32;
@@ -19,7 +24,7 @@ static bool has_limbs(const Aggregation *aggregation, uint32_t accumulator) {
   return accumulator_shape(aggregation->accumulators[accumulator].kind).has_limbs;
 }
 
-static uint32_t place_accumulators(const Aggregation *aggregation, Placing *placings) {
+uint32_t place_accumulators(const Aggregation *aggregation, Placing *placings) {
   uint32_t offset = KEY_WORDS;
   for (uint32_t i = 0; i < aggregation->folded; i++) {
     placings[i].offset = offset;
@@ -29,28 +34,35 @@ static uint32_t place_accumulators(const Aggregation *aggregation, Placing *plac
   return offset;
 }
 
-States table_reserve_states(const Backend *backend, size_t capacity, uint32_t stride) {
-  return (States){backend->memory->reserve(states_size(capacity, stride)), stride};
+static size_t capacity(const Table *table) {
+  return (table->reserved - PADDING) / sizeof(uint64_t) / table->states.stride;
 }
 
-void table_replace_states(Table *table, Worker *worker, States states, size_t capacity) {
+void table_replace_states(Table *table, Worker *worker, States states, size_t reserved) {
   worker->backend->wait(worker);
-  table->backend->memory->release(table->states.words,
-                                  states_size(table->capacity, table->states.stride));
-  table->states = states, table->capacity = capacity;
+  table->backend->memory->release(table->states.words, table->reserved);
+  table->states = states, table->reserved = reserved;
 }
 
 void table_make_room(Table *table, Worker *worker, size_t rows) {
   if (rows >= PENDING)
     fatal("more than %u groups in memory at once; give a smaller -S", PENDING);
-  if (rows > table->capacity) {
-    size_t capacity = GREATER(rows + rows / 2, 2 * table->capacity);
+  if (rows > capacity(table)) {
     uint32_t stride = table->states.stride;
-    table->states.words =
-        worker_enlarge(worker, table->states.words, states_size(table->capacity, stride),
-                       table->rows * stride * sizeof(uint64_t), states_size(capacity, stride));
-    table->capacity = capacity;
+    size_t size = states_size(GREATER(rows + rows / 2, 2 * capacity(table)), stride);
+    table->states.words = worker_enlarge(worker, table->states.words, table->reserved,
+                                         table->rows * stride * sizeof(uint64_t), size);
+    table->reserved = size;
   }
+}
+
+/* Gives the stride of states whose sums have no limbs yet. */
+static uint32_t place_afresh(Table *table) {
+  const Aggregation *aggregation = table->aggregation;
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    table->placings[i] = (Placing){.range.binary = has_limbs(aggregation, i) &&
+                                                   accumulator_is_binary(aggregation, i)};
+  return place_accumulators(aggregation, table->placings);
 }
 
 Table *table_open(const Aggregation *aggregation, Worker *worker, bool has_one_group) {
@@ -63,24 +75,34 @@ Table *table_open(const Aggregation *aggregation, Worker *worker, bool has_one_g
                    .rows = FIRST_GROUP + has_one_group,
                    .texts.memory = backend->memory,
                    .old_texts.memory = backend->memory};
-  for (uint32_t i = 0; i < aggregation->folded; i++)
-    table->placings[i].range.binary =
-        has_limbs(aggregation, i) && accumulator_is_binary(aggregation, i);
-  uint32_t stride = place_accumulators(aggregation, table->placings);
-  table->capacity = LESSER(FIRST_CAPACITY, table->rows + 1 + FIRST_WORDS / stride);
-  table->states = table_reserve_states(backend, table->capacity, stride);
-  backend->clear(worker, table->states.words, states_size(table->rows, table->states.stride));
+  uint32_t stride = place_afresh(table);
+  table->reserved =
+      states_size(LESSER(FIRST_CAPACITY, table->rows + 1 + FIRST_WORDS / stride), stride);
+  table->states = (States){backend->memory->reserve(table->reserved), stride};
+  backend->clear(worker, table->states.words, states_size(table->rows, stride));
   return table;
 }
 
 void table_close(Table *table) {
   if (!table)
     return;
-  table->backend->memory->release(table->states.words,
-                                  states_size(table->capacity, table->states.stride));
+  table->backend->memory->release(table->states.words, table->reserved);
   table_drop_slots(table);
   arena_free(&table->texts), arena_free(&table->old_texts);
   free(table->placings), free(table);
+}
+
+void table_clear(Table *table, Worker *worker) {
+  size_t used = states_size(table->rows, table->states.stride);
+  worker->backend->wait(worker);
+  if (table->reserved > MOST_IDLE * used + LARGE_PAGE / 2) {
+    table_replace_states(table, worker, (States){table->backend->memory->reserve(used), 0}, used);
+    table_drop_slots(table), arena_free(&table->texts);
+  }
+  table_clear_slots(table, worker), arena_clear(&table->texts), arena_free(&table->old_texts);
+  table->rows = FIRST_GROUP, table->terms = table->texts_in_use = 0;
+  table->states.stride = place_afresh(table);
+  worker->backend->clear(worker, table->states.words, table->states.stride * sizeof(uint64_t));
 }
 
 size_t table_groups(const Table *table) { return table->rows - FIRST_GROUP; }
@@ -88,12 +110,16 @@ size_t table_text_size(const Table *table) {
   return arena_used(&table->texts) + arena_used(&table->old_texts);
 }
 
-size_t table_size(const Table *table) {
-  return 2 * states_size(table->rows, table->states.stride) + table_text_size(table) +
+size_t table_size_with(const Table *table, size_t coming, size_t state_size) {
+  return (2 * table->rows + coming) * state_size + table_text_size(table) +
          (size_t)table->slots.mask * sizeof(uint32_t);
 }
 
-static LimbRange range_union(LimbRange a, LimbRange b) {
+size_t table_size(const Table *table) {
+  return table_size_with(table, 0, table->states.stride * sizeof(uint64_t));
+}
+
+LimbRange range_union(LimbRange a, LimbRange b) {
   if (!a.count || !b.count)
     return a.count ? a : (LimbRange){b.low, b.count, a.binary};
   int low = LESSER(a.low, b.low);
@@ -117,12 +143,18 @@ static void copy_part(const Table *table, Worker *worker, States to, uint32_t fr
        words);
 }
 
-/* Lays the states out anew if a range of `wanted` is wider than it was. */
+/* Lays the states out anew if a range of `wanted` is wider than it was. A fresh row that has had no
+ * terms is all zeros, so a table that has nothing else stays where it is. */
 static void widen(Table *table, Worker *worker, Placing *wanted) {
   const Aggregation *aggregation = table->aggregation;
   uint32_t stride = place_accumulators(aggregation, wanted);
-  if (stride != table->states.stride) {
-    States wider = table_reserve_states(table->backend, table->capacity, stride);
+  if (stride != table->states.stride && table->rows == FIRST_GROUP && !table->terms &&
+      states_size(FIRST_GROUP, stride) <= table->reserved) {
+    table->states.stride = stride;
+    table->backend->clear(worker, table->states.words, stride * sizeof(uint64_t));
+  } else if (stride != table->states.stride) {
+    size_t size = GREATER(states_size(table->rows + table->rows / 2, stride), table->reserved);
+    States wider = {table->backend->memory->reserve(size), stride};
     table->backend->clear(worker, wider.words, table->rows * stride * sizeof(uint64_t));
     copy_part(table, worker, wider, 0, 0, KEY_WORDS);
     for (uint32_t i = 0; i < aggregation->folded; i++) {
@@ -134,7 +166,7 @@ static void widen(Table *table, Worker *worker, Placing *wanted) {
                   to.offset + words + (uint32_t)(from.range.low - to.range.low),
                   (uint32_t)from.range.count);
     }
-    table_replace_states(table, worker, wider, table->capacity);
+    table_replace_states(table, worker, wider, size);
   }
   memcpy(table->placings, wanted, aggregation->folded * sizeof *wanted);
 }
@@ -171,10 +203,8 @@ static void table_carry(Table *table, Worker *worker) {
   table->terms = 1;
 }
 
-static void make_room_for_feeds(Table *table, Worker *worker, const Feed *feeds, uint64_t terms) {
-  if (table->terms + terms > MAX_TERMS)
-    table_carry(table, worker);
-  table->terms += terms;
+/* Doing this before groups are added spares widening their states. */
+static void widen_for_feeds(Table *table, Worker *worker, const Feed *feeds) {
   Placing *wanted = copy_placings(table, worker);
   for (uint32_t i = 0; i < table->aggregation->folded; i++) {
     LimbRange given = feeds[i].column.range;
@@ -238,7 +268,10 @@ static Fold describe_fold(const Aggregation *aggregation, Worker *worker, const 
 
 static Fold plan_fold(Table *table, Worker *worker, const Feed *feeds, size_t count,
                       uint64_t terms) {
-  make_room_for_feeds(table, worker, feeds, terms);
+  if (table->terms + terms > MAX_TERMS)
+    table_carry(table, worker);
+  widen_for_feeds(table, worker, feeds);
+  table->terms += terms;
   return describe_fold(table->aggregation, worker,
                        &(Snapshot){table->placings, table->states, table->rows, false}, feeds,
                        count);
@@ -287,7 +320,7 @@ void table_fold(Table *table, Worker *worker, const Feed *feeds, const Fold *fol
     if (fold->rows)
       picks = worker_select(worker, picks, PICK_WORDS, fold->rows, fold->count);
     PRODUCE(worker, KeepTexts, fold->count, &table->texts, table->states,
-            pick_text_offset(table->placings[i]), picks, fold->groups);
+            pick_text_offset(table->placings[i]), picks, fold->groups, feeds[i].column.stride);
   }
 }
 
@@ -299,6 +332,8 @@ void table_fold_total(Table *table, Worker *worker, const Feed *total) {
 const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match) {
   Worker *worker = lifted->worker;
   size_t rows = table->rows;
+  if (rows == FIRST_GROUP)
+    widen_for_feeds(table, worker, lifted->feeds);
   const uint32_t *groups = table_find(table, worker, lifted->keys, lifted->count, match);
   uint32_t skipped = table->rows > rows ? 0 : table->aggregation->first_only;
   if (!skipped)
@@ -310,13 +345,31 @@ const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match) {
   return groups;
 }
 
+const uint32_t *table_add_states(Table *table, Worker *worker, const Snapshot *given,
+                                 KeyMatch match) {
+  const Aggregation *aggregation = table->aggregation;
+  Feed *feeds = feeds_of_states(aggregation, worker, given);
+  for (uint32_t i = 0; given->has_long_texts && i < aggregation->folded; i++)
+    feeds[i].has_long_texts = accumulator_is_pick(aggregation->accumulators[i].kind);
+  widen_for_feeds(table, worker, feeds);
+  const uint32_t *groups =
+      table_find(table, worker, hash_keys(worker, (Strings){0}, given->states, given->count),
+                 given->count, match);
+  Fold fold = table_plan_fold(table, worker, feeds, given->count);
+  fold.groups = groups;
+  table_fold(table, worker, feeds, &fold);
+  return groups;
+}
+
 uint32_t *table_absorb(Table *table, Worker *worker, Table *other) {
   if (other->terms > MAX_TERMS / 2)
     table_carry(other, worker);
   size_t count = table_groups(other);
   Snapshot given = table_snapshot(other, worker, FIRST_GROUP, count);
-  uint32_t *groups = table_find(table, worker, hash_keys(worker, (Strings){0}, given.states, count),
-                                count, table->aggregation->adjacent ? MATCH_ADJACENT : MATCH_EQUAL);
+  Keys keys = hash_keys(worker, (Strings){0}, given.states, count);
+  keys.has_long_texts = false; /* they are adopted below */
+  uint32_t *groups = table_find(table, worker, keys, count,
+                                table->aggregation->adjacent ? MATCH_ADJACENT : MATCH_EQUAL);
   Fold fold = plan_fold(table, worker, feeds_of_states(table->aggregation, worker, &given), count,
                         other->terms);
   EACH(worker, MergeStates, count, groups, fold.states, fold.stride,

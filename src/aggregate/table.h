@@ -24,12 +24,18 @@ typedef struct {
 Table *table_open(const Aggregation *aggregation, Worker *worker, bool has_one_group);
 void table_close(Table *table);
 
+/* Forgets all the groups of a table that finds them, and keeps memory for about as many. */
+void table_clear(Table *table, Worker *worker);
+
 /* Groups are numbered from FIRST_GROUP. Before them is FRESH_ROW, which a new group starts as. */
 size_t table_groups(const Table *table);
 
 /* The bytes that it holds, and may need for a moment while it grows; and those of long texts. */
 size_t table_size(const Table *table);
 size_t table_text_size(const Table *table);
+
+/* Its size once it has so many more groups, and states of this size. */
+size_t table_size_with(const Table *table, size_t coming, size_t state_size);
 
 /* The bytes of a state, now or once `feeds` have been folded in; they may be NULL. */
 size_t table_state_size(const Table *table, const Feed *feeds);
@@ -64,6 +70,10 @@ uint32_t *table_find_changes(Table *table, Worker *worker, Keys keys, const uint
 
 /* Finds the groups of a batch, folds it into them, and gives them. Batches must come in order. */
 const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match);
+
+/* The same for states, which may repeat a key. */
+const uint32_t *table_add_states(Table *table, Worker *worker, const Snapshot *given,
+                                 KeyMatch match);
 
 /* Makes room in the states for the feeds, and describes folding them in. */
 Fold table_plan_fold(Table *table, Worker *worker, const Feed *feeds, size_t count);

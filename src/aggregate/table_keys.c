@@ -14,6 +14,11 @@ void table_drop_slots(Table *table) {
   table->slots = (Slots){0};
 }
 
+void table_clear_slots(Table *table, Worker *worker) {
+  if (table->slots.slots)
+    table->backend->clear(worker, table->slots.slots, slots_size(&table->slots));
+}
+
 /* At most half the slots are taken, even if every key to come is new. */
 static void make_slots(Table *table, Worker *worker, size_t coming) {
   size_t wanted = LESSER(2 * (table->rows + coming), UINT32_MAX);

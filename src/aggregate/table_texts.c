@@ -23,7 +23,7 @@ static uint8_t *copy_texts(Table *table, Worker *worker, size_t room) {
   uint8_t *start = table->texts.at;
   uint32_t *offsets, count = find_texts(table, worker, &offsets);
   for (uint32_t i = 0; i < count; i++)
-    PRODUCE(worker, KeepTexts, table->rows, &table->texts, table->states, offsets[i], NULL, NULL);
+    PRODUCE(worker, KeepTexts, table->rows, &table->texts, table->states, .offset = offsets[i]);
   table->texts_in_use = arena_used(&table->texts);
   table->batches_since_copying = 0;
   return start;
@@ -52,10 +52,10 @@ void table_move(Table *table, Worker *from, Worker *to) {
   Worker *carrier = from->backend->is_gpu ? from : to;
   Arena arena = {.memory = to->backend->memory};
   uint8_t *moved = worker_upload_to(carrier, &arena, texts, (size_t)(table->texts.at - texts));
-  States states = table_reserve_states(to->backend, table->capacity, table->states.stride);
+  States states = {to->backend->memory->reserve(table->reserved), table->states.stride};
   carrier->backend->copy(carrier, states.words, table->states.words,
                          table->rows * states.stride * sizeof(uint64_t));
-  table_replace_states(table, carrier, states, table->capacity);
+  table_replace_states(table, carrier, states, table->reserved);
   for (uint32_t i = 0; i < count; i++)
     EACH(to, Rebase, table->rows, states.words + offsets[i], states.stride,
          (uintptr_t)moved - (uintptr_t)texts);

@@ -103,7 +103,8 @@ int main(int argc, char **argv) {
   job_finish(&job, WRITE_GROUPS);
   aggregation->adjacent = runs, plan.shards = job.shards;
   aggregation_finish(aggregation, job.aggregates, job.aggregate_count,
-                     (GroupNeeds){true, plan.limit != NO_LIMIT, reduce_streams(&plan)});
+                     (GroupNeeds){true, plan.limit != NO_LIMIT, reduce_streams(&plan),
+                                  .may_join_keys = !plan.merges && !plan.shards.partial});
   plan.shards = job_finish_shards(&job, &keys, aggregation, false);
   run_reduce(&plan);
 }

@@ -88,12 +88,18 @@ static void add_for_aggregate(Planner *planner, Aggregate *aggregate, bool numer
     add_moments(planner, aggregate, wanted);
 }
 
-static bool key_is_spelling(const Aggregation *aggregation) {
-  const InputPlan *input = &aggregation->plan->input;
-  const Key *key = aggregation->grouping->keys;
+/* Whether values are equal under a key only if their bytes are. */
+static bool goes_by_bytes(const InputPlan *input, const Key *key) {
   Type type = column_storage(&input->columns, key->field);
-  return aggregation->key_count == 1 && !key->folds && !type_is_float(type) &&
+  return !key->folds && !type_is_float(type) &&
          (type.kind != TYPE_TEXT || (key->kind == KEY_TEXT && !input->style.missing[0]));
+}
+
+static bool key_is_spelling(const Aggregation *aggregation, GroupNeeds needs) {
+  for (uint32_t i = 0; i < aggregation->key_count; i++)
+    if (!goes_by_bytes(&aggregation->plan->input, &aggregation->grouping->keys[i]))
+      return false;
+  return aggregation->key_count == 1 || needs.may_join_keys;
 }
 
 static void add_for_keys(Planner *planner) {
@@ -125,7 +131,7 @@ void aggregation_finish(Aggregation *aggregation, Aggregate *aggregates, uint32_
                                        sizeof(Accumulator));
   aggregation->first_row = aggregation->row_count = NONE;
   aggregation->needs_host = aggregation->grouping && aggregation->grouping->needs_host;
-  aggregation->key_is_spelling = aggregation->grouping && key_is_spelling(aggregation);
+  aggregation->key_is_spelling = aggregation->grouping && key_is_spelling(aggregation, needs);
   if (needs.writes_groups && aggregation->grouping)
     add_for_keys(&planner);
   aggregation->first_only = aggregation->count;

@@ -52,7 +52,7 @@ typedef struct {
   uint32_t first_row;   /* the accumulator of that record's index, or NONE */
   uint32_t row_count;   /* the accumulator that counts a group's records, or NONE */
   uint32_t *spellings;  /* the accumulator of each key as first spelt; NULL if key_is_spelling */
-  bool key_is_spelling; /* the value of the one -G column serves as the key, unencoded */
+  bool key_is_spelling; /* the values of -G serve as the key: one as it is, or several joined */
   bool ordered;         /* some accumulator must absorb records one after another */
   bool needs_host;      /* for such an accumulator, or for the keys */
 } Aggregation;
@@ -62,6 +62,7 @@ typedef struct {
   bool writes_groups;     /* and so their keys, in the order of their first records */
   bool compares_first;    /* --top */
   bool counts_open_group; /* it writes groups as they end, and so must tell the last one's values */
+  bool may_join_keys;     /* no state file is involved, in which several keys are encoded */
 } GroupNeeds;
 
 void aggregation_finish(Aggregation *aggregation, Aggregate *aggregates, uint32_t count,

@@ -64,6 +64,19 @@ RECORD_HOT void report(StepThread *thread, size_t row, FaultKind kind, uint32_t 
   thread->tally.fault = GREATER(thread->tally.fault, ~fault_code(row, kind, subject));
 }
 
+/* Makes a word that other threads may be raising too at least `value`. */
+RECORD_HOT void raise_shared(uint32_t *word, uint32_t value) {
+#ifdef __CUDACC__
+  if (value > __ldcg(word))
+    atomicMax(word, value);
+#else
+  uint32_t held = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (UNLIKELY(value > held) &&
+         !__atomic_compare_exchange_n(word, &held, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
+#endif
+}
+
 /* Where the bytes just produced will stay, or NULL if the producer is going to be run again. */
 RECORD_HOT const uint8_t *produced_at(const StepThread *thread, const Sink *sink) {
   return sink->size <= sink->room ? thread->place : NULL;

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/fatal.h"
+#include "base/pages.h"
 #include "exec/device.h"
 
 #include <malloc.h>
@@ -11,100 +12,163 @@
 
 enum {
   LEAST_PARTITIONS = 8,
-  USUAL_CHUNK = 16 << 10, /* so that a write costs little beside its bytes */
+  SMALL_CHUNK = 2 << 10, /* below which more writes cost more than dividing a partition again */
   LEAST_CHUNK = 256,
-  GREATEST_CHUNK = 256 << 10
+  GREATEST_CHUNK = 256 << 10,
+  BANDS = 16
 };
 
+typedef struct ChunkPlace ChunkPlace;
+
 typedef struct {
-  SpillPlace last;
   Buffer chunk; /* being filled */
+  bool is_kept; /* in memory */
+  uint64_t size;
+  ChunkPlace last;
 } Chain;
 
 struct SpillPartitions {
   SpillStore *store;
-  unsigned count;
+  Budget *budget; /* or NULL */
+  unsigned count, workers;
   size_t chunk_size;
-  Chain chains[]; /* `count` for each worker */
+  Chain *chains; /* `count` for each worker */
+  /* The chunks in memory, by bands of neighbouring partitions. Each worker has its own for each
+   * band, since threads that touch a new huge page together each clear one. */
+  Arena *kept;
+  _Atomic unsigned unreleased[BANDS];
 };
 
+static size_t band_of(const SpillPartitions *partitions, size_t partition) {
+  return partition * BANDS / partitions->count;
+}
+
+static Chain *chain_of(const SpillPartitions *partitions, size_t worker, size_t partition) {
+  return &partitions->chains[worker * partitions->count + partition];
+}
+
 SpillPartitions *partitions_open(size_t memory, size_t most) {
-  unsigned workers = cpu_executor()->worker_count;
-  size_t own = memory / workers;
-  size_t chunk = GREATER(own / most, LESSER(own / LEAST_PARTITIONS, USUAL_CHUNK));
+  size_t own = memory / cpu_executor()->worker_count;
+  size_t chunk = GREATER(own / most, LESSER(own / LEAST_PARTITIONS, SMALL_CHUNK));
   chunk = (size_t)1 << (63 - leading_zeros(GREATER(LESSER(chunk, GREATEST_CHUNK), LEAST_CHUNK)));
-  size_t count = GREATER(LESSER(own / chunk, most), 2);
-  SpillPartitions *partitions = allocate(1, sizeof *partitions + count * workers * sizeof(Chain));
-  *partitions = (SpillPartitions){spill_open(NULL), (unsigned)count, chunk};
+  SpillPartitions *partitions = allocate(1, sizeof *partitions);
+  *partitions = (SpillPartitions){spill_open(NULL), .chunk_size = chunk,
+                                  .count = (unsigned)GREATER(LESSER(own / chunk, most), 2)};
+  for (size_t partition = 0; partition < partitions->count; partition++)
+    partitions->unreleased[band_of(partitions, partition)]++;
+  partitions_admit(partitions, cpu_executor());
   return partitions;
 }
 
 void partitions_close(SpillPartitions *partitions) {
-  spill_close(partitions->store), free(partitions);
+  for (size_t i = 0; i < (size_t)partitions->workers * BANDS; i++)
+    arena_free(&partitions->kept[i]);
+  spill_close(partitions->store), free(partitions->chains), free(partitions->kept), free(partitions);
+}
+
+void partitions_keep(SpillPartitions *partitions, Budget *budget) { partitions->budget = budget; }
+
+void partitions_admit(SpillPartitions *partitions, const Executor *executor) {
+  size_t old = partitions->workers, count = partitions->count;
+  size_t workers = partitions->workers = GREATER(partitions->workers, executor->worker_count);
+  partitions->chains = reallocate(partitions->chains, workers * count, sizeof(Chain));
+  memset(partitions->chains + old * count, 0, (workers - old) * count * sizeof(Chain));
+  partitions->kept = reallocate(partitions->kept, workers * BANDS, sizeof(Arena));
+  for (size_t i = old * BANDS; i < workers * BANDS; i++)
+    partitions->kept[i] = (Arena){.memory = &host_memory};
 }
 
 unsigned partitions_count(const SpillPartitions *partitions) { return partitions->count; }
 
-/* Chunks fill their room, so they start on whole pages, which the kernel takes more quickly. */
-static void write_chunk(SpillPartitions *partitions, Worker *worker, Chain *chain) {
+/* In a file, chunks fill their room, so they start on whole pages, which the kernel takes more
+ * quickly. */
+static void finish_chunk(SpillPartitions *partitions, Worker *worker, Chain *chain) {
   Buffer *chunk = &chain->chunk;
-  if (!chunk->size)
+  size_t size = chunk->size;
+  if (!size)
     return;
-  memset((uint8_t *)chunk->bytes + chunk->size, 0, chunk->room - chunk->size);
-  chain->last =
-      spill_put(partitions->store, worker, (Bytes){0}, (Bytes){chunk->bytes, chunk->room}, true);
-  chain->last.size = chunk->size;
+  chain->last.kept = chain->is_kept ? chunk->bytes : NULL;
+  if (chain->is_kept) {
+    *chunk = (Buffer){0};
+  } else {
+    memset((uint8_t *)chunk->bytes + size, 0, chunk->room - size);
+    chain->last.place =
+        spill_put(partitions->store, worker, (Bytes){0}, (Bytes){chunk->bytes, chunk->room}, true);
+  }
+  chain->last.place.size = size, chain->size += size - sizeof(ChunkPlace);
 }
 
-static void start_chunk(SpillPartitions *partitions, Worker *worker, Chain *chain, size_t size) {
-  write_chunk(partitions, worker, chain);
+static void start_chunk(SpillPartitions *partitions, Chain *chain, Arena *kept, size_t size) {
   size_t room = (sizeof chain->last + size + partitions->chunk_size - 1) & -partitions->chunk_size;
   Buffer *chunk = &chain->chunk;
-  if (room != chunk->room)
-    chunk->bytes = reallocate(chunk->bytes, chunk->room = room, 1);
+  chain->is_kept =
+      !chunk->bytes && partitions->budget && budget_reserve(partitions->budget, room + ARENA_SLACK);
+  if (chain->is_kept)
+    chunk->bytes = arena_take(kept, room);
+  else if (room != chunk->room)
+    chunk->bytes = reallocate(chunk->bytes, room, 1);
+  chunk->room = room;
   memcpy(chunk->bytes, &chain->last, chunk->size = sizeof chain->last);
 }
 
-static void end_chunk(SpillPartitions *partitions, Worker *worker, Chain *chain) {
-  write_chunk(partitions, worker, chain);
+static void end_chain(SpillPartitions *partitions, Worker *worker, Chain *chain) {
+  finish_chunk(partitions, worker, chain);
   buffer_free(&chain->chunk);
 }
 
 void partitions_add(SpillPartitions *partitions, Worker *worker, size_t partition, Span record) {
-  Chain *chain = &partitions->chains[(size_t)worker->index * partitions->count + partition];
-  if (UNLIKELY(chain->chunk.size + record.size > chain->chunk.room))
-    start_chunk(partitions, worker, chain, record.size);
+  Chain *chain = chain_of(partitions, worker->index, partition);
+  if (UNLIKELY(chain->chunk.size + record.size > chain->chunk.room)) {
+    finish_chunk(partitions, worker, chain);
+    start_chunk(partitions, chain, &partitions->kept[(size_t)worker->index * BANDS + band_of(partitions, partition)], record.size);
+  }
   uint8_t *place = (uint8_t *)chain->chunk.bytes + chain->chunk.size;
   chain->chunk.size += record.size;
   __builtin_prefetch(place + record.size + 64, 1);
+  __builtin_prefetch(place + record.size + 128, 1);
   put_span(&(Sink){place, 0, record.size}, record);
   if (UNLIKELY(chain->chunk.room > partitions->chunk_size))
-    end_chunk(partitions, worker, chain);
+    end_chain(partitions, worker, chain);
 }
 
-static void end_chunks(Worker *worker, void *context) {
-  SpillPartitions *partitions = context;
-  for (size_t partition = 0; partition < partitions->count; partition++)
-    end_chunk(partitions, worker,
-              &partitions->chains[(size_t)worker->index * partitions->count + partition]);
+static void end_chains(Worker *worker, size_t filler, void *partitions) {
+  for (size_t partition = 0; partition < partitions_count(partitions); partition++)
+    end_chain(partitions, worker, chain_of(partitions, filler, partition));
 }
 
 void partitions_seal(SpillPartitions *partitions) {
-  executor_run(cpu_executor(), SIZE_MAX, end_chunks, partitions);
+  executor_for(cpu_executor(), partitions->workers, end_chains, partitions);
   malloc_trim(0);
 }
 
+uint64_t partitions_size(const SpillPartitions *partitions, size_t partition) {
+  uint64_t size = 0;
+  for (unsigned worker = 0; worker < partitions->workers; worker++)
+    size += chain_of(partitions, worker, partition)->size;
+  return size;
+}
+
+PartitionCursor partitions_cursor(const SpillPartitions *partitions, size_t partition) {
+  return (PartitionCursor){partition, .end_worker = partitions->workers};
+}
+
 bool partitions_have_more(const SpillPartitions *partitions, PartitionCursor *cursor) {
-  while (!cursor->next.size && cursor->first_worker < cursor->end_worker)
-    cursor->next =
-        partitions->chains[(size_t)cursor->first_worker++ * partitions->count + cursor->partition]
-            .last;
-  return cursor->next.size;
+  while (!cursor->next.place.size && cursor->first_worker < cursor->end_worker)
+    cursor->next = chain_of(partitions, cursor->first_worker++, cursor->partition)->last;
+  return cursor->next.place.size;
 }
 
 Bytes partitions_read(const SpillPartitions *partitions, Worker *worker, PartitionCursor *cursor) {
-  size_t size = cursor->next.size;
-  const uint8_t *bytes = spill_view(partitions->store, worker, cursor->next);
-  memcpy(&cursor->next, bytes, sizeof cursor->next);
-  return (Bytes){bytes + sizeof cursor->next, size - sizeof cursor->next};
+  ChunkPlace chunk = cursor->next;
+  const uint8_t *bytes =
+      chunk.kept ? chunk.kept : spill_view(partitions->store, worker, chunk.place);
+  memcpy(&cursor->next, bytes, sizeof chunk);
+  return (Bytes){bytes + sizeof chunk, chunk.place.size - sizeof chunk};
+}
+
+void partitions_release(SpillPartitions *partitions, size_t partition) {
+  size_t band = band_of(partitions, partition);
+  if (!--partitions->unreleased[band])
+    for (size_t worker = 0; worker < partitions->workers; worker++)
+      arena_free(&partitions->kept[worker * BANDS + band]);
 }

@@ -112,6 +112,21 @@ RECORD_HOT void fold_narrow_sum(const Fold *fold, const FoldPart *part, Shape sh
       fold_words(fold, limbs, word, FOLD_ADD, shape, tile);
 }
 
+/* Limbs that are too many to be taken one at a time, where there are no results. */
+RECORD_HOT void fold_wide_limbs(const Fold *fold, const FoldPart *part, Shape shape, Tile tile) {
+  typedef uint64_t Four __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
+  size_t given = part->given;
+  for (size_t row = tile.begin; row < tile.end; row++) {
+    size_t group = shape.grouped ? fold->groups[row] : FIRST_GROUP, k = 0;
+    uint64_t *state = fold->states + group * fold->stride + part->offset + part->skipped;
+    const uint64_t *limbs = part->values + row * part->stride;
+    for (; k + 4 <= given; k += 4)
+      *(Four *)(state + k) += *(const Four *)(limbs + k);
+    for (; k < given; k++)
+      state[k] += limbs[k];
+  }
+}
+
 /* Picks and products. */
 RECORD_HOT void fold_wholes(const Fold *shared, const FoldPart *part, FoldOp op, Shape shape,
                             Tile tile) {
@@ -142,6 +157,8 @@ RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Sha
                           Tile tile) {
   if (!folds_words(op))
     fold_wholes(fold, part, op, shape, tile);
+  else if (op == FOLD_ADD && part->of_limbs && !shape.results)
+    fold_wide_limbs(fold, part, shape, tile);
   else
     for (uint32_t word = 0; word < part->words; word++)
       if (shape.results || word - part->skipped < part->given)

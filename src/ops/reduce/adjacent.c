@@ -90,7 +90,7 @@ static void write_in_pauses(Adjacent *job, Executor *executor) {
       stream_step(stream, executor, &executor->coordinator);
     bool is_full = atomic_exchange(&job->is_full, false);
     if (!hash_aggregate_write_ended(job->groups) && is_full)
-      hash_aggregate_make_room(job->groups, stream->kept_rows);
+      hash_aggregate_make_room(job->groups);
     diagnose_first(job->plan->plan, &job->failure);
   }
   hash_aggregate_write(job->groups, stream->rows);

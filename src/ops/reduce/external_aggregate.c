@@ -1,4 +1,4 @@
-/* Serializing tables and values into the sorter or the partitions, and reading state files. */
+/* Serializing tables and values into the sorter, and reading state files. */
 #include "ops/reduce/external_aggregate.h"
 
 #include "base/fatal.h"
@@ -6,12 +6,7 @@
 #include "exec/state_items.h"
 #include "exec/stats.h"
 
-enum {
-  USUAL_ITEM = 48,
-  MAX_PARTITIONS = 1024,
-  SLICE = 1024,  /* states that are hashed at a time */
-  WIDE_SUM = 256 /* bytes an accumulator, above which a state would swell a partition's table */
-};
+enum { USUAL_ITEM = 48 };
 
 /* The order of the first batch's values, which come after all other blocks. */
 static const uint64_t FIRST_BATCH = (uint64_t)1 << 62;
@@ -27,19 +22,13 @@ void external_move(ExternalAggregate *external, Executor *executor) {
   sorter_switch(external->sorter, executor);
 }
 
-void external_use_partitions(ExternalAggregate *external) {
-  if (external->partitions)
-    return;
-  external->partitions_budget = budget_take(host_budget(), 1);
-  external->partitions = partitions_open(budget_left(&external->partitions_budget), MAX_PARTITIONS);
-}
-
 static void add_states(ExternalAggregate *external, Worker *worker, const Table *table,
                        size_t start, size_t count, uint64_t order) {
   ItemBuffer *buffer = sorter_items(external->sorter);
   Item *items = item_buffer_take_list(buffer, worker, count);
   size_t size = serialize_states(table, worker, FIRST_GROUP + start, count,
-                                 item_buffer_arena(buffer, worker), items);
+                                 item_buffer_arena(buffer, worker), items)
+                    .size;
   item_buffer_add(buffer, worker, items, count, size, order);
 }
 
@@ -50,30 +39,8 @@ static void add_values(ExternalAggregate *external, Worker *worker, const Table 
                       &job.serialized, count, order);
 }
 
-static void partition_states(SpillPartitions *partitions, Worker *worker, const Table *table) {
-  Scratch outer = worker_set_scratch_aside(worker);
-  for (size_t start = 0; start < table_groups(table); start += SLICE) {
-    size_t count = LESSER(SLICE, table_groups(table) - start);
-    worker_clear(worker);
-    Snapshot states = table_snapshot(table, worker, FIRST_GROUP + start, count);
-    const uint32_t *hashes = hash_keys(worker, (Strings){0}, states.states, count).hashes;
-    Item *items = TAKE(worker, Item, count);
-    serialize_states(table, worker, FIRST_GROUP + start, count, &worker->scratch, items);
-    for (size_t i = 0; i < count; i++)
-      partitions_add(partitions, worker, part_of_hash(hashes[i], partitions_count(partitions)),
-                     span_of(items[i], item_size(items[i])));
-  }
-  worker_restore_scratch(worker, outer);
-}
-
-void external_add_table(ExternalAggregate *external, Worker *worker, Table *table,
-                        bool partitions) {
-  if (partitions &&
-      table_state_size(table, NULL) <= (size_t)WIDE_SUM * external->plan->aggregation.folded)
-    partition_states(external->partitions, worker, table);
-  else
-    add_states(external, worker, table, 0, table_groups(table), 0);
-  table_close(table);
+void external_add_table(ExternalAggregate *external, Worker *worker, const Table *table) {
+  add_states(external, worker, table, 0, table_groups(table), 0);
 }
 
 void external_add_batch_values(ExternalAggregate *external, const Batch *batch, const Table *table,

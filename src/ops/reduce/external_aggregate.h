@@ -1,17 +1,14 @@
-/* Groups that do not fit in memory, or that are bound for a state file or come from one. Their
- * states and values wait as items named by group, in a sorter. On the CPU, states may wait in
- * hash partitions first, and each partition's are then combined in a small table. */
+/* Groups whose states and values wait in a sorter, as items named by group: those that are bound
+ * for a state file or come from one, and those that do not fit in memory and cannot be partitioned.
+ */
 #pragma once
 
 #include "aggregate/serialized.h"
 #include "sort/sorter.h"
-#include "spill/partitions.h"
 
 typedef struct {
   const ReducePlan *plan;
   Sorter *sorter;
-  SpillPartitions *partitions; /* or NULL */
-  Budget partitions_budget;
   uint64_t blocks; /* added to the sorter so far, but for those of batches */
 } ExternalAggregate;
 
@@ -24,8 +21,8 @@ static inline bool external_is_full(const ExternalAggregate *external) {
   return sorter_is_full(external->sorter);
 }
 
-/* Takes all a table's states, in no order, and closes it. The partitions must be open if used. */
-void external_add_table(ExternalAggregate *external, Worker *worker, Table *table, bool partitions);
+/* Adds all a table's states, in no order. */
+void external_add_table(ExternalAggregate *external, Worker *worker, const Table *table);
 
 /* Adds one collection's values from a batch. They come after any that external_add_values adds. */
 void external_add_batch_values(ExternalAggregate *external, const Batch *batch, const Table *table,
@@ -36,9 +33,6 @@ void external_add_batch_values(ExternalAggregate *external, const Batch *batch, 
 static inline void external_make_room(ExternalAggregate *external) {
   sorter_make_room(external->sorter);
 }
-
-/* Opens the partitions, with the rest of the host's budget. */
-void external_use_partitions(ExternalAggregate *external);
 
 /* Adds the states of a table's first `count` groups. */
 void external_add_states(ExternalAggregate *external, const Table *table, size_t count);

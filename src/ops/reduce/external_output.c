@@ -7,7 +7,6 @@
 #include "exec/device.h"
 #include "exec/state_items.h"
 #include "ops/reduce/long_group.h"
-#include "ops/reduce/state_partitions.h"
 
 #include <stdlib.h>
 
@@ -47,9 +46,7 @@ static size_t end_of(const Item *items, size_t start, size_t end, Span name, uin
   return start;
 }
 
-static Span name_at(const Finishing *job, size_t item) {
-  return serialized_key(job->items[item]).name;
-}
+static Span name_at(const Finishing *job, size_t item) { return serialized_name(job->items[item]); }
 
 /* Where the group of item `inside` begins, from `start` on. */
 static size_t start_of(const Finishing *job, size_t start, size_t inside) {
@@ -151,8 +148,7 @@ static void make_part_rows(Finishing *job, Worker *worker, const Part *part) {
     collections[i] = collected_prepare(&aggregation->accumulators[aggregation->folded + i], worker,
                                        items + start, ends[i] - start, groups.count);
   groups.collected = collected_by_aggregate(aggregation, worker, collections);
-  FinalStates states = groups_final_states(job->plan, &groups, NULL, worker, 0, groups.count);
-  group_rows_add(&job->rows, &states);
+  group_rows_add(&job->rows, &groups, worker, 0, groups.count);
 }
 
 static void write_long_state(Finishing *job, OpenGroup *open, Worker *worker) {
@@ -288,17 +284,10 @@ void external_write(ExternalAggregate *external, uint64_t rows) {
   const ReducePlan *plan = external->plan;
   Finishing job = {.plan = plan};
   external_move(external, cpu_executor());
-  if (external->partitions)
-    partitions_seal(external->partitions), budget_close(&external->partitions_budget);
   if (plan->shards.partial)
     job.frames = state_begin_output(plan->plan, &plan->shards, rows);
   else
-    group_rows_open(&job.rows, plan);
-  /* A partition holds the whole of its groups only if the sorter has none of theirs. */
-  bool is_empty =
-      !sorter_has_spilled(external->sorter) && !item_buffer_count(sorter_items(external->sorter));
-  if (external->partitions)
-    drain_partitions(external, !job.frames && is_empty ? &job.rows : NULL);
+    group_rows_open(&job.rows, plan, cpu_executor());
   sorter_finish(external->sorter, take_round, &job);
   sorter_close(external->sorter), free(external);
   buffer_free(&job.cuts), buffer_free(&job.name);

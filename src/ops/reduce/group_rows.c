@@ -11,78 +11,79 @@
 
 #include <stdlib.h>
 
-enum {
-  HOLDS_ROW, /* or its last part */
-  HOLDS_PART,
-  HOLDS_FAULT /* the fault's code, and then the group's key */
-};
-
-void group_rows_open(GroupRows *rows, const ReducePlan *plan) {
-  *rows = (GroupRows){
-      plan, .sorter = sorter_open(cpu_executor(), (SorterOptions){.parts = 2, .stays = true})};
+void group_rows_open(GroupRows *rows, const ReducePlan *plan, Executor *executor) {
+  SorterOptions options = {.parts = 2, .stays = true, .merges_on_gpu = true};
+  *rows = (GroupRows){plan, .sorter = sorter_open(executor, options)};
 }
 
-static Item row_item(GroupRows *rows, Worker *worker, Span key, uint64_t key_end, uint32_t end_size,
-                     Span row) {
-  uint64_t padded[1 + PADDING / sizeof key_end] = {key_end};
-  if (row.size >= PAYLOAD_IN_KEY)
+/* A key that cannot be ordered is reported with its row, so the faults met here are forgotten. */
+static void forget_faults(Worker *worker) {
+  if (worker_tally(worker).longest == PAYLOAD_IN_KEY)
     fatal("a row of results is longer than 2 GiB");
-  return item_make(item_buffer_arena(sorter_items(rows->sorter), worker), key,
-                   span_of((uint8_t *)padded, end_size), row);
+  worker->fault = NO_FAULT;
 }
 
-/* Puts items with the keys in `items`. A key that cannot be ordered is reported with its row. */
-static void make_keys(const ReducePlan *plan, const FinalStates *states, Item *items) {
+/* The items of OrderGroups that have the groups' numbers. */
+static Item *make_keys(const ReducePlan *plan, const FinalStates *states) {
   Worker *worker = states->worker;
-  items[0] = worker_zeros(worker);
-  if (!plan->aggregation.key_count)
-    return;
   OrderGroups keys = plan_group_order(plan, states);
-  keys.items = items;
+  keys.items = TAKE(worker, Item, states->snapshot.count);
   worker_produce(worker, STEP_OrderGroups, &keys, states->snapshot.count, &worker->scratch, false);
-  worker_tally(worker);
-  worker->fault = NO_FAULT;
+  forget_faults(worker);
+  return keys.items;
 }
 
-/* A tally keeps only its first fault, so where there is one each group is printed by itself. */
-static Span row_or_fault(const ReducePlan *plan, const FinalStates *all, size_t i, uint8_t *holds) {
-  Worker *worker = all->worker;
-  FinalStates one = *all;
-  one.snapshot.states.words += i * one.snapshot.states.stride;
-  one.snapshot.count = 1, one.groups += i;
-  Diagnostic diagnostic = {0};
-  worker->fault = NO_FAULT;
-  Bytes row = print_groups(plan, &one, false, &diagnostic);
-  if (!diagnostic.kind)
-    return span_of(row.bytes, row.size);
-  *holds = HOLDS_FAULT;
-  size_t size = sizeof worker->fault + diagnostic.value.size;
-  Sink sink = {TAKE(worker, uint8_t, size), 0, size};
-  put_word(&sink, worker->fault, sizeof worker->fault);
-  if (diagnostic.value.bytes)
-    put_span(&sink, diagnostic.value);
-  free((void *)diagnostic.value.bytes);
-  return span_of(sink.bytes, size);
+/* No two keys are equal, so the order of the blocks does not matter. */
+static void add_items(GroupRows *rows, const FinalStates *states, const Span *payloads,
+                      uint8_t holds) {
+  OrderGroups job = plan_group_order(rows->plan, states);
+  job.rows = payloads, job.holds = holds;
+  item_buffer_produce(sorter_items(rows->sorter), states->worker, STEP_OrderGroups, &job,
+                      &job.items, states->snapshot.count, 0);
+  forget_faults(states->worker);
 }
 
-void group_rows_add(GroupRows *rows, const FinalStates *states) {
+/* Gives false, and adds none, if one has a fault. */
+static bool add_rows(GroupRows *rows, const FinalStates *states) {
   Worker *worker = states->worker;
-  size_t count = states->snapshot.count, size = 0;
-  ItemBuffer *buffer = sorter_items(rows->sorter);
-  Item *items = item_buffer_take_list(buffer, worker, count);
-  make_keys(rows->plan, states, items);
-  Strings spelt = spell_rows(worker, count, group_row_parts(rows->plan, states, false));
+  Strings spelt =
+      spell_rows(worker, states->snapshot.count, group_row_parts(rows->plan, states, false));
   worker_tally(worker);
-  bool has_fault = worker->fault != NO_FAULT;
-  if (has_fault)
-    rows->has_odd_items = true;
-  for (size_t i = 0; i < count; size += item_size(items[i++])) {
-    uint8_t holds = HOLDS_ROW;
-    Span row = has_fault ? row_or_fault(rows->plan, states, i, &holds) : string_at(&spelt, i);
-    items[i] = row_item(rows, worker, item_key(items[i]), holds, 1, row);
-  }
-  /* No two keys are equal, so the order of the blocks does not matter. */
-  item_buffer_add(buffer, worker, items, count, size, 0);
+  if (worker->fault != NO_FAULT)
+    return false;
+  add_items(rows, states, spelt.spans, HOLDS_ROW);
+  return true;
+}
+
+/* Adds a fault in place of the row of one group. */
+static void add_fault(GroupRows *rows, const FinalStates *one, uint64_t fault, Span name) {
+  Worker *worker = one->worker;
+  Buffer bytes = {0};
+  buffer_append(&bytes, &fault, sizeof fault), buffer_append(&bytes, name.bytes, name.size);
+  Span payload = span_of(worker_upload(worker, bytes.bytes, bytes.size), bytes.size);
+  add_items(rows, one, worker_upload(worker, &payload, sizeof payload), HOLDS_FAULT);
+  buffer_free(&bytes);
+  rows->has_odd_items = true;
+}
+
+void group_rows_add(GroupRows *rows, const Groups *groups, Worker *worker, size_t start,
+                    size_t count) {
+  const ReducePlan *plan = rows->plan;
+  FinalStates states = groups_final_states(plan, groups, NULL, worker, start, count);
+  if (add_rows(rows, &states))
+    return;
+  /* The output ends at its first fault, so the rows that would follow that are left out. */
+  Item *order = make_keys(plan, &states);
+  worker->backend->sort(worker, order, count);
+  states = groups_final_states(plan, groups, order, worker, 0, count);
+  Diagnostic diagnostic = {0};
+  print_groups(plan, &states, false, &diagnostic);
+  uint64_t fault = worker->fault;
+  FinalStates faulty = groups_final_states(plan, groups, order, worker, fault_row(fault), 1);
+  add_fault(rows, &faulty, fault, diagnostic.value);
+  free((void *)diagnostic.value.bytes);
+  states.snapshot.count = fault_row(fault);
+  add_rows(rows, &states);
 }
 
 /* A row that goes to the sorter a part at a time. Spilling clears the worker, so it has copies. */
@@ -96,9 +97,12 @@ typedef struct {
 static void add_part(LongRow *row, uint8_t holds) {
   ItemBuffer *buffer = sorter_items(row->rows->sorter);
   Item *item = item_buffer_take_list(buffer, row->worker, 1);
-  uint64_t key_end = swap_bytes(row->parts++) >> 32 | (uint64_t)holds << 32;
-  *item = row_item(row->rows, row->worker, buffer_span(&row->key), key_end, sizeof row->parts + 1,
-                   buffer_span(&row->text));
+  uint64_t key_end[1 + PADDING / sizeof(uint64_t)] = {swap_bytes(row->parts++) >> 32 |
+                                                      (uint64_t)holds << 32};
+  if (row->text.size >= PAYLOAD_IN_KEY)
+    fatal("a row of results is longer than 2 GiB");
+  *item = item_make(item_buffer_arena(buffer, row->worker), buffer_span(&row->key),
+                    span_of((uint8_t *)key_end, sizeof row->parts + 1), buffer_span(&row->text));
   item_buffer_add(buffer, row->worker, item, 1, item_size(*item), 0);
   row->text.size = 0;
   sorter_make_room(row->rows->sorter);
@@ -122,15 +126,15 @@ static void add_list(LongRow *row, const PagedSequence *list, bool quoted) {
   buffer_append(&row->text, "\"", quoted);
 }
 
-void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequence *const *lists) {
-  Worker *worker = states->worker;
+void group_rows_add_long(GroupRows *rows, const Groups *group, Worker *worker,
+                         PagedSequence *const *lists) {
   const OutputPlan *output = &rows->plan->plan->output;
-  Item key;
-  make_keys(rows->plan, states, &key);
-  RowParts all = output_stage_run(worker, 1, group_row_parts(rows->plan, states, false), NULL),
+  FinalStates states = groups_final_states(rows->plan, group, NULL, worker, 0, 1);
+  Item key = *make_keys(rows->plan, &states);
+  RowParts all = output_stage_run(worker, 1, group_row_parts(rows->plan, &states, false), NULL),
            one = all;
   if (all.kept && *all.kept != TRUTH_TRUE) {
-    group_rows_add(rows, states);
+    group_rows_add(rows, group, worker, 0, 1);
     return;
   }
   Buffer *fields = allocate(all.result_count, sizeof *fields);
@@ -158,7 +162,7 @@ void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequen
   buffer_append(&row.text, output->line_end, output->line_end_size);
   rows->has_odd_items = true;
   if (has_fault)
-    group_rows_add(rows, states);
+    group_rows_add(rows, group, worker, 0, 1);
   else
     add_part(&row, HOLDS_ROW);
   buffer_free(&row.key), buffer_free(&row.text), free(fields);
@@ -186,6 +190,8 @@ static void write_rows(ItemList *sorted, void *context) {
 }
 
 void group_rows_write(GroupRows *rows) {
+  if (rows->has_odd_items)
+    sorter_switch(rows->sorter, cpu_executor());
   sorter_finish(rows->sorter, write_rows, rows);
   sorter_close(rows->sorter);
 }

@@ -1,4 +1,4 @@
-/* The rows of groups that are finished a few at a time on the CPU. They wait in a sorter until they
+/* The rows of groups that are finished a few at a time. They wait in a sorter until they
  * can be written as write_groups would write them. */
 #pragma once
 
@@ -13,15 +13,18 @@ typedef struct {
   uint64_t written;
 } GroupRows;
 
-/* It takes half of what is left of the host's budget. */
-void group_rows_open(GroupRows *rows, const ReducePlan *plan);
+/* It takes half of what is left of each budget. The executor's workers will add to it. */
+void group_rows_open(GroupRows *rows, const ReducePlan *plan, Executor *executor);
 
-/* Workers may add at the same time. The caller must have the sorter spill when it is full. */
-void group_rows_add(GroupRows *rows, const FinalStates *states);
+/* Adds `count` groups from `start` on. Workers may add at the same time. The caller must have the
+ * sorter spill when it is full. */
+void group_rows_add(GroupRows *rows, const Groups *groups, Worker *worker, size_t start,
+                    size_t count);
 
-/* The same for one group, on the coordinator. An aggregate that has text in `lists` is given that
- * for its result; its result in `states` need only be quoted as that text would. */
-void group_rows_add_long(GroupRows *rows, const FinalStates *states, PagedSequence *const *lists);
+/* The same for one group, on the CPU's coordinator. An aggregate that has text in `lists` is given
+ * that for its result; its result in `group` need only be quoted as that text would. */
+void group_rows_add_long(GroupRows *rows, const Groups *group, Worker *worker,
+                         PagedSequence *const *lists);
 
 /* Writes the rows, and closes. */
 void group_rows_write(GroupRows *rows);

@@ -6,14 +6,16 @@
 #include "exec/stats.h"
 #include "ops/reduce/external_output.h"
 #include "ops/reduce/output.h"
+#include "ops/reduce/state_partitions.h"
+#include "ops/reduce/table_limit.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
   MAX_HELD = 1 << 30,   /* groups, and values of one collection */
   FINISHING_SIZE = 16,  /* for each value, besides what sorting it takes */
-  BYPASS_LENGTH = 16,   /* in tables' worth of rows */
   OUTLIER_GROWTH = 256, /* bytes that a batch may add to a state, whatever the memory */
   COLLECTION_SHIFT = 47 /* in the order of a block of values, above its position */
 };
@@ -29,18 +31,18 @@ struct HashAggregate {
   bool shares_table, has_failed;
   Sequencer folding;
 
-  ExternalAggregate *external;
+  /* What the tables cannot hold goes to partitions if the job allows. */
+  KeySketch sketch;
+  pthread_mutex_t opening;
+  StatePartitions *partitions; /* NULL until a table is emptied */
+  _Atomic size_t partitioned_groups;
+
+  ExternalAggregate *external; /* NULL if it does */
   bool has_spilled;
   _Atomic bool has_outliers; /* which went straight to the external aggregate */
-  /* Where full tables hardly combined any rows, batches go straight to the partitions for a while.
-   */
-  uint64_t rows_spilled, bypass_end;
-  bool bypasses;
 };
 
 static void settle_on(HashAggregate *hash, Executor *executor) {
-  if (executor != cpu_executor() && !hash->gpu.parent)
-    hash->gpu = budget_take(&executor->budget, 2);
   hash->executor = executor;
   hash->tables = allocate(executor->worker_count, sizeof(Table *));
 }
@@ -53,12 +55,20 @@ HashAggregate *hash_aggregate_open(const ReducePlan *plan, Executor *executor) {
   *hash = (HashAggregate){plan, aggregation, .host = budget_take(host_budget(), 2),
                           .values = item_buffer_open(executor),
                           .shares_table = aggregation->adjacent || aggregation->ordered};
+  if (executor != cpu_executor())
+    hash->gpu = budget_take(&executor->budget, 2);
   settle_on(hash, executor);
-  hash->external = external_open(plan, executor);
+  pthread_mutex_init(&hash->opening, NULL);
+  /* Partitions keep no order, among states, values or groups. */
+  if (!aggregation->key_count || hash->shares_table || collection_count(aggregation) ||
+      plan->shards.partial || plan->merges)
+    hash->external = external_open(plan, executor);
   return hash;
 }
 
-size_t hash_aggregate_groups(const HashAggregate *hash) { return hash->groups; }
+size_t hash_aggregate_groups(const HashAggregate *hash) {
+  return hash->groups + hash->partitioned_groups;
+}
 
 static size_t room_on(const HashAggregate *hash, const Executor *executor) {
   return budget_left(executor == cpu_executor() ? &hash->host : &hash->gpu);
@@ -69,11 +79,6 @@ static Table *table_of(HashAggregate *hash, Worker *worker) {
   if (!*table)
     *table = table_open(hash->aggregation, worker, !hash->aggregation->key_count);
   return *table;
-}
-
-/* Whether spilled states may go to partitions, which keep no order and are only on the CPU. */
-static bool uses_partitions(const HashAggregate *hash) {
-  return hash->aggregation->key_count && !hash->shares_table && hash->executor == cpu_executor();
 }
 
 /* Once memory has been full, there is no use in holding values by their groups' numbers. */
@@ -116,7 +121,7 @@ static void collect_values(HashAggregate *hash, const Batch *batch, const GroupB
 static bool has_outlier(const HashAggregate *hash, const Batch *batch, const Table *table,
                         const Feed *feeds) {
   size_t size = table_state_size(table, feeds);
-  return !hash->shares_table && hash->aggregation->key_count &&
+  return hash->external && !hash->shares_table && hash->aggregation->key_count &&
          size > table_state_size(table, NULL) + OUTLIER_GROWTH &&
          2 * (hash->groups + batch->row_count) * size > room_on(hash, hash->executor);
 }
@@ -125,7 +130,8 @@ static bool has_outlier(const HashAggregate *hash, const Batch *batch, const Tab
 static const uint32_t *set_outliers_aside(HashAggregate *hash, Table *table, const Lifted *lifted) {
   Table *own = table_open(hash->aggregation, lifted->worker, false);
   table_add(own, lifted, MATCH_EQUAL);
-  external_add_table(hash->external, lifted->worker, own, false);
+  external_add_table(hash->external, lifted->worker, own);
+  table_close(own);
   hash->has_outliers = true;
   if (!collection_count(hash->aggregation))
     return NULL;
@@ -152,31 +158,40 @@ static const uint32_t *fold_batch(HashAggregate *hash, const Batch *batch, Table
   return groups;
 }
 
-static bool bypass_tables(HashAggregate *hash, const Batch *batch, const GroupBatch *prepared) {
-  Table *table = table_open(hash->aggregation, batch->worker, false);
-  collect_values(hash, batch, prepared, table, table_add(table, &prepared->lifted, MATCH_EQUAL));
-  external_add_table(hash->external, batch->worker, table, true);
-  return batch_position(batch) + batch->rows.count >= hash->bypass_end ||
-         external_is_full(hash->external);
+/* About `states` are to come in all. */
+static void partition_table(HashAggregate *hash, Worker *worker, uint64_t states) {
+  Table *table = table_of(hash, worker);
+  pthread_mutex_lock(&hash->opening);
+  if (!hash->partitions)
+    hash->partitions =
+        state_partitions_open(hash->plan, hash->executor, states, table_state_size(table, NULL));
+  pthread_mutex_unlock(&hash->opening);
+  state_partitions_add(hash->partitions, worker, table);
+  size_t size = table_size(table), groups = table_groups(table);
+  table_clear(table, worker);
+  hash->table_bytes += table_size(table) - size;
+  hash->groups -= groups;
+  hash->partitioned_groups += groups;
 }
 
 bool hash_aggregate_add(HashAggregate *hash, const Batch *batch, GroupBatch *prepared) {
   Worker *worker = batch->worker;
-  if (hash->bypasses)
-    return bypass_tables(hash, batch, prepared);
   if (hash->shares_table) {
     sequencer_wait(&hash->folding, batch->piece.sequence);
     prepared->lifted.count = hash->has_failed ? 0 : prepared->lifted.count;
     hash->has_failed |= batch->diagnostic.kind != FAULT_NONE;
   }
   Table *table = table_of(hash, worker);
+  if (!hash->external && table_is_spent(&hash->sketch, table, batch, &prepared->lifted,
+                                        room_on(hash, hash->executor) / worker->peers))
+    partition_table(hash, worker, expected_rows(batch));
   const uint32_t *groups = fold_batch(hash, batch, table, &prepared->lifted);
   if (hash->shares_table && batch->is_last_slice) {
     worker->backend->wait(worker);
     sequencer_pass(&hash->folding);
   }
   collect_values(hash, batch, prepared, table, groups);
-  return holds_too_much(hash) || external_is_full(hash->external);
+  return hash->external && (holds_too_much(hash) || external_is_full(hash->external));
 }
 
 /* Where the groups of one worker's table went when it was absorbed. */
@@ -250,8 +265,14 @@ static Held gather_all(HashAggregate *hash, Table *merged, size_t kept) {
 }
 
 static void recount(HashAggregate *hash) {
-  hash->table_bytes = hash->tables[0] ? table_size(hash->tables[0]) : 0;
-  hash->groups = hash->widest_state = 0;
+  hash->table_bytes = hash->groups = hash->widest_state = 0;
+  for (Table **table = hash->tables; table < hash->tables + hash->executor->worker_count; table++) {
+    if (!*table)
+      continue;
+    hash->table_bytes += table_size(*table);
+    hash->groups += table_groups(*table);
+    hash->widest_state = GREATER(hash->widest_state, table_state_size(*table, NULL));
+  }
 }
 
 /* Frees the values, except those kept for the last of `groups` groups, which is now the first. */
@@ -274,7 +295,8 @@ static Table *table_of_last_group(HashAggregate *hash, const Table *table) {
   Worker *worker = &hash->executor->coordinator, *host = &cpu_executor()->coordinator;
   worker_clear(worker), worker_clear(host);
   Item *place = TAKE(worker, Item, 1), item;
-  size_t size = serialize_states(table, worker, table_groups(table), 1, &worker->scratch, place);
+  size_t size =
+      serialize_states(table, worker, table_groups(table), 1, &worker->scratch, place).size;
   worker_download(worker, (void *)&item, (const void *)place, sizeof item);
   item = worker_fetch(worker, span_of(item, size)).bytes;
   Table *last = table_open(hash->aggregation, host, !hash->aggregation->key_count);
@@ -298,54 +320,49 @@ static void spill_groups(HashAggregate *hash, bool keeps_last, size_t kept_value
   start_afresh(hash, &held, groups);
 }
 
-static void partition_table(Worker *worker, void *context) {
-  HashAggregate *hash = context;
-  if (hash->tables[worker->index])
-    external_add_table(hash->external, worker, hash->tables[worker->index], true);
-  hash->tables[worker->index] = NULL;
-}
-
-/* Empties memory, but for a group that the next record may go on with in order. */
-static void spill(HashAggregate *hash) {
-  if (uses_partitions(hash))
-    external_use_partitions(hash->external);
-  if (uses_partitions(hash) && !item_buffer_count(hash->values)) {
-    stats_phase("spill", 0);
-    executor_run(hash->executor, SIZE_MAX, partition_table, hash);
-    recount(hash);
-  } else {
-    spill_groups(hash, hash->aggregation->adjacent || !hash->aggregation->key_count, 0);
-  }
+void hash_aggregate_make_room(HashAggregate *hash) {
+  external_make_room(hash->external);
+  if (!holds_too_much(hash))
+    return;
+  /* A group stays if the next record may go on with it in order. */
+  spill_groups(hash, hash->aggregation->adjacent || !hash->aggregation->key_count, 0);
   hash->has_spilled = true;
   malloc_trim(0);
 }
 
-void hash_aggregate_make_room(HashAggregate *hash, uint64_t rows) {
-  uint64_t taken = rows - hash->rows_spilled;
-  external_make_room(hash->external);
-  bool spills = holds_too_much(hash);
-  if (spills && hash->groups > taken / 4 * 3 && uses_partitions(hash))
-    hash->bypass_end = rows + BYPASS_LENGTH * taken;
-  if (spills)
-    spill(hash);
-  if (spills || hash->bypasses)
-    hash->rows_spilled = rows;
-  hash->bypasses = rows < hash->bypass_end;
+static void partition_last_table(Worker *worker, void *context) {
+  HashAggregate *hash = context;
+  if (hash->tables[worker->index])
+    partition_table(hash, worker, hash->groups + hash->partitioned_groups);
+  table_close(hash->tables[worker->index]), hash->tables[worker->index] = NULL;
+}
+
+/* Gives false, and does nothing, where the tables hold all the groups and are fit to be merged into
+ * one for an executor. They are not if that would widen most states. */
+static bool partition_all(HashAggregate *hash, const Executor *executor) {
+  size_t merged = GREATER(hash->table_bytes, 2 * hash->groups * hash->widest_state);
+  if (hash->external || (!hash->partitions && merged <= room_on(hash, executor) &&
+                         merged <= 2 * hash->table_bytes + executor->batch_size))
+    return false;
+  executor_run(hash->executor, SIZE_MAX, partition_last_table, hash);
+  return true;
 }
 
 void hash_aggregate_move(HashAggregate *hash, Executor *executor) {
-  Executor *before = hash->executor;
-  if (executor == cpu_executor() && hash->table_bytes > room_on(hash, executor))
-    spill(hash);
-  Table *table = merge_tables(hash);
-  table_move(table, &before->coordinator, &executor->coordinator);
+  Worker *before = &hash->executor->coordinator;
+  hash->gpu = budget_take(&executor->budget, 2);
+  Table *table = partition_all(hash, executor) ? NULL : merge_tables(hash);
   free(hash->tables), item_buffer_close(hash->values);
   settle_on(hash, executor);
   hash->tables[0] = table, hash->values = item_buffer_open(executor);
-  hash->table_bytes = table_size(table);
-  hash->groups = table_groups(table);
-  hash->bypasses = false, hash->bypass_end = 0;
-  external_move(hash->external, executor);
+  if (table)
+    table_move(table, before, &executor->coordinator);
+  else if (state_partitions_move(hash->partitions, executor, hash->tables,
+                                 room_on(hash, executor) / 2))
+    hash->partitions = NULL, hash->partitioned_groups = 0;
+  recount(hash);
+  if (hash->external)
+    external_move(hash->external, executor);
 }
 
 uint64_t hash_aggregate_read_states(HashAggregate *hash) {
@@ -403,14 +420,18 @@ bool hash_aggregate_write_ended(HashAggregate *hash) {
 
 void hash_aggregate_write(HashAggregate *hash, uint64_t rows) {
   const ReducePlan *plan = hash->plan;
+  if (partition_all(hash, hash->executor)) {
+    budget_close(&hash->host), budget_close(&hash->gpu);
+    state_partitions_write(hash->partitions, hash->executor);
+    return;
+  }
   if (!hash->has_spilled && !hash->has_outliers && !plan->shards.partial && !plan->merges) {
-    stats_phase("merge", 0);
+    stats_method("hash tables"), stats_phase("merge", 0);
     Held held = gather_all(hash, merge_tables(hash), 0);
     write_from_memory(hash, &held, table_groups(held.table));
     return;
   }
-  if (hash->has_spilled && uses_partitions(hash))
-    spill(hash);
+  stats_method("sorted states");
   /* Without -G there is a group even if there are no rows, but a state need not say so. */
   if (rows || !plan->shards.partial)
     spill_groups(hash, false, 0);

@@ -1,6 +1,7 @@
 /* The groups of a reduction. Each worker folds its batches into a table of its own, and the tables
  * are merged at the end; where the order of batches matters, the workers take turns at one table.
- * Whenever memory is full, all that it holds goes to an external aggregate. */
+ * Tables that grow too large are emptied into partitions. Where that would lose an order that the
+ * job needs, all that memory holds goes to an external aggregate instead whenever it is full. */
 #pragma once
 
 #include "exec/executor.h"
@@ -14,15 +15,15 @@ HashAggregate *hash_aggregate_open(const ReducePlan *plan, Executor *executor);
  * where the order of batches matters. */
 bool hash_aggregate_add(HashAggregate *hash, const Batch *batch, GroupBatch *prepared);
 
-/* In all the tables, so a group may count several times. */
+/* In all the tables and partitions, so a group may count several times. */
 size_t hash_aggregate_groups(const HashAggregate *hash);
 
 /* The functions below need all workers at rest. */
 
-/* Spills, once so many rows have been added in all. */
-void hash_aggregate_make_room(HashAggregate *hash, uint64_t rows);
+/* Spills, if hash_aggregate_add has said that memory is full. */
+void hash_aggregate_make_room(HashAggregate *hash);
 
-/* Goes on with another executor. Only where there are no collections. */
+/* Goes on with the GPU. Only where there are no collections. */
 void hash_aggregate_move(HashAggregate *hash, Executor *executor);
 
 /* Adds the state files of the plan, and gives the rows of their shards. */

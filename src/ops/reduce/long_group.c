@@ -64,13 +64,7 @@ void long_group_close(LongGroup *group) {
 const Table *long_group_table(const LongGroup *group) { return group->table; }
 
 void long_group_add_states(LongGroup *group, Worker *worker, const Item *items, size_t count) {
-  for (size_t done = 0, size = count; done < count; done += worker->has_refused ? 0 : size) {
-    size = LESSER(worker->has_refused ? (size + 1) / 2 : size, count - done);
-    worker_clear(worker);
-    worker->may_refuse = size > 1;
-    table_import(group->table, worker, items + done, size, true);
-    table_tidy(group->table, worker);
-  }
+  table_import_within(group->table, worker, items, count, true, SIZE_MAX);
 }
 
 static PagedSequence *opened(LongGroup *group, PagedSequence **pages) {
@@ -239,11 +233,10 @@ void long_group_add_row(LongGroup *group, Worker *worker, GroupRows *rows) {
     if (summary->earlier_text)
       lists[i] = summary->earlier_text, has_long_list = true;
   }
-  FinalStates states =
-      groups_final_states(group->plan, &(Groups){group->table, 1, collected}, NULL, worker, 0, 1);
+  Groups one = {group->table, 1, collected};
   if (has_long_list)
-    group_rows_add_long(rows, &states, lists);
+    group_rows_add_long(rows, &one, worker, lists);
   else
-    group_rows_add(rows, &states);
+    group_rows_add(rows, &one, worker, 0, 1);
   free(lists);
 }

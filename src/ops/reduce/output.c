@@ -11,13 +11,13 @@
 
 enum { BYTES_FOR_A_RESULT = 24, STATE_BYTES_FOR_A_BYTE = 4 };
 
-static Vector key_vector(const FinalStates *states, uint32_t key) {
+/* `spellings` are those that group_spellings gave. */
+static Vector key_vector(const FinalStates *states, const Span *spellings, uint32_t key) {
   const Aggregation *aggregation = states->aggregation;
   const InputPlan *input = &aggregation->plan->input;
   size_t count = states->snapshot.count;
   uint32_t column = aggregation->keys[key];
-  Strings spellings = strings_of(group_spellings(states, key, TAKE(states->worker, Span, count)));
-  return vector_of_strings(states->worker, count, input, spellings,
+  return vector_of_strings(states->worker, count, input, strings_of(spellings + key * count),
                            column_storage(&input->columns, column),
                            input->columns.columns[column].is_ours);
 }
@@ -30,8 +30,10 @@ static Rows key_rows(const FinalStates *states) {
   Rows rows = rows_for(states->worker, input, &input->columns,
                        (Dialect){.form = input->record_size ? FORM_BINARY : FORM_SPLIT});
   Span *values = TAKE(states->worker, Span, count * input->columns.count);
+  const Span *spellings = group_spellings(states);
   for (uint32_t i = 0; i < aggregation->key_count; i++)
-    group_spellings(states, i, values + aggregation->keys[i] * count);
+    states->worker->backend->copy(states->worker, values + aggregation->keys[i] * count,
+                                  spellings + i * count, count * sizeof *values);
   rows.values = values, rows.count = rows.stride = count;
   return rows;
 }
@@ -45,8 +47,9 @@ RowParts group_row_parts(const ReducePlan *plan, const FinalStates *states, bool
   const OutputPlan *output = &plan->plan->output;
   size_t count = states->snapshot.count;
   Result *results = TAKE_ON_HOST(worker, Result, output->column_count);
+  const Span *spellings = group_spellings(states);
   for (uint32_t i = 0; i < output->leading_count; i++) {
-    Vector keys = key_vector(states, i);
+    Vector keys = key_vector(states, spellings, i);
     results[i] = vector_result(&keys, output->columns[i].type, -1);
     results[i].subject = i;
   }
@@ -64,7 +67,7 @@ static Span name_of_faulty(const FinalStates *states, uint64_t fault) {
   uint32_t key = 0;
   while (fault_kind(fault) == FAULT_AMBIGUOUS_KEY && aggregation->keys[key] != fault_subject(fault))
     key++;
-  Vector keys = key_vector(states, key);
+  Vector keys = key_vector(states, group_spellings(states), key);
   keys.strings = strings_from(keys.strings, fault_row(fault));
   Result text = vector_result(&keys, TEXT_TYPE, -1);
   Span name;
@@ -102,6 +105,9 @@ OrderGroups plan_group_order(const ReducePlan *plan, const FinalStates *states) 
   Worker *worker = states->worker;
   const InputPlan *input = &plan->plan->input;
   const Aggregate *first = plan->aggregation.aggregates;
+  if (!plan->aggregation.key_count)
+    return (OrderGroups){.first_rows = (const uint64_t *)worker_zeros(worker),
+                         .groups = states->groups};
   ExactColumn first_rows = snapshot_column(&states->snapshot, plan->aggregation.first_row);
   OrderGroups job = {.ordering = ordering_on(worker, plan),
                      .first_rows = first_rows.words,
@@ -163,9 +169,13 @@ static void fail_range(Worker *worker, size_t start, void *context) {
   diagnose(job->plan->plan, &job->diagnostics[worker->index]);
 }
 
+size_t group_row_size(const ReducePlan *plan, const Table *table) {
+  return GREATER((size_t)plan->plan->output.column_count * BYTES_FOR_A_RESULT,
+                 table_state_size(table, NULL) / STATE_BYTES_FOR_A_BYTE);
+}
+
 void write_groups(const ReducePlan *plan, Executor *executor, const Groups *groups) {
-  size_t row_size = GREATER((size_t)plan->plan->output.column_count * BYTES_FOR_A_RESULT,
-                            table_state_size(groups->table, NULL) / STATE_BYTES_FOR_A_BYTE);
+  size_t row_size = group_row_size(plan, groups->table);
   Writing job = {plan, groups, .part_size = executor->batch_size / row_size + 1,
                  .diagnostics = allocate(executor->worker_count, sizeof(Diagnostic))};
   /* Under --runs, groups lie in a table in the order of their records. */

@@ -14,6 +14,9 @@ typedef struct {
 
 void write_groups(const ReducePlan *plan, Executor *executor, const Groups *groups);
 
+/* About the bytes that it takes to print one group of a table. */
+size_t group_row_size(const ReducePlan *plan, const Table *table);
+
 /* Some of the groups, in the `order` of items that OrderGroups made, or else in the table's. */
 FinalStates groups_final_states(const ReducePlan *plan, const Groups *groups, const Item *order,
                                 Worker *worker, size_t start, size_t count);

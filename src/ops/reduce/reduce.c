@@ -48,18 +48,12 @@ static void reduce_batch(Batch *batch, void *context) {
     revise_costs(reduce, batch);
 }
 
-/* A GPU that is full would send its groups to the host again and again, so the CPU takes over. */
 static void read_records(Reduce *reduce, Executor *executor) {
-  Stream *stream = &reduce->stream;
-  while (stream_run(stream, executor)) {
-    if (!atomic_exchange(&reduce->is_full, false)) {
+  while (stream_run(&reduce->stream, executor)) {
+    if (atomic_exchange(&reduce->is_full, false))
+      hash_aggregate_make_room(reduce->groups);
+    else
       hash_aggregate_move(reduce->groups, executor = gpu_if_ready());
-    } else if (may_prefer_cpu(executor) && !collection_count(&reduce->plan->aggregation)) {
-      stream->cost = 0, stream->awaits_gpu = false;
-      hash_aggregate_move(reduce->groups, executor = cpu_executor());
-    } else {
-      hash_aggregate_make_room(reduce->groups, stream->kept_rows);
-    }
   }
 }
 

@@ -1,81 +1,264 @@
-/* Reading each partition into a table, as far as its worker's part of the budget allows. */
+/* Dealing serialized states into partitions, and reading each partition into a table. One whose
+ * table would be too large, for the number or the width of its states, is divided again. */
 #include "ops/reduce/state_partitions.h"
 
+#include "aggregate/serialized.h"
 #include "base/fatal.h"
 #include "exec/device.h"
 #include "exec/stats.h"
-#include "sort/merge.h"
+#include "ops/reduce/group_rows.h"
+#include "spill/partitions.h"
 
 #include <stdlib.h>
 
-enum { SLICE = 1024 /* states that are finished at a time */ };
+enum {
+  LEAST_PARTITIONS = 16,
+  MAX_PARTITIONS = 1024, /* beyond which dealing states misses the cache */
+  USUAL_CHUNK = 16 << 10,
+  USUAL_PARTITION = 4, /* batches' worth of states */
+  TABLES_PART = 3,     /* of what is left of the budget, while partitions are finished */
+  TABLE_GROWTH = 16,   /* times the bytes of its partition, beyond which it must hold an outlier */
+  LEAST_TABLE = 512 << 10
+};
 
+/* One division of some states. Each has a hash of its own. */
 typedef struct {
-  ExternalAggregate *external;
-  GroupRows *rows;
-  Budget tables;
-  PartitionCursor *cursors; /* for each partition, how far it has been read */
-} Draining;
+  SpillPartitions *partitions;
+  HashSeed seed;
+} Division;
 
-static void make_rows(const Draining *job, Worker *worker, const Table *table) {
-  Groups groups = {table, table_groups(table), NULL};
-  for (size_t start = 0; start < groups.count; start += SLICE) {
-    worker_clear(worker);
-    FinalStates states = groups_final_states(job->external->plan, &groups, NULL, worker, start,
-                                             LESSER(SLICE, groups.count - start));
-    group_rows_add(job->rows, &states);
+struct StatePartitions {
+  const ReducePlan *plan;
+  Budget budget;
+  Division first;
+  _Atomic size_t table_bytes, groups, widest_state; /* of the tables that were added */
+};
+
+static Division divide(HashSeed earlier, size_t memory, size_t wanted) {
+  HashSeed seed = {{scramble(earlier.words[0] + 1), scramble(earlier.words[1] + 1)}};
+  wanted = LESSER(GREATER(wanted, LEAST_PARTITIONS), MAX_PARTITIONS);
+  memory = LESSER(memory, wanted * USUAL_CHUNK * cpu_executor()->worker_count);
+  return (Division){partitions_open(memory, wanted), seed};
+}
+
+StatePartitions *state_partitions_open(const ReducePlan *plan, const Executor *executor,
+                                       uint64_t states, size_t state_size) {
+  StatePartitions *all = allocate(1, sizeof *all);
+  all->plan = plan, all->budget = budget_take(host_budget(), 1);
+  size_t wanted = states * state_size / (USUAL_PARTITION * executor->batch_size);
+  all->first = divide(hash_seed(), budget_left(&all->budget), wanted);
+  size_t chunks = (size_t)partitions_count(all->first.partitions) * USUAL_CHUNK *
+                  GREATER(executor->worker_count, cpu_executor()->worker_count);
+  if (budget_left(&all->budget) > 2 * chunks && budget_reserve(&all->budget, chunks))
+    partitions_keep(all->first.partitions, &all->budget);
+  partitions_admit(all->first.partitions, executor);
+  return all;
+}
+
+/* `states` lie in host memory. */
+static void deal(const Division *division, Worker *worker, Bytes states) {
+  unsigned count = partitions_count(division->partitions);
+  for (Item item = states.bytes; item < states.bytes + states.size; item += item_size(item)) {
+    uint32_t hash = text_hash(text_of(serialized_name(item)), division->seed);
+    partitions_add(division->partitions, worker, (uint64_t)hash * count >> 32,
+                   span_of(item, item_size(item)));
   }
 }
 
-static bool is_full(const void *context) {
-  const Draining *job = context;
-  return external_is_full(job->external) || (job->rows && sorter_is_full(job->rows->sorter));
+/* The bytes of a worker's buffer that lie beyond any piece of input. */
+static size_t spare_size(const Worker *worker) { return (worker->buffer_size - HEADROOM) / 3; }
+
+static Bytes on_host(Worker *worker, Bytes bytes) {
+  if (!worker->backend->is_gpu)
+    return bytes;
+  uint8_t *copy = bytes.size + PADDING <= spare_size(worker)
+                      ? worker->buffer + worker->buffer_size - bytes.size
+                      : TAKE_ON_HOST(worker, uint8_t, bytes.size);
+  worker_download(worker, copy, bytes.bytes, bytes.size);
+  return (Bytes){copy, bytes.size};
 }
 
-/* Stops early if the sorters must spill. */
-static void drain_partition(Worker *worker, size_t partition, void *context) {
-  const Draining *job = context;
-  const SpillPartitions *partitions = job->external->partitions;
-  PartitionCursor *cursor = &job->cursors[partition];
+void state_partitions_add(StatePartitions *all, Worker *worker, const Table *table) {
+  size_t groups = table_groups(table), state_size = table_state_size(table, NULL);
+  size_t usual_size = state_size + state_size / 8 + table_text_size(table) / (groups + 1);
+  size_t slice = spare_size(worker) / usual_size + 1;
+  Scratch outer = worker_set_scratch_aside(worker);
+  for (size_t start = 0; start < groups; start += slice) {
+    worker_clear(worker);
+    Bytes states = serialize_states(table, worker, FIRST_GROUP + start,
+                                    LESSER(slice, groups - start), &worker->scratch, NULL);
+    deal(&all->first, worker, on_host(worker, states));
+  }
+  worker_restore_scratch(worker, outer);
+  all->table_bytes += table_size(table);
+  all->groups += groups;
+  if (state_size > all->widest_state)
+    all->widest_state = state_size;
+}
+
+/* Lists about a batch's worth of states, which go to a GPU by way of the worker's buffer. */
+static const Item *read_states(const SpillPartitions *partitions, Worker *worker,
+                               PartitionCursor *cursor, Buffer *list) {
+  bool is_gpu = worker->backend->is_gpu;
+  uint8_t *staged = is_gpu ? TAKE(worker, uint8_t, worker->buffer_size) : NULL;
+  size_t size = 0, staged_size = 0;
+  for (list->size = 0;
+       size <= 2 * spare_size(worker) && partitions_have_more(partitions, cursor);) {
+    Bytes chunk = partitions_read(partitions, worker, cursor);
+    bool is_staged = is_gpu && staged_size + chunk.size <= worker->buffer_size;
+    const uint8_t *place =
+        is_staged ? staged + staged_size : worker_view(worker, chunk.bytes, chunk.size);
+    if (is_staged) {
+      chunk.bytes = memcpy(worker->buffer + staged_size, chunk.bytes, chunk.size);
+      staged_size += chunk.size;
+    }
+    Item *items = (Item *)buffer_reserve(list, chunk.size / ITEM_HEADER * sizeof(Item));
+    for (size_t at = 0; at < chunk.size; at += item_size(chunk.bytes + at)) {
+      __builtin_prefetch(chunk.bytes + at + 1024);
+      *items++ = place + at, list->size += sizeof(Item);
+    }
+    size += chunk.size;
+  }
+  worker->backend->copy(worker, staged, worker->buffer, staged_size);
+  return (const Item *)worker_view(worker, list->bytes, list->size);
+}
+
+/* Gives false, and leaves the rest, once the table would take more than `limit` bytes. */
+static bool read_partition(const SpillPartitions *partitions, size_t partition, Worker *worker,
+                           Table *table, size_t limit) {
   Buffer list = {0};
-  for (bool begins = !cursor->first_worker; partitions_have_more(partitions, cursor);
-       begins = false) {
-    Table *table = table_open(&job->external->plan->aggregation, worker, false);
-    do {
-      worker_clear(worker);
-      Bytes bytes = partitions_read(partitions, worker, cursor);
-      Item *items;
-      size_t count = list_items(bytes.bytes, bytes.size, &list, &items);
-      table_import(table, worker, items, count, false);
-      table_tidy(table, worker);
-    } while (partitions_have_more(partitions, cursor) &&
-             table_size(table) < budget_left(&job->tables) / worker->peers);
-    if (job->rows && begins && !partitions_have_more(partitions, cursor))
-      make_rows(job, worker, table), table_close(table);
-    else
-      external_add_table(job->external, worker, table, false);
-    if (is_full(job))
-      break;
+  bool fits = true;
+  for (PartitionCursor cursor = partitions_cursor(partitions, partition);
+       fits && partitions_have_more(partitions, &cursor);) {
+    worker_clear(worker);
+    const Item *items = read_states(partitions, worker, &cursor, &list);
+    fits = table_import_within(table, worker, items, BUFFER_COUNT(list, Item), false, limit);
   }
   buffer_free(&list);
+  return fits;
 }
 
-void drain_partitions(ExternalAggregate *external, GroupRows *rows) {
-  Executor *executor = cpu_executor();
-  size_t count = partitions_count(external->partitions);
-  stats_phase("merge", 0);
-  Draining job = {external, rows, budget_take(host_budget(), 1),
-                  allocate(count, sizeof(PartitionCursor))};
-  for (size_t i = 0; i < count; i++)
-    job.cursors[i] = (PartitionCursor){i, .end_worker = executor->worker_count};
-  for (size_t next = 0; next < count;) {
-    size_t end = executor_for_until(executor, next, count, drain_partition, &job, is_full, &job);
-    while (next < end && !partitions_have_more(external->partitions, &job.cursors[next]))
-      next++;
-    external_make_room(external);
-    if (rows)
-      sorter_make_room(rows->sorter);
+static void close_all(StatePartitions *all) {
+  partitions_close(all->first.partitions), budget_close(&all->budget), free(all);
+}
+
+typedef struct {
+  const StatePartitions *all;
+  Table **tables;
+} Moving;
+
+static void move_partition(Worker *worker, size_t partition, void *context) {
+  const Moving *job = context;
+  Table **table = &job->tables[worker->index];
+  if (!*table)
+    *table = table_open(&job->all->plan->aggregation, worker, false);
+  read_partition(job->all->first.partitions, partition, worker, *table, SIZE_MAX);
+}
+
+bool state_partitions_move(StatePartitions *all, Executor *executor, Table **tables, size_t room) {
+  SpillPartitions *partitions = all->first.partitions;
+  partitions_admit(partitions, executor);
+  if (GREATER(all->table_bytes, 2 * all->groups * all->widest_state) > room)
+    return false;
+  partitions_seal(partitions);
+  executor_for(executor, partitions_count(partitions), move_partition, &(Moving){all, tables});
+  close_all(all);
+  return true;
+}
+
+typedef struct {
+  Executor *executor;
+  GroupRows rows;
+  Budget budget;
+  Table **tables; /* for each worker, or NULL */
+} Finisher;
+
+typedef struct {
+  Finisher *finisher;
+  Division division;
+  uint64_t whole_size; /* of the partition that it divides */
+  bool *is_left;       /* for each partition, whether it must be divided */
+} Finishing;
+
+/* A partition that dividing left whole has hardly more than one group. */
+static size_t table_limit(const Finishing *job, uint64_t size) {
+  const Executor *executor = job->finisher->executor;
+  size_t share = budget_left(&job->finisher->budget) / executor->worker_count;
+  size_t usual = GREATER(size, USUAL_PARTITION * executor->batch_size);
+  return size == job->whole_size ? SIZE_MAX
+                                 : GREATER(LESSER(share, TABLE_GROWTH * usual), LEAST_TABLE);
+}
+
+static void finish_partition(Worker *worker, size_t partition, void *context) {
+  const Finishing *job = context;
+  Finisher *finisher = job->finisher;
+  SpillPartitions *partitions = job->division.partitions;
+  const ReducePlan *plan = finisher->rows.plan;
+  uint64_t size = partitions_size(partitions, partition);
+  Table **table = &finisher->tables[worker->index];
+  if (!*table)
+    *table = table_open(&plan->aggregation, worker, false);
+  job->is_left[partition] =
+      !read_partition(partitions, partition, worker, *table, table_limit(job, size));
+  if (!job->is_left[partition]) {
+    partitions_release(partitions, partition);
+    Groups groups = {*table, table_groups(*table), NULL};
+    size_t slice = finisher->executor->batch_size / group_row_size(plan, *table) + 1;
+    for (size_t start = 0; start < groups.count; start += slice) {
+      worker_clear(worker);
+      group_rows_add(&finisher->rows, &groups, worker, start, LESSER(slice, groups.count - start));
+    }
   }
-  free(job.cursors), budget_close(&job.tables);
-  partitions_close(external->partitions);
+  table_clear(*table, worker);
+}
+
+typedef struct {
+  const SpillPartitions *from;
+  size_t partition;
+  Division to;
+} Dividing;
+
+static void divide_chain(Worker *worker, size_t filler, void *context) {
+  const Dividing *job = context;
+  PartitionCursor cursor = {job->partition, (unsigned)filler, .end_worker = (unsigned)filler + 1};
+  for (; partitions_have_more(job->from, &cursor); worker_clear(worker))
+    deal(&job->to, worker, partitions_read(job->from, worker, &cursor));
+}
+
+static void close_tables(Finisher *finisher) {
+  for (unsigned i = 0; i < finisher->executor->worker_count; i++)
+    table_close(finisher->tables[i]), finisher->tables[i] = NULL;
+}
+
+static void finish_division(Finisher *finisher, Division division, uint64_t whole_size) {
+  size_t count = partitions_count(division.partitions);
+  Finishing job = {finisher, division, whole_size, allocate(count, sizeof(bool))};
+  sorter_fill(finisher->rows.sorter, count, finish_partition, &job);
+  close_tables(finisher);
+  for (size_t partition = 0; partition < count; partition++) {
+    if (!job.is_left[partition])
+      continue;
+    stats_method("hash partitions, divided again");
+    uint64_t size = partitions_size(division.partitions, partition);
+    Dividing dividing = {division.partitions, partition,
+                         divide(division.seed, budget_left(host_budget()),
+                                TABLE_GROWTH * size / table_limit(&job, size))};
+    executor_for(cpu_executor(), partitions_cursor(division.partitions, partition).end_worker,
+                 divide_chain, &dividing);
+    partitions_release(division.partitions, partition), partitions_seal(dividing.to.partitions);
+    finish_division(finisher, dividing.to, size);
+    partitions_close(dividing.to.partitions);
+  }
+  free(job.is_left);
+}
+
+void state_partitions_write(StatePartitions *all, Executor *executor) {
+  stats_method("hash partitions"), stats_phase("finish", 0);
+  partitions_seal(all->first.partitions), budget_give_back(&all->budget, 1);
+  Finisher finisher = {executor, .budget = budget_take(&executor->budget, TABLES_PART),
+                       .tables = allocate(executor->worker_count, sizeof(Table *))};
+  group_rows_open(&finisher.rows, all->plan, executor);
+  finish_division(&finisher, all->first, UINT64_MAX);
+  close_all(all), budget_close(&finisher.budget), free(finisher.tables);
+  group_rows_write(&finisher.rows);
 }

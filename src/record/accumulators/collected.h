@@ -184,10 +184,17 @@ RECORD_HOT void join_list(const JoinLists *job, size_t i, Sink *sink, StepThread
   job->spans[i] = span_of(thread->place, sink->size - first_byte);
 }
 
-/* Items that put groups in the order of the output, with each group's number as the payload. The
- * key is the group's score, descending, if there are `scores`; then its key, if there is an
- * ordering; then its first record's index. Before all that, with --having, groups for which it
- * fails come first, so that they are seen, and those that it drops come last. */
+/* The last byte of the key of an item that has a group's row, which says what its payload holds. */
+enum {
+  HOLDS_ROW, /* or its last part */
+  HOLDS_PART,
+  HOLDS_FAULT /* the fault's code, and then the group's key */
+};
+
+/* Items that put groups in the order of the output, with each group's row for a payload, or without
+ * `rows` its number. The key is the group's score, descending, if there are `scores`; then its key,
+ * if there is an ordering; then its first record's index. Before all that, with --having, groups
+ * for which it fails come first, so that they are seen, and those that it drops come last. */
 typedef struct {
   const Truth *kept, *failed;
   const Span *scores;
@@ -197,6 +204,8 @@ typedef struct {
   const uint64_t *first_rows; /* complemented */
   uint32_t first_row_stride;
   const uint32_t *groups;
+  const Span *rows;
+  uint8_t holds;
   Item *items;
 } OrderGroups;
 
@@ -214,9 +223,16 @@ RECORD_HOT void order_group(const OrderGroups *job, size_t i, Sink *sink, StepTh
   if (job->ordering)
     put_row_key(sink, job->ordering, &job->keys, i, thread);
   put_word(sink, swap_bytes(~job->first_rows[i * job->first_row_stride]), 8);
+  put_word(sink, job->holds, job->rows != NULL);
   size_t key_size = sink->size - start;
-  put_word(sink, job->groups[i], 4);
-  item_end(sink, start, key_size, 4, thread, &job->items[i]);
+  if (job->rows)
+    put_span(sink, job->rows[i]);
+  else
+    put_word(sink, job->groups[i], 4);
+  item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), thread,
+           &job->items[i]);
+  if (UNLIKELY(sink->size - start >= PAYLOAD_IN_KEY))
+    thread->tally.longest = PAYLOAD_IN_KEY;
 }
 
 /* The numbers in the payloads of such items; without items, `first` and those after it. */

@@ -211,14 +211,16 @@ RECORD_HOT void find_key_change(const FindKeyChanges *job, size_t row, StepThrea
 typedef struct {
   States states;
   uint32_t offset;
-  const Pick *picks;
+  const uint64_t *picks;
   const uint32_t *groups;
+  uint32_t pick_stride;
 } KeepTexts;
 
 RECORD_HOT void keep_text(const KeepTexts *job, size_t row, Sink *sink, StepThread *thread) {
   size_t state = !job->picks ? row : job->groups ? job->groups[row] : (size_t)FIRST_GROUP;
   Text *text = state_text(job->states, state, job->offset);
-  if (job->picks && (!job->picks[row].serial || job->picks[row].serial != ((uint64_t *)text)[-1]))
+  uint64_t serial = job->picks ? ((const Pick *)(job->picks + row * job->pick_stride))->serial : 0;
+  if (job->picks && (!serial || serial != ((uint64_t *)text)[-1]))
     return;
   if (!text_is_long(*text))
     return;

@@ -19,6 +19,60 @@ RECORD_HOT void put_serialized_count(Sink *sink, uint32_t count) {
     put_word(sink, swap_bytes(count) >> 32, sizeof count);
 }
 
+/* Reads that, and moves `*at` past it. */
+RECORD_HOT uint32_t take_count(const uint8_t **at) {
+  uint32_t count = *(*at)++;
+  if (UNLIKELY(count == LONG_COUNT))
+    count = (uint32_t)(swap_bytes(load_word(*at)) >> 32), *at += sizeof count;
+  return count;
+}
+
+/* The same for bytes that follow their count. */
+RECORD_HOT Span take_counted(const uint8_t **at) {
+  uint32_t size = take_count(at);
+  *at += size;
+  return span_of(*at - size, size);
+}
+
+RECORD_HOT Span serialized_name(Item item) {
+  item += ITEM_HEADER;
+  return take_counted(&item);
+}
+
+/* Several values as one key, from which they can be had again. All but the last are counted. */
+typedef struct {
+  const Strings *values;
+  uint32_t value_count;
+  Span *keys;
+} JoinKeys;
+
+RECORD_HOT void join_key(const JoinKeys *job, size_t row, Sink *sink, StepThread *thread) {
+  size_t start = sink->size;
+  for (uint32_t k = 0; k < job->value_count; k++) {
+    Span value = string_at(&job->values[k], row);
+    if (k + 1 < job->value_count)
+      put_serialized_count(sink, value.size);
+    put_span(sink, value);
+  }
+  job->keys[row] = span_of(thread->place, sink->size - start);
+}
+
+typedef struct {
+  States states;
+  uint32_t value_count;
+  size_t count;
+  Span *values; /* `count` for each */
+} SplitKeys;
+
+RECORD_HOT void split_key(const SplitKeys *job, size_t row, StepThread *thread) {
+  (void)thread;
+  Span key = text_span(state_text(job->states, row, 0)), *value = job->values + row;
+  const uint8_t *at = key.bytes;
+  for (uint32_t k = 1; k < job->value_count; k++, value += job->count)
+    *value = take_counted(&at);
+  *value = span_of(at, (size_t)(key.bytes + key.size - at));
+}
+
 typedef struct {
   States states;
   uint32_t first_row; /* --runs: where a state holds that, complemented; else 0 */
@@ -109,6 +163,12 @@ RECORD_HOT void put_serialized_text(Sink *sink, const Text *text) {
   put_span(sink, span);
 }
 
+RECORD_HOT Span take_serialized_text(const uint8_t **at) {
+  Span text = span_of(*at + sizeof text.size, (uint32_t)load_word(*at));
+  *at = text.bytes + text.size;
+  return text;
+}
+
 /* An accumulator is a sum, or some plain words and then, if it is a pick, a text. */
 typedef struct {
   uint32_t offset, words;
@@ -152,4 +212,63 @@ RECORD_HOT void serialize_state(const SerializeStates *job, size_t i, Sink *sink
   }
   item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), thread,
            &job->serialized[i]);
+}
+
+enum { MAX_PLACE = 1 << 12 /* of a limb: beyond the fourth power of any number within limits */ };
+
+/* The limbs that some sums take, from MAX_PLACE as in a Tally. Zeros stand for none. */
+typedef struct {
+  uint32_t below, above;
+} LimbReach;
+
+/* The reverse of SerializeStates; long texts stay in the items. A sum that lies outside its
+ * accumulator's range is left out, and shows in `reaches` and in the tally's `above`. */
+typedef struct {
+  const Item *items;
+  size_t count;
+  bool key_is_apart; /* from the name, as under --runs */
+  const SerializedAccumulator *accumulators;
+  uint32_t accumulator_count;
+  States states;
+  LimbReach *reaches; /* for each accumulator */
+} DeserializeStates;
+
+RECORD_HOT void take_serialized_sum(const uint8_t **at, uint64_t *words, LimbRange range,
+                                    LimbReach *reach, StepThread *thread) {
+  uint64_t head = load_word(*at);
+  const uint8_t *limbs = *at + sizeof(SumHead);
+  int low = (int16_t)(head >> 32), count = (int)(head >> 48);
+  *at = limbs + count * sizeof(int32_t);
+  words[0] = (uint32_t)head;
+  for (int k = 0; k < range.count; k++) {
+    unsigned own = (unsigned)(range.low + k - low);
+    words[1 + k] = own < (unsigned)count ? (int32_t)load_word(limbs + own * sizeof(int32_t)) : 0;
+  }
+  if (UNLIKELY(low < range.low || low + count > range.low + range.count) && count) {
+    raise_shared(&reach->below, (uint32_t)(MAX_PLACE - low));
+    raise_shared(&reach->above, (uint32_t)(MAX_PLACE + low + count));
+    thread->tally.above = 1;
+  }
+}
+
+RECORD_HOT void deserialize_state(const DeserializeStates *job, size_t i, StepThread *thread) {
+  prefetch_item(job->items, i, job->count);
+  const uint8_t *at = item_payload(job->items[i]).bytes;
+  uint64_t *state = job->states.words + i * job->states.stride;
+  *(Text *)state =
+      text_of(job->key_is_apart ? take_serialized_text(&at) : serialized_name(job->items[i]));
+  for (uint32_t k = 0; k < job->accumulator_count; k++) {
+    const SerializedAccumulator *accumulator = &job->accumulators[k];
+    uint64_t *words = state + accumulator->offset;
+    if (accumulator->is_sum) {
+      take_serialized_sum(&at, words, accumulator->range, &job->reaches[k], thread);
+      continue;
+    }
+    for (uint32_t word = 0; word < accumulator->words; word++, at += sizeof *words)
+      words[word] = load_word(at);
+    if (accumulator->is_pick) {
+      Text text = *(Text *)(words + accumulator->words) = text_of(take_serialized_text(&at));
+      thread->tally.flags |= text_is_long(text) ? FOUND_LONG_TEXT : 0;
+    }
+  }
 }

@@ -10,40 +10,43 @@
 #include "record/accumulators/serialized.h"
 #include "record/accumulators/statistics.h"
 
-#define ACCUMULATOR_STEPS(X) \
-  X(LiftPresence, lift_presence) \
-  X(LiftPicks, lift_pick) \
-  X(LiftBits, lift_bits) \
-  X(LiftFactors, lift_factor) \
-  X(LiftResets, lift_reset) \
-  X(HashKeys, hash_key) \
-  X(Probe, probe) \
-  X(Settle, settle) \
-  X(Rehash, rehash) \
-  X(FindKeyChanges, find_key_change) \
-  X(MergeStates, merge_state) \
-  X(CopyWords, copy_words) \
-  X(Normalise, normalise) \
-  X(TextSpans, text_span_at) \
-  X(BitsToLimbs, bits_to_limbs) \
-  X(Rebase, rebase) \
-  X(Renumber, renumber) \
-  X(Collection, find_group_start) \
-  X(BracketQuantiles, bracket_quantile) \
-  X(KeepPaired, keep_paired) \
-  X(CarrySums, carry_sum) \
-  X(SearchHalves, search_half) \
-  X(FetchSearched, fetch_searched) \
-  X(CountDistinct, count_distinct) \
-  X(LiftModes, lift_mode) \
+#define ACCUMULATOR_STEPS(X)                                                                       \
+  X(LiftPresence, lift_presence)                                                                   \
+  X(LiftPicks, lift_pick)                                                                          \
+  X(LiftBits, lift_bits)                                                                           \
+  X(LiftFactors, lift_factor)                                                                      \
+  X(LiftResets, lift_reset)                                                                        \
+  X(HashKeys, hash_key)                                                                            \
+  X(Probe, probe)                                                                                  \
+  X(Settle, settle)                                                                                \
+  X(Rehash, rehash)                                                                                \
+  X(FindKeyChanges, find_key_change)                                                               \
+  X(MergeStates, merge_state)                                                                      \
+  X(CopyWords, copy_words)                                                                         \
+  X(Normalise, normalise)                                                                          \
+  X(DeserializeStates, deserialize_state)                                                          \
+  X(SplitKeys, split_key)                                                                          \
+  X(TextSpans, text_span_at)                                                                       \
+  X(BitsToLimbs, bits_to_limbs)                                                                    \
+  X(Rebase, rebase)                                                                                \
+  X(Renumber, renumber)                                                                            \
+  X(Collection, find_group_start)                                                                  \
+  X(BracketQuantiles, bracket_quantile)                                                            \
+  X(KeepPaired, keep_paired)                                                                       \
+  X(CarrySums, carry_sum)                                                                          \
+  X(SearchHalves, search_half)                                                                     \
+  X(FetchSearched, fetch_searched)                                                                 \
+  X(CountDistinct, count_distinct)                                                                 \
+  X(LiftModes, lift_mode)                                                                          \
   X(ListGroups, list_group)
 
-#define ACCUMULATOR_PRODUCERS(X) \
-  X(KeepTexts, keep_text) \
-  X(Collect, collect) \
-  X(SerializeStates, serialize_state) \
-  X(SerializeValues, serialize_value) \
-  X(OrderGroups, order_group) \
-  X(ListFirsts, list_first) \
-  X(JoinLists, join_list) \
+#define ACCUMULATOR_PRODUCERS(X)                                                                   \
+  X(JoinKeys, join_key)                                                                            \
+  X(KeepTexts, keep_text)                                                                          \
+  X(Collect, collect)                                                                              \
+  X(SerializeStates, serialize_state)                                                              \
+  X(SerializeValues, serialize_value)                                                              \
+  X(OrderGroups, order_group)                                                                      \
+  X(ListFirsts, list_first)                                                                        \
+  X(JoinLists, join_list)                                                                          \
   X(SpellProducts, spell_product)

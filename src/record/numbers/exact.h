@@ -1,5 +1,5 @@
 /* Rounding exact sums, and the statistics made of them, once: to a float or to fixed decimals.
- * Sums and means are first bracketed in 128 bits; big numbers settle whatever that leaves open. */
+ * Most are first bracketed in 128 bits; big numbers settle whatever that leaves open. */
 #pragma once
 
 #include "record/numbers/big.h"
@@ -252,6 +252,67 @@ RECORD_HOT bool bracket_of(const Exact *exact, Leading leading, int decimals, Br
   return bracket->least <= bracket->greatest;
 }
 
+/* ---- Variances, in 128 bits ---- */
+
+/* About bits * 2^exponent. The highest bit is set. */
+typedef struct {
+  uint128 bits;
+  int exponent;
+} Rough;
+
+RECORD_HOT Rough rough_of(uint128 bits, int exponent) {
+  int shift = 128 - wide_bit_length(bits);
+  Rough rough = {bits << shift, exponent - shift};
+  return rough;
+}
+
+RECORD_HOT Rough rough_product(Rough a, Rough b) {
+  return rough_of(wide_product(a.bits, b.bits), a.exponent + b.exponent + 128);
+}
+
+/* A magnitude, not 0, times 10^tens, to 94 bits or more. */
+RECORD_FN Rough rough_of_leading(Leading leading, bool binary, int tens) {
+  Rough rough = rough_of(leading.magnitude, binary ? leading.low * BINARY_LIMB_BITS : 0);
+  for (tens += leading.low * limb_fives(binary); tens;) {
+    int step = LESSER(GREATER(tens, (int)LEAST_POWER), (int)GREATEST_POWER);
+    Rough power = {power_bits(step), power_log2(step) - 127};
+    rough = rough_product(rough, power), tens -= step;
+  }
+  return rough;
+}
+
+enum { ROUGH_COUNT_BITS = 30, LEAST_SPREAD_BITS = 102 };
+
+/* Brackets a variance or its root, times 10^decimals, in 61 bits or more, however wide its sums
+ * are. Gives zeros for a ratio, or where too many bits cancel. */
+RECORD_COLD Bracket spread_bracket(Exact exact, int decimals) {
+  Bracket bracket = {0, 0, 0};
+  if (exact.form >= EXACT_RATIO || exact.count >> ROUGH_COUNT_BITS)
+    return bracket;
+  bool binary = exact.sum_range.binary, is_root = form_is_root(exact.form);
+  Leading sum = exact_leading(&exact);
+  Leading squares = leading_of(exact.squares, exact.squares_range, exact.squares_range.low);
+  if (!squares.magnitude || squares.negative)
+    return bracket;
+  int tens = is_root ? 2 * decimals : decimals;
+  Rough spread = rough_product(rough_of_leading(squares, binary, tens), rough_of(exact.count, 0));
+  if (sum.magnitude) {
+    Rough square =
+        rough_product(rough_of_leading(sum, binary, tens), rough_of_leading(sum, binary, 0));
+    int gap = spread.exponent - square.exponent;
+    uint128 taken = gap < 0 ? spread.bits : gap < 128 ? square.bits >> gap : 0;
+    if (taken > spread.bits || !((spread.bits - taken) >> LEAST_SPREAD_BITS))
+      return bracket;
+    spread = rough_of(spread.bits - taken, spread.exponent);
+  }
+  spread = rough_of(spread.bits / ((uint128)exact.count * exact_freedom(&exact)), spread.exponent);
+  int dropped = is_root ? 4 + (spread.exponent & 1) : 66;
+  uint64_t bits = is_root ? wide_root(spread.bits >> dropped) : (uint64_t)(spread.bits >> dropped);
+  bracket.least = bits - 1, bracket.greatest = bits + 2;
+  bracket.exponent = (spread.exponent + dropped) / (is_root ? 2 : 1);
+  return bracket;
+}
+
 /* ---- Results ---- */
 
 /* bits / 2^dropped, to the nearest and ties to even, where 2 bits or more are dropped. */
@@ -293,6 +354,8 @@ RECORD_COLD uint64_t nearest_by_bigs(Exact exact, FloatFormat format, uint32_t *
 
 /* The bits of the nearest float, with ties to even: infinity on overflow, and never -0. */
 RECORD_HOT uint64_t exact_nearest(const Exact *exact, FloatFormat format, uint32_t *scratch) {
+  Bracket bracket;
+  bool is_bracketed, negative = false;
   if (LIKELY(!exact_has_squares(exact))) {
     Leading leading = exact_leading(exact);
     if (leading.magnitude == 0)
@@ -307,14 +370,15 @@ RECORD_HOT uint64_t exact_nearest(const Exact *exact, FloatFormat format, uint32
       memcpy(&bits, &quotient, sizeof bits);
       return bits | (uint64_t)leading.negative << 63;
     }
-    Bracket bracket;
-    if (LIKELY(bracket_of(exact, leading, 0, &bracket))) {
-      uint64_t bits = float_nearest(bracket.least, bracket.exponent, leading.negative, format);
-      if (LIKELY(bracket.least == bracket.greatest ||
-                 bits ==
-                     float_nearest(bracket.greatest, bracket.exponent, leading.negative, format)))
-        return bits;
-    }
+    is_bracketed = bracket_of(exact, leading, 0, &bracket), negative = leading.negative;
+  } else {
+    bracket = spread_bracket(*exact, 0), is_bracketed = bracket.greatest;
+  }
+  if (LIKELY(is_bracketed)) {
+    uint64_t bits = float_nearest(bracket.least, bracket.exponent, negative, format);
+    if (LIKELY(bracket.least == bracket.greatest ||
+               bits == float_nearest(bracket.greatest, bracket.exponent, negative, format)))
+      return bits;
   }
   return nearest_by_bigs(*exact, format, scratch);
 }
@@ -339,18 +403,22 @@ RECORD_COLD size_t put_fixed_by_bigs(Sink sink, Exact exact, int decimals, uint8
 /* Prints the value rounded to `decimals` decimals, with ties to even, and never as -0. */
 RECORD_FN void exact_put_fixed(Sink *sink, const Exact *exact, int decimals, uint8_t mark,
                                uint32_t *scratch) {
+  Bracket bracket = {0, 0, -2};
+  bool is_bracketed, negative = false;
   if (LIKELY(!exact_has_squares(exact))) {
     Leading leading = exact_leading(exact);
-    Bracket bracket = {0, 0, -2};
-    if (leading.magnitude == 0 ||
-        (bracket_of(exact, leading, decimals, &bracket) && bracket.exponent <= -2)) {
-      uint64_t units = round_off(bracket.least, -bracket.exponent);
-      if (LIKELY(units == round_off(bracket.greatest, -bracket.exponent))) {
-        if (leading.negative && units)
-          put_byte(sink, '-');
-        put_scaled(sink, units, decimals, mark);
-        return;
-      }
+    is_bracketed = leading.magnitude == 0 || bracket_of(exact, leading, decimals, &bracket);
+    negative = leading.negative;
+  } else {
+    bracket = spread_bracket(*exact, decimals), is_bracketed = bracket.greatest;
+  }
+  if (is_bracketed && bracket.exponent <= -2) {
+    uint64_t units = round_off(bracket.least, -bracket.exponent);
+    if (LIKELY(units == round_off(bracket.greatest, -bracket.exponent))) {
+      if (negative && units)
+        put_byte(sink, '-');
+      put_scaled(sink, units, decimals, mark);
+      return;
     }
   }
   sink->size = put_fixed_by_bigs(*sink, *exact, decimals, mark, scratch);

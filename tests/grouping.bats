@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# Which way groups are kept, as --stats tells, and that each way gives awk's results.
+
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
+
+load common
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    awk 'BEGIN {
+        srand(3); print "a,b,few,v"
+        for (i = 0; i < 300000; i++) {
+            key = int(rand() * 400000)
+            printf "%s%d,%d,%d,%d\n", (key % 5 ? "k" : "a rather longer key "), key / 9, key % 9, i % 7, rand() * 1000
+        }
+    }' >many.csv
+    awk -F, -v OFS=, 'NR > 1 { key = $1 OFS $2; if (!count[key]++) order[++n] = key; sum[key] += $4 }
+        END { print "a,b,v_sum,count"; for (i = 1; i <= n; i++) print order[i], sum[order[i]], count[order[i]] }' \
+        many.csv >sums
+}
+
+setup() {
+    common_setup
+    ln -s "$BATS_FILE_TMPDIR"/{many.csv,sums} .
+    set -o pipefail
+}
+
+SUMS=(greduce-by-key -G 'a,b' -a sum:v -a count)
+
+# by METHOD COMMAND...: runs the command, which must say that it used that method.
+by() {
+    "${@:2}" --stats 2>stats || fail "${*:2}" "$(<stats)" || return
+    grep -qx "method: $1" stats || fail "expected $1:" "$(<stats)"
+}
+
+spilled() {
+    sed -n 's/^spilled bytes: //p' stats
+}
+
+use_fake_gpu() {
+    unset GFILTERS_DEVICE
+    export GFILTERS_BACKEND=$GFILTERS_BUILD/fake-gpu.so
+    [[ -f $GFILTERS_BACKEND ]] || skip "needs fake-gpu.so, which make check builds"
+}
+
+@test "keys that repeat stay in the workers' tables" {
+    by 'hash tables' greduce-by-key -G few,b --parallel 16 many.csv | wc -l | grep -qx 64
+    for _ in 1 2 3 4 5 6; do seq 250000; done >cycles
+    by 'hash tables' greduce-by-key -G1 --device cpu --parallel 1 cycles | cmp - <(seq -f '%.0f 6' 250000)
+}
+
+@test "keys that hardly repeat go to partitions in memory" {
+    by 'hash partitions' "${SUMS[@]}" --device cpu --parallel 1 many.csv | cmp sums -
+    assert_equal "$(spilled)" 0
+}
+
+@test "partitions wait on disk, and are divided again if they must be" {
+    by 'hash partitions' "${SUMS[@]}" --device cpu -S 12M --parallel 2 many.csv | cmp sums -
+    (($(spilled) > 0))
+    by 'hash partitions, divided again' "${SUMS[@]}" --device cpu -S 200K < <(cat many.csv) | cmp sums -
+}
+
+@test "--order key, --top and --having hold across partitions" {
+    local job=("${SUMS[@]}" --device cpu --parallel 16 -S 40M many.csv)
+    by 'hash partitions' "${job[@]}" --order key --having 'count > 2' |
+        cmp - <(head -n 1 sums && awk -F, 'NR > 1 && $4 > 2' sums | sort -t, -k1,1 -k2,2n)
+    by 'hash partitions' "${job[@]}" --top 50 |
+        cmp - <(head -n 1 sums && sed 1d sums | sort -s -t, -k3,3nr | sed -n 1,50p)
+}
+
+@test "joined keys keep their parts apart, however long or empty" {
+    local long
+    long=$(printf '%0300d' 1)
+    printf '%s\n' a,b,c "$long,,x" ",$long,x" 1,1,1 11,,1 ,11,1 "$long,,x" '"x,y",,' 'x,"y,",' |
+        prints "a,b,c,count\n$long,,x,2\n,$long,x,1\n1,1,1,1\n11,,1,1\n,11,1,1\n\"x,y\",,,1\nx,\"y,\",,1\n" \
+            greduce-by-key -G a,b,c
+}
+
+@test "one extreme number widens only the states of a small partition" {
+    { cat many.csv && echo odd,0,0,1e-5000; } >odd.csv
+    by 'hash partitions, divided again' "${SUMS[@]}" --device cpu --parallel 4 odd.csv | sed '$d' | cmp sums -
+    awk '/^peak memory:/ { exit $3 > 1000 }' stats
+}
+
+@test "states that need an order are sorted instead" {
+    by 'sorted states' "${SUMS[@]}" --partial many.csv >state
+    by 'sorted states' "${SUMS[@]}" --merge state | cmp sums -
+    by 'sorted states' "${SUMS[@]}" -a median:v --device cpu -S 4M many.csv | cut -d, -f1-4 | cmp sums -
+}
+
+# The sum of one group is undefined, so the output ends there.
+returns_to_the_card() {
+    by 'hash tables' "${SUMS[@]}" --device gpu many.csv | cmp sums -
+    export GFILTERS_GPU_MEMORY=30000000
+    by 'hash partitions' "${SUMS[@]}" --device gpu many.csv | cmp sums -
+    grep -q '^batches: cpu 0, gpu [1-9]' stats
+    assert_equal "$(spilled)" 0
+    by 'hash partitions' "${SUMS[@]}" --device gpu -S 12M many.csv | cmp sums -
+    (($(spilled) > 0))
+    local key
+    key=$(sed -n 9000p sums | cut -d, -f1,2)
+    printf '%s\n' "$key,0,inf" "$key,0,-inf" | cat many.csv - >bad.csv
+    refuses "${key%,*}" "${SUMS[@]}" --device gpu bad.csv
+    # shellcheck disable=SC2154 # bats' run sets output
+    [[ $output == "$(head -n 8999 sums)" ]]
+}
+
+@test "partitions leave a full device and return to it" {
+    use_fake_gpu
+    returns_to_the_card
+}
+
+@test "GPU: partitions leave a full card and return to it" {
+    need_gpu
+    returns_to_the_card
+}
+
+# The CPU has too little memory for its tables by the time that the device joins.
+takes_over() {
+    unset GFILTERS_DEVICE
+    export GFILTERS_EAGER_GPU=3 GFILTERS_BATCH=65536
+    by 'hash tables' "${SUMS[@]}" -S 3M --parallel 2 many.csv | cmp sums -
+    grep -q '^batches: cpu [1-9][0-9], gpu [1-9]' stats
+    (($(spilled) > 0))
+    GFILTERS_GPU_MEMORY=15000000 by 'hash partitions' "${SUMS[@]}" -S 3M --parallel 2 many.csv | cmp sums -
+    grep -q '^batches: cpu [1-9][0-9], gpu [1-9]' stats
+}
+
+@test "a device that joins late takes the partitions over" {
+    use_fake_gpu
+    takes_over
+}
+
+@test "GPU: a card that joins late takes the partitions over" {
+    need_gpu
+    takes_over
+}
