@@ -69,6 +69,25 @@ skip_unless_avx512_ran() {
     skip_unless_avx512_ran
 }
 
+@test "doubles at full precision are read, squared and summed as fractions are" {
+    "$PYTHON" -c '
+import decimal, random
+decimal.getcontext().prec = 99
+random.seed(7)
+for name, scale, places in ("long", 1e3, 14), ("small", 1e-3, 19), ("whole", 1e19, 0), ("mixed", 1e9, 9):
+    texts = [f"{random.uniform(-scale, scale):.{places}f}" for _ in range(3000)]
+    texts[1000::7] = [text[: random.randrange(4, 20)] for text in texts[1000::7]]
+    values = [decimal.Decimal(text) for text in texts]
+    print(*texts, sep="\n", file=open(name, "w"))
+    print(f"{sum(values):f} {sum(v * v for v in values):f}", file=open(name + ".sums", "w"))'
+    for file in long small whole mixed; do
+        # shellcheck disable=SC2016 # these are columns
+        agrees_without_simd greduce-by-key -a 'sum:1,($1*$1)' $file
+        tr '\t' ' ' <expected | cmp $file.sums -
+    done
+    skip_unless_avx512_ran
+}
+
 @test "words sort as NumPy sorts them, evenly spread or not" {
     draw u64 'r.integers(0, 2**64, 300000, "u8")'
     draw i64 'r.integers(-2**40, 2**40, 300000, "i8")'

@@ -7,21 +7,38 @@
 
 enum { BLOCK = 64 };
 
+/* Every 64-bit processor that matters has vectors of this size. */
+typedef uint8_t Sixteen __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* A bit for each byte, which is all ones or zero. */
+RECORD_HOT uint64_t mask_of(Sixteen bytes) {
+#ifdef __x86_64__
+  return (uint32_t)_mm_movemask_epi8((__m128i)bytes);
+#else
+  uint64_t halves[2], gathering = 0x0002040810204081U;
+  memcpy(halves, &bytes, sizeof halves);
+  return (halves[0] & EACH_BYTE(0x80)) * gathering >> 56 |
+         (halves[1] & EACH_BYTE(0x80)) * gathering >> 56 << 8;
+#endif
+}
+
 RECORD_HOT uint64_t matches_portable(const uint8_t *block, uint8_t byte) {
   uint64_t mask = 0;
-  for (int at = 0; at < BLOCK; at += 8) {
-    uint64_t others = load_word(block + at) ^ byte * 0x0101010101010101U;
-    uint64_t same = ~(((others & 0x7f7f7f7f7f7f7f7fU) + 0x7f7f7f7f7f7f7f7fU) | others);
-    mask |= ((same >> 7 & 0x0101010101010101U) * 0x0102040810204080U) >> 56 << at;
-  }
+#pragma GCC unroll 4
+  for (int at = 0; at < BLOCK; at += 16)
+    mask |= mask_of((Sixteen)(*(const Sixteen *)(block + at) == byte)) << at;
   return mask;
 }
 
-/* Whether a block may hold $, %, or the first byte of another sign: 0xc2 or 0xe2. Without vectors,
- * looking costs more than the survey that it would spare. */
+/* Whether a block may hold $, %, or the first byte of another sign: 0xc2 or 0xe2. */
 RECORD_HOT bool signs_portable(const uint8_t *block) {
-  (void)block;
-  return true;
+  Sixteen found = {0};
+#pragma GCC unroll 4
+  for (int at = 0; at < BLOCK; at += 16) {
+    Sixteen bytes = *(const Sixteen *)(block + at);
+    found |= (Sixteen)(((bytes | 1) == '%') | ((bytes | 32) == 0xe2));
+  }
+  return mask_of(found);
 }
 
 /* Appends `base` plus the place of each bit, and may write up to BLOCK entries more. */
@@ -35,12 +52,15 @@ RECORD_HOT uint32_t *list_portable(uint32_t *list, uint64_t mask, uint32_t base)
   return end;
 }
 
-/* The bits of `mask` that `chosen` selects, packed from bit 0. */
-RECORD_HOT uint64_t extract_portable(uint64_t mask, uint64_t chosen) {
-  uint64_t packed = 0;
-  for (; mask; mask &= mask - 1)
-    packed |= (uint64_t)1 << __builtin_popcountll(chosen & ((mask & -mask) - 1));
-  return packed;
+/* The same, but with each bit's rank among those of `all` for its place. */
+RECORD_HOT uint32_t *ranks_portable(uint32_t *list, uint64_t mask, uint64_t all, uint32_t base) {
+  uint32_t *end = list + __builtin_popcountll(mask);
+  do {
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++, mask &= mask - 1)
+      *list++ = base + (uint32_t)__builtin_popcountll(all & ~mask & (mask - 1));
+  } while (mask);
+  return end;
 }
 
 #ifdef __x86_64__
@@ -60,6 +80,28 @@ FOR_AVX2 static inline bool signs_avx2(const uint8_t *block) {
              _mm256_cmpeq_epi8(bytes | _mm256_set1_epi8(32), _mm256_set1_epi8((char)0xe2));
   }
   return !_mm256_testz_si256(found, found);
+}
+
+/* The places of the bits of each byte, lowest first. */
+static uint8_t bit_places[256][8];
+
+__attribute__((constructor)) static void list_bit_places(void) {
+  for (unsigned byte = 0; byte < 256; byte++)
+    for (unsigned rest = byte, k = 0; rest; rest &= rest - 1)
+      bit_places[byte][k++] = (uint8_t)trailing_zeros(rest);
+}
+
+/* It has no branch, as the number of marks in a block follows no pattern. */
+FOR_AVX2 static inline uint32_t *list_avx2(uint32_t *list, uint64_t mask, uint32_t base) {
+  __m256i first = _mm256_set1_epi32((int)base);
+#pragma GCC unroll 8
+  for (int at = 0; at < BLOCK; at += 8, first = _mm256_add_epi32(first, _mm256_set1_epi32(8))) {
+    uint8_t byte = (uint8_t)(mask >> at);
+    __m256i places = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bit_places[byte]));
+    _mm256_storeu_si256((__m256i *)list, _mm256_add_epi32(places, first));
+    list += __builtin_popcount(byte);
+  }
+  return list;
 }
 
 FOR_AVX512 static inline bool signs_avx512(const uint8_t *block) {
@@ -87,8 +129,9 @@ FOR_AVX512 static inline uint32_t *list_avx512(uint32_t *list, uint64_t mask, ui
   return end;
 }
 
-FOR_AVX512 static inline uint64_t extract_avx512(uint64_t mask, uint64_t chosen) {
-  return _pext_u64(mask, chosen);
+FOR_AVX512 static inline uint32_t *ranks_avx512(uint32_t *list, uint64_t mask, uint64_t all,
+                                                uint32_t base) {
+  return list_avx512(list, _pext_u64(mask, all), base);
 }
 #endif
 
@@ -139,12 +182,12 @@ RECORD_HOT bool quoted_by_parity(uint64_t quotes, uint64_t bounds, uint64_t spac
 typedef uint64_t Matches(const uint8_t *block, uint8_t byte);
 typedef bool Signs(const uint8_t *block);
 typedef uint32_t *List(uint32_t *list, uint64_t mask, uint32_t base);
-typedef uint64_t Extract(uint64_t mask, uint64_t chosen);
+typedef uint32_t *ListRanks(uint32_t *list, uint64_t mask, uint64_t all, uint32_t base);
 
 RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes, size_t size,
                                       bool quoted, uint32_t *offsets, uint32_t *ends,
                                       Matches *matches, Signs *signs, List *list,
-                                      Extract *extract) {
+                                      ListRanks *ranks) {
   const Dialect dialect = *given;
   Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX, false, true};
   Quoting quoting = {CSV_START, UINT32_MAX};
@@ -172,7 +215,7 @@ RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes
       found &= ~inside;
     }
     if (ends)
-      ends = list(ends, extract(line_ends & found, found), (uint32_t)(offsets - marks.offsets));
+      ends = ranks(ends, line_ends & found, found, (uint32_t)(offsets - marks.offsets));
     offsets = list(offsets, found, (uint32_t)at);
   }
   marks.records = (size_t)(ends ? ends - marks.ends : offsets - marks.offsets);
@@ -180,16 +223,16 @@ RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes
   return marks;
 }
 
-#define DEFINE_FINDER(name, target, matches, signs, list, extract)                                 \
+#define DEFINE_FINDER(name, target, matches, signs, list, ranks)                                   \
   target static Boundaries name(const Dialect *dialect, const uint8_t *bytes, size_t size,         \
                                 bool quoted, uint32_t *offsets, uint32_t *ends) {                  \
     return find_boundaries(dialect, bytes, size, quoted, offsets, ends, matches, signs, list,      \
-                           extract);                                                               \
+                           ranks);                                                                 \
   }
-DEFINE_FINDER(find_portable, , matches_portable, signs_portable, list_portable, extract_portable)
+DEFINE_FINDER(find_portable, , matches_portable, signs_portable, list_portable, ranks_portable)
 #ifdef __x86_64__
-DEFINE_FINDER(find_avx2, FOR_AVX2, matches_avx2, signs_avx2, list_portable, extract_portable)
-DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, signs_avx512, list_avx512, extract_avx512)
+DEFINE_FINDER(find_avx2, FOR_AVX2, matches_avx2, signs_avx2, list_avx2, ranks_portable)
+DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, signs_avx512, list_avx512, ranks_avx512)
 #endif
 
 /* Room for the most entries that there can be. Only the pages that are written take memory. */

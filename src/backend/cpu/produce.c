@@ -1,7 +1,7 @@
 /* A loop for each producer. Records are written straight into an arena's free room, and one that
  * does not fit is written again in more. */
-#include "backend/cpu/avx512.h"
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/simd.h"
 #include "base/threads.h"
 
 /* Gives the first record that did not fit, or `end`, and in `wanted` that record's size. */
@@ -55,7 +55,7 @@ static void produce_part(void *context, unsigned part) {
     if (carried)
       memcpy(arena->at, done.bytes, carried);
     Sink sink = {arena->at, carried, (size_t)(arena->end - arena->at)};
-    next = avx512_produce(job->producer, job->arguments, next, end, &sink);
+    next = simd_produce(job->producer, job->arguments, next, end, &sink);
     next = job->loop(job->arguments, next, end, &sink, &job->step_threads[part], &wanted);
     arena->at += sink.size;
     done = (Bytes){sink.bytes, done.size - carried + sink.size};

@@ -1,6 +1,6 @@
 /* A loop for each step, built once for any processor and once for those with AVX2. */
-#include "backend/cpu/avx512.h"
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/simd.h"
 #include "base/threads.h"
 
 typedef void Loop(const void *arguments, size_t begin, size_t end, StepThread *thread);
@@ -19,18 +19,18 @@ static Loop *const LOOPS[STEP_COUNT][2] = {ALL_STEPS(NAME_LOOPS)};
 
 typedef struct {
   Loop *loop;
-  Avx512Loop *avx512;
+  SimdLoop *simd;
   const void *arguments;
   size_t count, part_size;
   StepThread *step_threads;
 } StepJob;
 
-/* The plain loop takes over where the AVX-512 loop stops, for longer the more often it does. */
+/* The plain loop takes over where the vector loop stops, for longer the more often it does. */
 static void run_records(const StepJob *job, size_t next, size_t end, StepThread *thread) {
-  for (size_t stint = AVX512_RECORDS; next < end;) {
-    size_t stop = job->avx512 ? job->avx512(job->arguments, next, end, thread) : next;
-    stint = stop - next > 4 * stint ? AVX512_RECORDS : stop > next ? stint : 2 * stint;
-    next = job->avx512 ? LESSER(stop + stint, end) : end;
+  for (size_t stint = MOST_SIMD_RECORDS; next < end;) {
+    size_t stop = job->simd ? job->simd(job->arguments, next, end, thread) : next;
+    stint = stop - next > 4 * stint ? MOST_SIMD_RECORDS : stop > next ? stint : 2 * stint;
+    next = job->simd ? LESSER(stop + stint, end) : end;
     job->loop(job->arguments, stop, next, thread);
   }
 }
@@ -67,7 +67,7 @@ void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count) {
 void cpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
   unsigned threads = cpu_threads_for(worker, count);
   StepJob job = {.loop = LOOPS[step][cpu_simd() >= SIMD_AVX2],
-                 .avx512 = avx512_loop(step),
+                 .simd = simd_loop(step),
                  .arguments = arguments,
                  .count = count,
                  .part_size = threads == 1 ? count : count / threads / 8 + 1,
