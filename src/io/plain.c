@@ -2,23 +2,18 @@
 #include "io/plain.h"
 
 #include "base/quote.h"
-#include "io/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { RELAY_AFTER = 4 << 20, SLICE = 512 << 10 };
+enum { SLICE = 512 << 10 };
 
 typedef struct {
   Intake *intake;
   size_t size;
-  uint64_t offset; /* in a file */
-  Pipe *pipe;
-  Source *source;
-  bool eager;
+  uint64_t offset;
 } Request;
 
 static void read_exactly(const Source *source, uint8_t *bytes, size_t size, uint64_t offset) {
@@ -72,53 +67,4 @@ void plain_update_size(Source *source) {
   if (!source->column_major_item && !fstat(source->fd, &status) &&
       (uint64_t)status.st_size > source->offset + source->size)
     source->size = (uint64_t)status.st_size - source->offset;
-}
-
-void pipe_begin(Pipe *pipe, const Source *source) {
-  *pipe = (Pipe){.may_relay = !source->at_end && pipe_widen(source->fd) >= PIPE_SIZE};
-}
-
-void pipe_end(Pipe *pipe) {
-  if (pipe->relay[1])
-    close(pipe->relay[0]), close(pipe->relay[1]);
-  *pipe = (Pipe){0};
-}
-
-/* A pipe is locked while it is read, which holds up its writer. So once much has come, its pages
- * are first moved to a pipe of our own, and copied from there. */
-static size_t read_some(Pipe *pipe, const Source *source, uint8_t *bytes, size_t room) {
-  int *relay = pipe->relay;
-  if (pipe->may_relay && !relay[1] && pipe->bytes_read >= RELAY_AFTER)
-    pipe->may_relay = !pipe2(relay, O_CLOEXEC) && pipe_widen(relay[1]) >= PIPE_SIZE;
-  ssize_t moved =
-      pipe->may_relay && relay[1] ? splice(source->fd, NULL, relay[1], NULL, room, 0) : -1;
-  if (moved < 0)
-    return source_read(source, bytes, room);
-  for (ssize_t done = 0, got; done < moved; done += GREATER(got, 0))
-    if ((got = read(relay[0], bytes + done, (size_t)(moved - done))) < 0 && errno != EINTR)
-      source_fail(source);
-  return (size_t)moved;
-}
-
-static void read_on(void *context) {
-  const Request *request = context;
-  Intake *intake = request->intake;
-  Source *source = request->source;
-  while (intake->size < request->size && !source->at_end &&
-         !(intake->size && request->eager && source_has_paused(source))) {
-    size_t got = read_some(request->pipe, source, intake->bytes + intake->size,
-                           request->size - intake->size);
-    source->at_end = !got;
-    intake->size += got, request->pipe->bytes_read += got;
-  }
-}
-
-void pipe_read(Pipe *pipe, Source *source, Intake *intake, size_t room, bool eager) {
-  size_t size = intake->size = LESSER(source->ahead.size, room);
-  if (size) {
-    memcpy(intake->bytes, source->ahead.bytes, size);
-    source->ahead = span_of(source->ahead.bytes + size, source->ahead.size - size);
-  }
-  intake->trouble = catch_fatal(read_on, &(Request){intake, room, 0, pipe, source, eager});
-  intake->last = source->at_end && !source->ahead.size;
 }

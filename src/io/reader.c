@@ -8,12 +8,12 @@
 #include "base/sequencer.h"
 #include "io/backlog.h"
 #include "io/file.h"
+#include "io/pipe.h"
 #include "io/plain.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <time.h>
 
 enum {
@@ -51,6 +51,7 @@ struct Reader {
   _Atomic uint64_t chunks_started;
   _Atomic bool has_failed;
   Pipe pipe;
+  bool is_pipe_taken; /* a thread has its turn there, without the lock */
   LinkPool pool;
   _Atomic uint64_t decoding_nanoseconds;
 };
@@ -63,6 +64,7 @@ typedef struct {
   uint64_t offset;
   size_t size;
   Cursor cursor;
+  Delivery delivery;
 } Claim;
 
 static Input *input_at(const Reader *reader, size_t index) {
@@ -92,6 +94,7 @@ Reader *reader_open(const ReaderSetup *setup) {
                      .oldest = setup->first,
                      .front = setup->first,
                      .next = setup->first,
+                     .pipe.offered = &reader->changed,
                      .pool.arena.memory = &host_memory};
   reader->window = allocate(reader->window_size, sizeof(Input));
   reader->setup.memory -= LESSER(setup->memory, reader->window_size * DECODER_MEMORY);
@@ -99,6 +102,7 @@ Reader *reader_open(const ReaderSetup *setup) {
 }
 
 void reader_close(Reader *reader) {
+  pipe_close(&reader->pipe);
   arena_free(&reader->pool.arena);
   buffer_free(&reader->cutter.tail);
   free(reader->window), free(reader);
@@ -241,18 +245,21 @@ static void claim_in_file(Claim *claim, size_t room) {
 
 static void claim_in_pipe(Reader *reader, Claim *claim, size_t room) {
   Source *source = claim->input->source;
+  reader->is_pipe_taken = true;
+  pthread_mutex_unlock(&reader->lock);
   if (!claim->input->claimed)
     pipe_begin(&reader->pipe, source);
-  pipe_read(&reader->pipe, source, &claim->intake, room, reader->setup.eager);
+  pipe_take(&reader->pipe, source, &claim->intake, room, reader->setup.eager, &claim->delivery);
+  pthread_mutex_lock(&reader->lock);
+  reader->is_pipe_taken = false;
   claim->size = claim->intake.size;
-  if (claim->intake.last)
-    pipe_end(&reader->pipe);
 }
 
 static bool try_to_claim(Reader *reader, Claim *claim, size_t room) {
   Input *input = claim->input = input_at(reader, reader->front);
   claim->intake.source = input->source;
-  if (!input->source || (input->source->decoder && !claim_decoded(reader, claim, room)))
+  if (!input->source || reader->is_pipe_taken ||
+      (input->source->decoder && !claim_decoded(reader, claim, room)))
     return false;
   if (input->source->seekable)
     claim_in_file(claim, room);
@@ -295,7 +302,12 @@ static bool claim_next(Reader *reader, Claim *claim, size_t room) {
     Input *front = reader->front < reader->next ? input_at(reader, reader->front) : NULL;
     Input *input = front ? input_that_presses(reader, front, room) : NULL;
     bool presses = input != NULL;
-    if (may_open_next(reader)) {
+    Relay *offer = pipe_take_offer(&reader->pipe);
+    if (offer) {
+      pthread_mutex_unlock(&reader->lock);
+      pipe_copy_offer(offer);
+      pthread_mutex_lock(&reader->lock);
+    } else if (may_open_next(reader)) {
       pthread_cond_signal(&reader->changed);
       open_next(reader);
     } else if (!presses && front && try_to_claim(reader, claim, room)) {
@@ -315,13 +327,14 @@ static bool claim_next(Reader *reader, Claim *claim, size_t room) {
 
 /* Fetching and cutting. */
 
-static void fetch(const Reader *reader, Claim *claim) {
+static void fetch(Reader *reader, Claim *claim) {
   Intake *intake = &claim->intake;
   const Source *source = intake->source;
   if (source->decoder) {
     claim->cursor.link = backlog_copy(claim->cursor, intake->bytes, claim->size);
     intake->size = claim->size;
   }
+  pipe_deliver(&reader->pipe, &claim->delivery);
   if (source->seekable)
     plain_read_at(intake, claim->size, claim->offset);
   else
@@ -344,11 +357,8 @@ static void release(Reader *reader, const Claim *claim) {
   pthread_mutex_unlock(&reader->lock);
 }
 
-/* The lock may be held by a thread that waits for a pipe, and then no other sleeps. */
-static void fail(Reader *reader, const Source *source, const char *trouble) {
+static void fail(Reader *reader, const char *trouble) {
   reader->trouble = trouble, reader->has_failed = true;
-  if (!source->is_file && !source->decoder)
-    return;
   pthread_mutex_lock(&reader->lock);
   pthread_cond_signal(&reader->changed);
   pthread_mutex_unlock(&reader->lock);
@@ -364,7 +374,7 @@ static bool cut(Reader *reader, ReadBuffer *buffer, Claim *claim, Piece *piece) 
   piece->sequence = reader->sequence;
   reader->sequence += made;
   if (piece->fault || intake->trouble)
-    fail(reader, intake->source, piece->fault ? NULL : intake->trouble);
+    fail(reader, piece->fault ? NULL : intake->trouble);
   else
     release(reader, claim);
   return made;
@@ -398,12 +408,6 @@ const Source *reader_resume(Reader *reader) {
   if (input->trouble)
     fatal("%s", input->trouble);
   return input->source;
-}
-
-bool reader_starves(const Reader *reader) {
-  const Source *source = input_at(reader, reader->front)->source;
-  int ready = 0;
-  return !source->is_file && !ioctl(source->fd, FIONREAD, &ready) && ready < PIPE_SIZE / 2;
 }
 
 double reader_decoding_seconds(const Reader *reader) {

@@ -28,8 +28,5 @@ bool reader_next(Reader *reader, ReadBuffer *buffer, Piece *piece);
  * the input. Gives the source of the next bytes, or NULL at the end. */
 const Source *reader_resume(Reader *reader);
 
-/* Whether the source of the next bytes is a pipe that has little ready. */
-bool reader_starves(const Reader *reader);
-
 /* The processor time that inflating has taken. */
 double reader_decoding_seconds(const Reader *reader);

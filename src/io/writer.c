@@ -1,51 +1,28 @@
 #include "io/writer.h"
 
-#include "base/arena.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/uio.h>
-
-enum { LEAST_LARGE_PIECE = 1 << 20 };
+enum {
+  LEAST_LARGE_PIECE = 1 << 20,
+  LEAST_LENT_PIECE = 128 << 10,
+  LEND_AFTER = 16 /* pieces; a small job should not have to clear a huge page */
+};
 
 void writer_open(Writer *writer, File file, Draft *draft) {
-  *writer = (Writer){.file = file, .is_pipe = pipe_widen(file.fd) > 0, .draft = draft};
+  *writer = (Writer){.file = file,
+                     .is_pipe = pipe_widen(file.fd) > 0,
+                     .lender.lock = PTHREAD_MUTEX_INITIALIZER,
+                     .draft = draft};
 }
 
-/* Lends pages to a pipe, which spares the copy that its reader would have to wait for. */
-static void splice_pages(File file, const char *pages, size_t size) {
-  while (size) {
-    ssize_t taken = vmsplice(file.fd, &(struct iovec){(void *)pages, size}, 1, 0);
-    if (taken < 0 && (errno == ENOSYS || errno == EPERM || errno == EINVAL)) {
-      file_write(file, pages, size);
-      return;
-    }
-    if (taken < 0)
-      file_write_failed(file);
-    else
-      pages += taken, size -= (size_t)taken;
-  }
-}
-
-/* The pipe's reader may splice the pages onward and hold them for ever, so they are new ones,
- * filled before our turn and never written again. */
-static bool lend_to_pipe(Writer *writer, uint64_t number, const void *bytes, size_t size,
+/* The pages are filled before our turn. */
+static void lend_to_pipe(Writer *writer, uint64_t number, const void *bytes, size_t size,
                          bool last) {
-  size_t mapped_size = size + (size_t)2 * LARGE_PAGE;
-  char *mapped =
-      mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED)
-    return false;
-  madvise(mapped, mapped_size, MADV_HUGEPAGE);
-  char *pages = memcpy(mapped + (-(uintptr_t)mapped & (LARGE_PAGE - 1)), bytes, size);
+  Loan loan = loan_prepare(&writer->lender, bytes, size);
   sequencer_wait(&writer->sequencer, number);
-  splice_pages(writer->file, pages, size);
+  loan_write(&loan, writer->file);
   writer->size += size;
   if (last)
     sequencer_pass(&writer->sequencer);
-  munmap(mapped, mapped_size);
-  return true;
+  loan_finish(&writer->lender, &loan);
 }
 
 /* A large piece takes only its place in turn, and is copied there beside other threads' pieces. */
@@ -67,9 +44,10 @@ static void put_in_draft(Writer *writer, const void *bytes, size_t size, bool la
 }
 
 void writer_put(Writer *writer, uint64_t number, const void *bytes, size_t size, bool last) {
-  if (size >= LEAST_LARGE_PIECE && writer->is_pipe &&
-      lend_to_pipe(writer, number, bytes, size, last))
+  if (writer->is_pipe && size >= (number < LEND_AFTER ? LEAST_LARGE_PIECE : LEAST_LENT_PIECE)) {
+    lend_to_pipe(writer, number, bytes, size, last);
     return;
+  }
   sequencer_wait(&writer->sequencer, number);
   if (writer->draft) {
     put_in_draft(writer, bytes, size, last);

@@ -4,6 +4,7 @@
 
 #include "base/sequencer.h"
 #include "io/draft.h"
+#include "io/lending.h"
 
 /* Just within two huge pages. */
 enum { LARGE_PIECE = (4 << 20) - (128 << 10) };
@@ -13,6 +14,7 @@ typedef struct {
   Sequencer sequencer;
   uint64_t size; /* so far */
   bool is_pipe;
+  Lender lender;
   Draft *draft;    /* if the file is one; else NULL */
   uint64_t writes; /* to the draft, begun so far */
   Sequencer filled;

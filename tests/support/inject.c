@@ -13,6 +13,8 @@
  *   chmod      fchmod fails with EPERM
  *   rival      just before a write or a truncation, another writer adds $INJECT_VALUE
  *   overstate  fstat says that a file has $INJECT_VALUE bytes and no blocks, as in /sys
+ *   sandbox    splice and vmsplice fail with EPERM
+ *   pipes      no more than $INJECT_VALUE pipes can be made
  * If $INJECT_NO_TMPFILE is set, the file system also lacks O_TMPFILE. */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
@@ -144,7 +146,22 @@ ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset) {
 /* Moves the first piece only, as the real call may. */
 ssize_t vmsplice(int fd, const struct iovec *pieces, size_t count, unsigned flags) {
   struct iovec first = pieces[0];
+  if (injecting("sandbox") && is_due(first.iov_len) && fails_with(EPERM))
+    return -1;
   return write_fails(fd, &first.iov_len) ? -1 : REAL(vmsplice)(fd, &first, count > 0, flags);
+}
+
+ssize_t splice(int from, loff_t *from_at, int to, loff_t *to_at, size_t size, unsigned flags) {
+  if ((injecting("sandbox") && is_due(size) && fails_with(EPERM)) || read_fails(from, &size))
+    return -1;
+  return REAL(splice)(from, from_at, to, to_at, size, flags);
+}
+
+int pipe2(int ends[2], int flags) {
+  static atomic_long made;
+  if (injecting("pipes") && ++made > setting("INJECT_VALUE") && is_due(1) && fails_with(ENFILE))
+    return -1;
+  return REAL(pipe2)(ends, flags);
 }
 
 int fallocate(int fd, int mode, off_t offset, off_t length) {
