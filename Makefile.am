@@ -51,6 +51,8 @@ base = \
   src/base/quote.h \
   src/base/sequencer.c \
   src/base/sequencer.h \
+  src/base/teardown.c \
+  src/base/teardown.h \
   src/base/threads.c \
   src/base/threads.h
 
@@ -139,19 +141,21 @@ record = \
 
 backend = \
   src/backend/backend.h \
+  src/backend/cpu/avx2.c \
   src/backend/cpu/avx512.c \
-  src/backend/cpu/avx512.h \
-  src/backend/cpu/avx512_print.c \
   src/backend/cpu/backend.c \
   src/backend/cpu/boundaries.c \
   src/backend/cpu/cpu.h \
   src/backend/cpu/fold.c \
   src/backend/cpu/produce.c \
+  src/backend/cpu/simd.h \
+  src/backend/cpu/simd_loops.h \
   src/backend/cpu/sort.c \
   src/backend/cpu/sort_words.c \
   src/backend/cpu/splitters.c \
   src/backend/cpu/splitters.h \
   src/backend/cpu/steps.c \
+  src/backend/cpu/u64x4.h \
   src/backend/cpu/u64x8.h \
   src/backend/upkeep.h \
   src/backend/worker.c \
@@ -204,12 +208,16 @@ io = \
   src/io/inputs.h \
   src/io/layout.c \
   src/io/layout.h \
+  src/io/lending.c \
+  src/io/lending.h \
   src/io/lines.c \
   src/io/lines.h \
   src/io/names.c \
   src/io/names.h \
   src/io/npy.c \
   src/io/npy.h \
+  src/io/pipe.c \
+  src/io/pipe.h \
   src/io/plain.c \
   src/io/plain.h \
   src/io/reader.c \
@@ -260,6 +268,10 @@ exec = \
   src/exec/executor.h \
   src/exec/gpu_library.c \
   src/exec/gpu_library.h \
+  src/exec/gpu_start.c \
+  src/exec/gpu_start.h \
+  src/exec/handover.c \
+  src/exec/handover.h \
   src/exec/output.c \
   src/exec/output.h \
   src/exec/output_stage.c \
@@ -590,6 +602,7 @@ bats_tests = \
   tests/options.bats \
   tests/output_stage.bats \
   tests/partial.bats \
+  tests/pipes.bats \
   tests/progress.bats \
   tests/real_data.bats \
   tests/replace.bats \
@@ -666,6 +679,7 @@ test_support = \
   tests/support/byte_strcoll.c \
   tests/support/hold_card.py \
   tests/support/inject.c \
+  tests/support/late_close.c \
   tests/support/many_cores.c \
   tests/support/terminal.py \
   tests/unit/rational.h \

@@ -163,7 +163,7 @@ until_exists() {
 @test "auto moves to the device in mid-file, once it has timed the CPU" {
     use_fake_gpu
     for job in "${FOLDS[@]}" "${SORTS[@]}"; do
-        GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
+        FAKE_GPU_DELAY=100 GFILTERS_EAGER_GPU=2 agrees from_file $job --parallel 3
         ran_on both
     done
 }

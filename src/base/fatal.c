@@ -16,6 +16,10 @@ static void (*leaving_hook)(void);
 
 void before_leaving(void (*hook)(void)) { leaving_hook = hook; }
 
+static void (*_Atomic exit_hook)(void);
+
+void before_exit(void (*hook)(void)) { exit_hook = hook; }
+
 static const char *unfinished_file;
 
 void remove_on_leaving(const char *path) { unfinished_file = path; }
@@ -58,6 +62,9 @@ void leave(int status) {
     leaving_hook();
   if (unfinished_file)
     unlink(unfinished_file);
+  void (*hook)(void) = atomic_exchange(&exit_hook, NULL);
+  if (hook)
+    hook();
   _exit(status);
 }
 

@@ -20,6 +20,9 @@ _Noreturn void leave(int status);
  * follows. */
 void before_leaving(void (*hook)(void));
 
+/* And this one runs last of all, once the message is out. */
+void before_exit(void (*hook)(void));
+
 /* Has them remove an unfinished file. NULL takes that back. */
 void remove_on_leaving(const char *path);
 

@@ -1,21 +1,18 @@
-/* Starting the GPU, and estimating whether a job repays that. */
+/* Opening the CPU's executor, and estimating whether a job repays the GPU's start. */
 #include "exec/device.h"
 
 #include "backend/cpu/cpu.h"
 #include "base/fatal.h"
 #include "base/limits.h"
-#include "base/sequencer.h"
-#include "base/threads.h"
 #include "exec/gpu_library.h"
 #include "exec/stats.h"
 
-#include <pthread.h>
-#include <stdlib.h>
+/* What cannot be known before the GPU has started, measured as docs/performance.md says. */
+static const double COLD_START_SECONDS = 0.22, WARM_START_SECONDS = 0.003;
+static const double BUS_BYTES_PER_SECOND = 40e9, CORE_READ_BYTES_PER_SECOND = 4e9;
 
-/* Measured as docs/performance.md says. */
-static const double GPU_START_SECONDS = 0.32,
-                    GPU_EXIT_SECONDS = 0.10; /* the first includes the second */
-static const double BUS_BYTES_PER_SECOND = 35e9, CORE_READ_BYTES_PER_SECOND = 4e9;
+/* How much longer than its start and its transfers the CPU must take, to cover handing over. */
+static const double HANDOVER_MARGIN = 1.25;
 
 /* An estimate. Each input takes a batch at least, so very small files are better on the CPU. */
 static const double GPU_BATCH_SECONDS = 20e-6;
@@ -27,8 +24,7 @@ enum {
   READING_PART = 8,
   UNLIKELY_READING_PART = 64,
   ONE_STREAM_MEMORY = 64 << 20,
-  LEAST_USEFUL_CARD = 512 << 20, /* with less free, batches are so small that the CPU is faster */
-  OWN_MEMORY = 6 << 20,          /* code, stacks and what malloc holds back */
+  OWN_MEMORY = 6 << 20, /* code, stacks and what malloc holds back */
   /* What each column read or written takes in the plan and in a worker, however few the rows. */
   COLUMN_MEMORY = 1200
 };
@@ -80,77 +76,46 @@ void devices_open(const Plan *plan) {
 
 Executor *cpu_executor(void) { return devices.cpu; }
 
-static struct {
-  enum { GPU_UNTRIED, GPU_STARTING, GPU_TRIED } state;
-  Sequencer started; /* passes once it has been tried */
-  Executor *prepared;
-  const Backend *backend;
-  const char *reason;
-  Executor *_Atomic ready;
-} gpu;
+static bool is_warm(void) { return gpu_library_is_warm(devices.resources->gpu_index); }
 
-static void open_or_touch(void *context, unsigned index) {
-  (void)context;
-  if (index)
-    executor_touch(gpu.prepared);
-  else
-    gpu.backend = gpu_library_open(devices.resources->gpu_index, &gpu.reason);
+double gpu_start_seconds(void) { return is_warm() ? WARM_START_SECONDS : COLD_START_SECONDS; }
+
+static GpuRequest request(void) {
+  return (GpuRequest){devices.resources, devices.threads, host_budget()};
 }
 
-/* An integrated GPU fills the same memory as the host. */
-static Budget budget_of_gpu(const Backend *backend) {
-  if (backend->is_integrated)
-    return budget_take(host_budget(), 2);
-  return (Budget){.size = size_setting("GFILTERS_GPU_MEMORY", backend->free_memory / 8 * 7)};
-}
+bool gpu_is_forced_in(void) { return size_setting("GFILTERS_EAGER_GPU", 0); }
 
-static bool is_roomy(const Backend *backend) {
-  return (backend->is_integrated ? budget_left(host_budget()) / 2 : backend->free_memory) >=
-         LEAST_USEFUL_CARD;
-}
-
-static void *start_gpu(void *unused) {
-  run_threads(2, open_or_touch, NULL);
-  if (gpu.backend && (devices.resources->device == DEVICE_GPU || is_roomy(gpu.backend))) {
-    gpu.prepared->budget = budget_of_gpu(gpu.backend);
-    executor_start(gpu.prepared, gpu.backend);
-    stats_device(gpu.backend->name);
-    gpu.ready = gpu.prepared;
-  } else {
-    executor_abandon(gpu.prepared);
-  }
-  sequencer_pass(&gpu.started);
-  return unused;
-}
-
-static void prepare_gpu(void) {
-  /* Each connection adds to the start; workers overlap well enough on a few. */
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
-  gpu.prepared = executor_prepare(true, devices.threads, 0, host_budget()->size);
-  gpu.state = GPU_TRIED;
-}
-
-void gpu_start_ahead(void) {
-  prepare_gpu();
-  pthread_t starter;
-  if (pthread_create(&starter, NULL, start_gpu, NULL))
-    return;
-  pthread_detach(starter);
-  gpu.state = GPU_STARTING;
-}
-
-Executor *gpu_if_ready(void) { return gpu.ready; }
-
-static bool pays(double seconds, uint64_t bytes, double start_seconds) {
-  double cores = cpu_executor()->coordinator.threads;
-  double rate = LESSER(BUS_BYTES_PER_SECOND, cores * CORE_READ_BYTES_PER_SECOND);
-  /* To see the GPU join a small job, the tests make it pay from the Nth time of asking. */
+/* The tests make the GPU pay from the Nth time of asking. */
+static bool pretends_to_pay(Work work) {
   static size_t asked;
-  size_t eager = size_setting("GFILTERS_EAGER_GPU", 0);
-  if (eager)
-    return seconds > 0 && ++asked >= eager;
-  return seconds / cores > start_seconds + GREATER((double)bytes / rate,
-                                                   (double)devices.input_count * GPU_BATCH_SECONDS);
+  return work.seconds > 0 && ++asked >= size_setting("GFILTERS_EAGER_GPU", 0);
+}
+
+static double cpu_seconds(Work work) { return work.seconds / devices.cpu->coordinator.threads; }
+
+/* Once started, a GPU is as quick as the cores and the bus can feed it. */
+static double gpu_seconds(Work work) {
+  double bus = gpu_bus_rate() ? gpu_bus_rate() : BUS_BYTES_PER_SECOND;
+  double rate = LESSER(bus, devices.cpu->coordinator.threads * CORE_READ_BYTES_PER_SECOND);
+  return GREATER((double)work.bytes / rate, (double)devices.input_count * GPU_BATCH_SECONDS);
+}
+
+/* A small job should not have to ask whether the GPU is warm. */
+static bool is_trifling(Work work) { return cpu_seconds(work) < WARM_START_SECONDS; }
+
+/* If the CPU waits for so much of the start. */
+static bool pays_after(double part_of_start, Work work) {
+  if (gpu_is_forced_in())
+    return pretends_to_pay(work);
+  return !is_trifling(work) &&
+         cpu_seconds(work) > part_of_start * gpu_start_seconds() + gpu_seconds(work);
+}
+
+/* If the CPU works on. */
+static bool pays_meanwhile(Work work) {
+  return !is_trifling(work) &&
+         cpu_seconds(work) > HANDOVER_MARGIN * GREATER(gpu_start_seconds(), gpu_seconds(work));
 }
 
 bool may_prefer_cpu(const Executor *executor) {
@@ -158,32 +123,48 @@ bool may_prefer_cpu(const Executor *executor) {
 }
 
 bool gpu_may_join(void) {
-  return devices.resources->device == DEVICE_AUTO && gpu.state == GPU_UNTRIED;
+  return devices.resources->device == DEVICE_AUTO && gpu_state() != GPU_TRIED;
 }
 
-bool gpu_would_pay(double seconds, uint64_t bytes, bool start_is_hidden) {
-  return gpu_may_join() &&
-         pays(seconds, bytes, start_is_hidden ? GPU_EXIT_SECONDS : GPU_START_SECONDS);
+bool gpu_might_pay(Work work) {
+  return gpu_is_forced_in() ? work.seconds > 0 : pays_meanwhile(work);
+}
+
+bool gpu_start_ahead(void) {
+  bool is_untried = gpu_state() == GPU_UNTRIED;
+  if (is_untried)
+    gpu_start_on_a_thread(request());
+  return is_untried;
+}
+
+bool gpu_start_ahead_for(Work work) {
+  return (gpu_is_forced_in() ? pretends_to_pay(work) : pays_meanwhile(work)) && gpu_start_ahead();
 }
 
 Executor *choose_executor(double seconds, uint64_t bytes) {
+  Work work = {seconds, bytes};
   bool demanded = devices.resources->device == DEVICE_GPU;
-  if (gpu.state == GPU_UNTRIED && (demanded || gpu_would_pay(seconds, bytes, false))) {
+  if (gpu_state() == GPU_UNTRIED && (demanded || (gpu_may_join() && pays_after(1, work)))) {
     stats_phase("start", 0);
-    prepare_gpu();
-    start_gpu(NULL);
-    if (demanded && !gpu.ready)
-      fatal("cannot use the GPU: %s; --device auto or cpu works without one", gpu.reason);
+    gpu_start(request());
+    if (demanded && !gpu_if_ready())
+      fatal("cannot use the GPU: %s; --device auto or cpu works without one", gpu_refusal());
+  } else if (gpu_state() == GPU_STARTING && pays_after(0.5, work)) {
+    stats_phase("start", 0);
+    gpu_await_start();
   }
-  if (gpu.state == GPU_STARTING && pays(seconds, bytes, GPU_START_SECONDS / 2)) {
-    sequencer_wait(&gpu.started, 1);
-    gpu.state = GPU_TRIED;
-  }
-  return gpu.ready && (demanded || pays(seconds, bytes, 0)) ? gpu.ready : cpu_executor();
+  Executor *gpu = gpu_if_ready();
+  return gpu && (demanded || pays_after(0, work)) ? gpu : devices.cpu;
 }
 
 Executor *choose_stream_executor(double cost, unsigned crossings) {
   uint64_t size = devices.input_size == UNKNOWN_SIZE ? 0 : devices.input_size;
   Executor *executor = choose_executor(cost * (double)size, crossings * size);
   return cost ? executor : cpu_executor();
+}
+
+Executor *choose_first_executor(double cost, unsigned crossings) {
+  bool is_timed_first =
+      devices.resources->device == DEVICE_AUTO && (devices.input_size < SMALL_INPUT || !is_warm());
+  return is_timed_first ? devices.cpu : choose_stream_executor(cost, crossings);
 }

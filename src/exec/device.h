@@ -1,8 +1,7 @@
 /* The choice between the CPU and a GPU. */
 #pragma once
 
-#include "exec/executor.h"
-#include "plan/plan.h"
+#include "exec/gpu_start.h"
 
 /* Starts the CPU's executor, and sets the host's budget. It comes before the rest. */
 void devices_open(const Plan *plan);
@@ -22,17 +21,33 @@ Executor *choose_executor(double seconds, uint64_t bytes);
  * times. A cost of 0 is for work that only the CPU can do. */
 Executor *choose_stream_executor(double cost, unsigned crossings);
 
+/* The same for a stream that can move to the GPU half-way. It begins on the CPU, where it is timed
+ * and where it can work while CUDA starts. */
+Executor *choose_first_executor(double cost, unsigned crossings);
+
 /* Whether work that has been given this executor may go to the CPU instead, if that is better. */
 bool may_prefer_cpu(const Executor *executor);
 
-/* Whether `auto` has yet to try the GPU. */
+/* Whether `auto` has yet to try the GPU, or is still starting it. */
 bool gpu_may_join(void);
 
-/* Whether it should for such work, perhaps while it has to wait anyway. */
-bool gpu_would_pay(double seconds, uint64_t bytes, bool start_is_hidden);
+typedef struct {
+  double seconds; /* of one core */
+  uint64_t bytes; /* to or from the device */
+} Work;
 
-/* Starts the GPU on another thread, for choose_executor to find. */
-void gpu_start_ahead(void);
+/* An estimate. */
+double gpu_start_seconds(void);
 
-/* The executor that gpu_start_ahead has made ready by now, or NULL. */
-Executor *gpu_if_ready(void);
+/* Whether a GPU could shorten the work, at best. */
+bool gpu_might_pay(Work work);
+
+/* Whether the tests have asked for the GPU to join, however small the job. */
+bool gpu_is_forced_in(void);
+
+/* Starts the GPU on another thread, for choose_executor to find. Gives false if it has been
+ * tried before. */
+bool gpu_start_ahead(void);
+
+/* The same, if that shortens work which the CPU gets on with meanwhile. */
+bool gpu_start_ahead_for(Work work);

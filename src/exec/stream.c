@@ -1,23 +1,19 @@
-/* Reading pieces side by side, numbering their rows in order, and judging when a GPU should join.
- */
+/* Reading pieces side by side, and numbering their rows in order. */
 #include "exec/stream.h"
 
 #include "base/fatal.h"
 #include "exec/device.h"
+#include "exec/handover.h"
 #include "exec/stats.h"
 #include "exec/survey.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum {
   ALONE = 256 << 10,       /* bytes of a pipe that one thread takes before others are started */
-  RECONSIDER = 64 << 20,   /* bytes of a pipe between looks at whether a GPU would pay */
+  REESTIMATE = 64 << 20,   /* bytes between looks at how far the input inflates */
   FILES_FOR_A_WORKER = 16, /* however small they are */
-  TRIAL_BATCHES = 8,       /* for each worker, between the first looks at a file */
 };
-
-static const double WORST_ESTIMATE = 16; /* how many times its estimate a job may cost */
 
 void stream_open(Stream *stream, const Plan *plan, BatchWork *work, void *job) {
   *stream = (Stream){
@@ -114,59 +110,6 @@ bool stream_step(Stream *stream, Executor *executor, Worker *worker) {
   return false;
 }
 
-/* As a sort does. A slow input does not hide such work. */
-static bool works_mostly_later(const Stream *stream) { return stream->later_work > 1; }
-
-/* Inflating is left out, since a GPU does not take it over. */
-static double processor_seconds(const Stream *stream) {
-  struct timespec now;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9 - reader_decoding_seconds(stream->reader);
-}
-
-/* Each of these gives the bytes after which to think again. Data and processors differ too much for
- * a fixed estimate, so the workers are timed, from the second look on when they have warmed up. */
-static uint64_t consider_gpu_for_files(Stream *stream, const Executor *executor) {
-  uint64_t size = inputs_size(stream->plan->input.inputs),
-           left = size - LESSER(stream->bytes, size);
-  uint64_t trial = (uint64_t)TRIAL_BATCHES * executor->worker_count * executor->batch_size;
-  if (!stream->bytes)
-    return stream->worst_cost && gpu_would_pay(stream->worst_cost * (double)size, size, false)
-               ? 1
-               : trial;
-  if (stream->bytes < trial && stream->found_cost) {
-    stream->awaits_gpu = choose_executor(stream->found_cost * (double)size, size) != executor;
-    stats_phase("read", size);
-  }
-  if (stream->bytes < trial)
-    return trial;
-  if (!gpu_would_pay(WORST_ESTIMATE * stream->cost * (double)left, left, false))
-    return UINT64_MAX;
-  if (!stream->timed_from.bytes) {
-    stream->timed_from.bytes = stream->bytes,
-    stream->timed_from.seconds = processor_seconds(stream);
-  } else if (stream->bytes >= stream->timed_from.bytes + trial) {
-    double cost = (processor_seconds(stream) - stream->timed_from.seconds) /
-                  (double)(stream->bytes - stream->timed_from.bytes);
-    double seconds = cost * ((double)left + stream->later_work * (double)size);
-    uint64_t crossing = left + (stream->eager || works_mostly_later(stream) ? size : 0);
-    stream->awaits_gpu = choose_executor(seconds, crossing) != executor;
-    stats_phase("read", size);
-  }
-  return 2 * stream->bytes;
-}
-
-/* As much again is likely still to come as has come. */
-static uint64_t consider_gpu_for_pipe(Stream *stream, const Executor *executor) {
-  bool waits = reader_starves(stream->reader);
-  if ((!waits || works_mostly_later(stream)) &&
-      gpu_would_pay((double)stream->bytes * stream->cost, stream->bytes, waits)) {
-    gpu_start_ahead();
-    stream->awaits_gpu = true;
-  }
-  return stream->bytes + LESSER(RECONSIDER, 256 * executor->batch_size);
-}
-
 /* Starting threads takes longer than a small job does. Gives how many the rest of the input
  * deserves, and has them stop where that proves too few. */
 static size_t choose_workers(Stream *stream, const Executor *executor, const Source *source) {
@@ -184,7 +127,7 @@ static size_t choose_workers(Stream *stream, const Executor *executor, const Sou
   if (workers < executor->worker_count)
     stream->pause_at = size + executor->batch_size;
   else if (inputs_are_compressed(inputs)) /* for the progress to get a better estimate */
-    stream->pause_at = 4 * stream->bytes + RECONSIDER;
+    stream->pause_at = 4 * stream->bytes + REESTIMATE;
   return workers;
 }
 
@@ -193,15 +136,12 @@ static bool run_workers(Stream *stream, Executor *executor, const Source *source
   uint64_t size = inputs_size(stream->plan->input.inputs);
   stats_phase("read", size);
   size_t workers = choose_workers(stream, executor, source);
-  if (stream->cost && gpu_may_join() && (size != UNKNOWN_SIZE || stream->pause_at == UINT64_MAX)) {
-    uint64_t next_look = size == UNKNOWN_SIZE ? consider_gpu_for_pipe(stream, executor)
-                                              : consider_gpu_for_files(stream, executor);
+  if (size != UNKNOWN_SIZE || stream->pause_at == UINT64_MAX) {
+    uint64_t next_look = handover_consider(stream, executor);
     stream->pause_at = LESSER(stream->pause_at, next_look);
   }
-  if (stream->awaits_gpu && gpu_if_ready()) {
-    stream->awaits_gpu = false;
+  if (handover_is_due(stream))
     return false;
-  }
   stream->resting = false;
   executor_run(executor, stream->pause_at == 1 ? 1 : workers, take_batches,
                &(Feeding){stream, executor});

@@ -31,7 +31,7 @@ typedef struct {
   bool awaits_gpu;
   struct {
     uint64_t bytes;
-    double seconds;
+    double seconds, clock; /* of the processor, and on the wall */
   } timed_from;
   FirstDiagnostic failure;
 } Stream;
