@@ -135,8 +135,23 @@ RECORD_HOT void put_as_text(Sink *sink, Type type, Span value, uint8_t decimal) 
   }
 }
 
+/* Whether text of 1 to 16 bytes plainly needs no quotes. All that may, but for the separator, is
+ * below the hyphen. */
+RECORD_HOT bool is_plain_word(const PrintStyle *style, Span text) {
+  uint64_t first = load_word(text.bytes), second = load_word(text.bytes + 8);
+  first = ((first - EACH_BYTE('-')) & ~first) | first_equal_byte(first, style->separator);
+  second = ((second - EACH_BYTE('-')) & ~second) | first_equal_byte(second, style->separator);
+  return !(((first & first_word_mask(text.size)) | (second & second_word_mask(text.size))) &
+           EACH_BYTE(0x80));
+}
+
 RECORD_HOT FaultKind put_string(Sink *sink, const PrintStyle *style, const Result *result,
                                 Span value) {
+  if (LIKELY(value.size - 1 < 16 && result->type.kind == TYPE_TEXT &&
+             result->strings_type.kind == TYPE_TEXT && is_plain_word(style, value))) {
+    put_span(sink, value);
+    return FAULT_NONE;
+  }
   if (!value.size || (UNLIKELY(style->says_na) && type_is_float(result->strings_type) &&
                       binary_is_missing(result->strings_type, load_word(value.bytes))))
     return put_missing(sink, style, result);
