@@ -4,10 +4,12 @@
 load common
 load faults
 
+NUMBERED=(-a last:1:s -a count --only)
+
 # More than is read before relays are made, and written before pages are lent.
 long_input() {
     seq -f '%030.0f' 400000 >long
-    awk '{ print $1 "\t" NR }' long >counted
+    awk '{ print $1, NR }' long >counted
     unset GFILTERS_BATCH
 }
 
@@ -25,7 +27,7 @@ while os.splice(source, 1, int(sys.argv[1])):
     for batch in 100000 262144 5000000; do
         for threads in 1 3 16; do
             export GFILTERS_BATCH=$batch
-            gsort --parallel $threads long | gscan -a count --parallel $threads | cmp - counted
+            gsort --parallel $threads long | gscan "${NUMBERED[@]}" --parallel $threads | cmp - counted
         done
     done
 }
@@ -33,14 +35,14 @@ while os.splice(source, 1, int(sys.argv[1])):
 @test "writes that fill a pipe's slots before its bytes lose nothing" {
     long_input
     for size in 100 4097; do
-        in_writes_of $size | GFILTERS_BATCH=3000000 gscan -a count --parallel 4 | cmp - counted
+        in_writes_of $size | GFILTERS_BATCH=3000000 gscan "${NUMBERED[@]}" --parallel 4 | cmp - counted
     done
 }
 
 @test "a sandbox may forbid splicing, from the start or later" {
     long_input
     for after in 0 3000000; do
-        cat <long | GFILTERS_BATCH=2000000 inject sandbox $after '' gscan -a count --parallel 4 |
+        cat <long | GFILTERS_BATCH=2000000 inject sandbox $after '' gscan "${NUMBERED[@]}" --parallel 4 |
             cmp - counted
     done
 }
@@ -48,7 +50,7 @@ while os.splice(source, 1, int(sys.argv[1])):
 @test "a user who may have few pipes or none loses nothing" {
     long_input
     for most in 0 1; do
-        cat <long | GFILTERS_BATCH=3000000 inject pipes 0 $most gscan -a count --parallel 4 |
+        cat <long | GFILTERS_BATCH=3000000 inject pipes 0 $most gscan "${NUMBERED[@]}" --parallel 4 |
             cmp - counted
     done
 }
@@ -56,11 +58,11 @@ while os.splice(source, 1, int(sys.argv[1])):
 @test "a line that follows a flood is answered at once" {
     long_input
     mkfifo answered
-    { cat long && echo last && : <answered; } | timeout 60 gscan -a count --parallel 4 | {
+    { cat long && echo last && timeout 60 cat answered; } | timeout 30 gscan "${NUMBERED[@]}" --parallel 4 | {
         grep -m1 ^last >actual
-        : >answered
+        timeout 60 tee answered </dev/null
     }
-    assert_equal "$(<actual)" $'last\t400001'
+    assert_equal "$(<actual)" 'last 400001'
 }
 
 @test "a long pipe that does not block is waited for" {
@@ -68,7 +70,7 @@ while os.splice(source, 1, int(sys.argv[1])):
     { head -c 8000000 long && sleep 0.2 && tail -c +8000001 long; } | "$PYTHON" -c '
 import os
 os.set_blocking(0, False)
-os.execvp("gscan", ["gscan", "-a", "count"])' | cmp - counted
+os.execvp("gscan", ["gscan", "-a", "last:1:s", "-a", "count", "--only"])' | cmp - counted
 }
 
 @test "files that are left to the kernel at exit are closed" {

@@ -79,10 +79,10 @@ for name, scale, places in ("long", 1e3, 14), ("small", 1e-3, 19), ("whole", 1e1
     texts[1000::7] = [text[: random.randrange(4, 20)] for text in texts[1000::7]]
     values = [decimal.Decimal(text) for text in texts]
     print(*texts, sep="\n", file=open(name, "w"))
-    print(f"{sum(values):f} {sum(v * v for v in values):f}", file=open(name + ".sums", "w"))'
+    print(f"{sum(values):.40f} {sum(v * v for v in values):.40f}", file=open(name + ".sums", "w"))'
     for file in long small whole mixed; do
         # shellcheck disable=SC2016 # these are columns
-        agrees_without_simd greduce-by-key -a 'sum:1,($1*$1)' $file
+        agrees_without_simd greduce-by-key -p 40 -a 'sum:1,($1*$1)' $file
         tr '\t' ' ' <expected | cmp $file.sums -
     done
     skip_unless_avx512_ran

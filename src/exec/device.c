@@ -67,7 +67,7 @@ void devices_open(const Plan *plan) {
   devices.input_count = inputs_count(inputs);
   devices.threads = resources->threads ? resources->threads : usable_cores();
   devices.threads = (unsigned)LESSER(devices.threads, budget.size / 4 / (width_cost + 1) + 1);
-  devices.cpu = executor_prepare(false, devices.threads, plan->input.record_size, budget.size);
+  devices.cpu = executor_prepare(false, devices.threads, &plan->input, budget.size);
   devices.cpu->budget = budget;
   host_fit_chunks(GREATER(budget.size / 64 / devices.cpu->worker_count, 4096));
   executor_start(devices.cpu, cpu_backend());

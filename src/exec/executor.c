@@ -10,6 +10,7 @@
 enum {
   CPU_BATCH = 256 << 10, /* so that a batch's columns stay in the cache */
   CPU_BINARY_ROWS = 8192,
+  CPU_BYTES_FOR_A_COLUMN = 128,   /* so that a wide batch has rows enough to repay each call */
   GPU_BATCH = 8 << 20,            /* so that launches cost little beside the work */
   GPU_LEAST_GOOD_BATCH = 2 << 20, /* on a full card, fewer workers are better than less than this */
   GPU_WORKERS = 16,
@@ -40,15 +41,19 @@ static size_t buffer_stride(const Executor *executor) {
   return (buffer_size(executor) + PADDING + 4095) & -(size_t)4096;
 }
 
-Executor *executor_prepare(bool for_gpu, unsigned threads, size_t record_size, size_t host_size) {
+static size_t cpu_batch_size(const InputPlan *input) {
+  size_t size = GREATER(CPU_BATCH, (size_t)CPU_BYTES_FOR_A_COLUMN * input->columns.count);
+  return input->record_size ? LESSER(size, CPU_BINARY_ROWS * GREATER(input->record_size, 8)) : size;
+}
+
+Executor *executor_prepare(bool for_gpu, unsigned threads, const InputPlan *input,
+                           size_t host_size) {
   Executor *executor = allocate(1, sizeof *executor);
   threads = LESSER(threads, MAX_THREADS);
-  size_t batch = for_gpu ? GPU_BATCH : CPU_BATCH, workers = threads;
+  size_t batch = for_gpu ? GPU_BATCH : cpu_batch_size(input), workers = threads;
   if (for_gpu)
     workers = size_setting("GFILTERS_GPU_WORKERS",
                            GREATER(LESSER(threads, GPU_WORKERS), GPU_LEAST_WORKERS));
-  else if (record_size)
-    batch = LESSER(batch, CPU_BINARY_ROWS * GREATER(record_size, 8));
   size_t room = host_size / WORKERS_PART / (for_gpu ? 1 : CPU_EXPANSION);
   workers = LESSER(workers, room / HEADROOM + 1);
   batch = GREATER(LESSER(batch, room / workers), LEAST_BATCH);

@@ -4,6 +4,7 @@
 #include "backend/worker.h"
 #include "base/budget.h"
 #include "base/threads.h"
+#include "plan/plan.h"
 
 enum { HEADROOM = 16 << 10 /* in a worker's buffer, before the piece that it reads */ };
 
@@ -33,8 +34,9 @@ static inline size_t usual_item_size(const ItemList *list) {
   return list->size / GREATER(list->count, 1) + 1;
 }
 
-/* Sizes the workers and their buffers. `record_size` is that of binary input, or 0. */
-Executor *executor_prepare(bool for_gpu, unsigned threads, size_t record_size, size_t host_size);
+/* Sizes the workers and their buffers. A GPU's need no `input`. */
+Executor *executor_prepare(bool for_gpu, unsigned threads, const InputPlan *input,
+                           size_t host_size);
 
 /* Makes a GPU's buffers resident, which is most of the cost of pinning them. */
 void executor_touch(Executor *executor);

@@ -69,7 +69,9 @@ static void open_or_touch(void *context, unsigned index) {
 static Budget budget_of_gpu(const Backend *backend) {
   if (backend->is_integrated)
     return budget_take(gpu.request.host, 2);
-  return (Budget){.size = size_setting("GFILTERS_GPU_MEMORY", backend->free_memory / 8 * 7)};
+  size_t given = size_setting("GFILTERS_GPU_MEMORY", 0);
+  return given ? (Budget){.size = given}
+               : (Budget){.size = backend->free_memory / 8 * 7, .scale = gpu_library_scale};
 }
 
 static bool is_roomy(const Backend *backend) {
@@ -114,7 +116,7 @@ static void prepare(GpuRequest request) {
   /* Each connection adds to the start; workers overlap well enough on a few. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
   gpu.request = request, gpu.is_warm = gpu_library_is_warm(request.resources->gpu_index);
-  gpu.prepared = executor_prepare(true, request.threads, 0, request.host->size);
+  gpu.prepared = executor_prepare(true, request.threads, NULL, request.host->size);
   gpu.state = GPU_STARTING;
   before_exit(leave_cleaning_to_kernel);
 }
