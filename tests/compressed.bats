@@ -198,7 +198,7 @@ PYTHON
 @test "a GPU joins a job of several files, and gives the same" {
     export GFILTERS_BACKEND=$GFILTERS_BUILD/fake-gpu.so
     [[ -f $GFILTERS_BACKEND ]] || skip "needs fake-gpu.so, which make check builds"
-    GFILTERS_EAGER_GPU=2 GFILTERS_BATCH=20000 gscan --device auto --parallel=4 --stats -a sum:v t.gzip t.csv t.bgzf 2>stats |
+    FAKE_GPU_DELAY=100 GFILTERS_EAGER_GPU=2 GFILTERS_BATCH=20000 gscan --device auto --parallel=4 --stats -a sum:v t.gzip t.csv t.bgzf 2>stats |
         cmp - <(gscan --device cpu -a sum:v t.csv t.csv t.csv)
     [[ $(<stats) =~ batches:\ cpu\ [1-9][0-9]*,\ gpu\ [1-9] ]]
 }
