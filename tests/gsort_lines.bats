@@ -92,7 +92,11 @@ END
         LC_ALL=cs_CZ.UTF-8 sort "${options[@]}" long >expected
         LC_ALL=cs_CZ.UTF-8 gsort "${options[@]}" --parallel=16 long | cmp expected -
         LC_ALL=cs_CZ.UTF-8 gsort "${options[@]}" -S 200K <long | cmp expected -
+        LC_ALL=cs_CZ.UTF-8 GFILTERS_BATCH=4096 gsort "${options[@]}" -c expected
     done
+    printf '%0900d%s\n' 0 a 0 B 0 b >late
+    LC_ALL=cs_CZ.UTF-8 run -1 gsort -c late
+    assert_contains "$output" 'late:3: disorder'
 }
 
 @test "a strcoll that departs from the C library's tables stops a sort that collates" {

@@ -3,25 +3,19 @@
 
 #include "base/fatal.h"
 #include "exec/stats.h"
+#include "ops/sort/prefixes.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+enum { KEY_PREFIX = 64 /* bytes of a collated key that are made at first */ };
 
 typedef struct {
   const SortPlan *sort;
   RowItems *made;
   Sequencer sequencer;
-  Span previous; /* the last key of the batch before, in host memory */
+  Buffer previous; /* the last item of the batch before */
 } Check;
-
-static Span fetch_key(Worker *worker, const Item *place) {
-  Item item;
-  uint32_t size;
-  worker_download(worker, (void *)&item, place, sizeof item);
-  worker_download(worker, &size, item, sizeof size);
-  return worker_fetch(worker, span_of(item + ITEM_HEADER, size));
-}
 
 /* As in GNU sort, a line is shown as it is, for scripts that read it. */
 static _Noreturn void tell_disorder(const SortPlan *sort, const Diagnostic *diagnostic) {
@@ -45,39 +39,56 @@ static _Noreturn void tell_disorder(const SortPlan *sort, const Diagnostic *diag
   leave(EXIT_DISORDER);
 }
 
+/* Both are in host memory. */
+static bool is_disorder(const Check *check, Worker *worker, const MakeItems *job, Item a, Item b) {
+  int order =
+      check->made->ordering->key_limit ? compare_cut_items(job, worker, a, b) : item_compare(a, b);
+  return order + check->sort->unique > 0;
+}
+
+static void note_disorder(Worker *worker, size_t row) {
+  worker->fault = LESSER(worker->fault, fault_code(row, FAULT_DISORDER, 0));
+}
+
 static void check_batch(Batch *batch, void *context) {
   Check *check = context;
   Worker *worker = batch->worker;
-  bool strict = check->sort->unique;
   MakeItems job = row_items_plan(check->made, batch);
   if (worker->has_refused)
     return;
   size_t count = batch->rows.count;
   job.items = TAKE(worker, Item, count);
   worker_produce(worker, STEP_MakeItems, &job, count, &worker->scratch, false);
-  EACH(worker, CheckOrder, count, job.items, strict);
-  Span first = count ? fetch_key(worker, job.items) : (Span){0};
-  Span last = count ? fetch_key(worker, job.items + count - 1) : (Span){0};
+  bool is_cut = check->made->ordering->key_limit;
+  if (!is_cut)
+    EACH(worker, CheckOrder, count, job.items, check->sort->unique);
+  for (size_t row = 1; is_cut && row < count; row++)
+    if (is_disorder(check, worker, &job, job.items[row - 1], job.items[row]))
+      note_disorder(worker, row);
+  Buffer first = {0}, last = {0};
+  if (count)
+    item_fetch(worker, job.items, 0, &first), item_fetch(worker, job.items, count - 1, &last);
 
   sequencer_wait(&check->sequencer, batch->piece.sequence);
-  if (count && check->previous.bytes && span_compare(check->previous, first) + strict > 0)
-    worker->fault = LESSER(worker->fault, fault_code(0, FAULT_DISORDER, 0));
+  if (count && check->previous.size &&
+      is_disorder(check, worker, &job, check->previous.bytes, first.bytes))
+    note_disorder(worker, 0);
   batch_check(batch);
   if (batch->diagnostic.kind == FAULT_DISORDER)
     tell_disorder(check->sort, &batch->diagnostic);
   if (batch->diagnostic.kind)
     diagnose(batch->plan, &batch->diagnostic);
-  if (count) {
-    free((void *)check->previous.bytes);
-    check->previous = last;
-  }
+  if (count)
+    buffer_free(&check->previous), check->previous = last;
   if (batch->is_last_slice)
     sequencer_pass(&check->sequencer);
-  free((void *)first.bytes);
+  buffer_free(&first);
 }
 
 void check_sorted(const SortPlan *sort, RowItems *made, double cost) {
   Executor *sorts_on, *executor = choose_key_executor(made, cost, &sorts_on);
+  if (keys_may_be_cut(made))
+    made->ordering = ordering_cut_at(made->ordering, KEY_PREFIX);
   Check check = {.sort = sort, .made = made};
   Stream stream;
   stream_open(&stream, sort->plan, check_batch, &check);

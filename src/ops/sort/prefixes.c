@@ -6,36 +6,64 @@
 #include "exec/device.h"
 #include "exec/output.h"
 
+#include <stdlib.h>
+
 enum {
   LONG_LINE = 128,
   /* A key is cut at this part of a usual line. Lines that agree further would make any sort that
    * compares them do as much work as their whole keys take. */
   PART_OF_A_LINE = 16,
   LEAST_PREFIX = 32,
+  GROWTH = 8,       /* of two keys that are compared, while they tie */
   TIES_PART = 4,    /* of the memory */
   SLICE = 4 << 20,  /* bytes for each thread */
   KEY_EXPANSION = 8 /* of an item when it gets its whole key, at most as a rule */
 };
+
+bool keys_may_be_cut(const RowItems *made) {
+  bool collates = false;
+  for (uint32_t i = 0; i < made->ordering->key_count; i++)
+    collates |= made->ordering->keys[i].collates;
+  return collates && inputs_layout(made->plan->input.inputs)->dialect.form == FORM_LINES &&
+         made->plan->output.keeps_record && !held_columns(made);
+}
+
+Ordering *ordering_cut_at(const Ordering *ordering, size_t limit) {
+  Ordering *cut = memcpy(allocate(1, ordering->size), ordering, ordering->size);
+  cut->key_limit = limit < INT32_MAX ? (uint32_t)limit : 0;
+  return cut;
+}
+
+static Rows rows_of(Dialect dialect, const Span *lines) {
+  return (Rows){.dialect = dialect, .records = strings_of(lines)};
+}
+
+int compare_cut_items(const MakeItems *made, Worker *worker, Item a, Item b) {
+  Span lines[] = {item_payload(a), item_payload(b)}, keys[] = {item_key(a), item_key(b)};
+  for (size_t limit = made->ordering->key_limit;;) {
+    int order = span_compare(keys[0], keys[1]);
+    if (order || keys[0].size != limit || span_equal(lines[0], lines[1]))
+      return order;
+    Ordering *longer = ordering_cut_at(made->ordering, limit *= GROWTH);
+    PRODUCE(worker, MakeKeys, 2, &worker->scratch, longer, rows_of(made->rows.dialect, lines),
+            keys);
+    free(longer);
+  }
+}
 
 static void load_first_batch(Batch *batch, void *context) {
   Loader *loader = context;
   const Ordering *whole = loader->made.ordering;
   size_t line = batch->piece.size / GREATER(batch->row_count, 1);
   if (line >= LONG_LINE && !whole->key_limit && sorter_stay_on_cpu(loader->sorter)) {
-    Ordering *cut = memcpy(allocate(1, whole->size), whole, whole->size);
-    cut->key_limit = (uint32_t)GREATER(line / PART_OF_A_LINE, LEAST_PREFIX);
-    loader->made.ordering = cut;
+    loader->made.ordering = ordering_cut_at(whole, GREATER(line / PART_OF_A_LINE, LEAST_PREFIX));
     budget_give_back(sorter_budget(loader->sorter), TIES_PART);
   }
   load_batch(batch, loader);
 }
 
 void prefixes_try(const SortPlan *sort, Loader *loader) {
-  bool collates = false;
-  for (uint32_t i = 0; i < sort->ordering->key_count; i++)
-    collates |= sort->ordering->keys[i].collates;
-  if (!collates || inputs_layout(sort->plan->input.inputs)->dialect.form != FORM_LINES ||
-      !sort->plan->output.keeps_record || held_columns(&loader->made) || sort->limit != NO_LIMIT)
+  if (!keys_may_be_cut(&loader->made) || sort->limit != NO_LIMIT)
     return;
   loader->stream.work = load_first_batch;
   stream_step(&loader->stream, cpu_executor(), &cpu_executor()->coordinator);
@@ -85,7 +113,7 @@ static void add_part(Worker *worker, size_t part, void *context) {
   }
   item_buffer_add(buffer, worker, kept, kept_count, kept_size, job->order + part);
   MakeItems whole = {.ordering = job->sort->ordering,
-                     .rows = {.dialect = job->made->dialect, .records = strings_of(lines)},
+                     .rows = rows_of(job->made->dialect, lines),
                      .payloads = strings_of(lines)};
   item_buffer_produce(buffer, worker, STEP_MakeItems, &whole, &whole.items, tied,
                       job->order + part);

@@ -4,6 +4,15 @@
 
 #include "sort/loader.h"
 
+/* Whether the keys collate, and can be made again from the payloads. */
+bool keys_may_be_cut(const RowItems *made);
+
+/* A copy that cuts keys at `limit` bytes, for the caller to free. */
+Ordering *ordering_cut_at(const Ordering *ordering, size_t limit);
+
+/* Compares two items that the CPU has `made`, as their whole keys would. */
+int compare_cut_items(const MakeItems *made, Worker *worker, Item a, Item b);
+
 /* Loads the first batch if the job may be such a one, and has the loader cut its keys if it is. */
 void prefixes_try(const SortPlan *sort, Loader *loader);
 

@@ -39,7 +39,8 @@ static size_t loaded(const WordSort *job) { return job->loader->stream.kept_rows
 /* The bytes of words that the budget allows just now. Sorting takes a little more than as much
  * again. */
 static size_t allowance(const WordSort *job) {
-  return budget_left(sorter_budget(job->loader->sorter)) / 5 * 2;
+  size_t size = budget_left(sorter_budget(job->loader->sorter)) / 5 * 2;
+  return size < LARGE_PAGE ? size : size / LARGE_PAGE * LARGE_PAGE;
 }
 
 static bool changes_nothing(const RecodeWords *recoding) {
