@@ -52,6 +52,8 @@ static bool is_within_window(const Card *card) {
 
 bool keeper_open(Card *card, const Identity *identity) {
   const Backend *backend = card->backend;
+  /* Each further arena of malloc would hold back memory that trimming cannot free. */
+  mallopt(M_ARENA_MAX, 1);
   keeper.card = card;
   keeper.greeting = (Greeting){*identity,
                                card->window,
