@@ -1,6 +1,7 @@
 /* Opening the device, and its workers and copies. */
 #include "device.cuh"
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -11,13 +12,37 @@ unsigned block_slots;
 
 __global__ void do_nothing() {}
 
-/* One pinned allocation has the answers of many workers, as each costs a millisecond. */
-std::mutex answers_guard;
+/* The driver never gives back the memory of a stream. So workers share a few once there are many,
+ * as in the keeper of gfilters-warm. */
+struct Lane {
+  cudaStream_t stream;
+  unsigned workers;
+};
+
+std::mutex workers_guard;
+Lane lanes[MOST_STREAMS];
 std::vector<void *> spare_answers;
 
+/* On a card that has filled, the lane is left with the default stream. */
+unsigned take_lane() {
+  Lane *lane = std::min_element(lanes, lanes + MOST_STREAMS,
+                                [](const Lane &a, const Lane &b) { return a.workers < b.workers; });
+  cudaStream_t stream = lane->stream;
+  cudaError_t status =
+      stream ? cudaSuccess : cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+  } else {
+    check(status, "making a stream");
+    lane->stream = stream;
+  }
+  lane->workers++;
+  return static_cast<unsigned>(lane - lanes);
+}
+
+/* One pinned allocation has the answers of many workers, as each costs a millisecond. */
 void *take_answer() {
   constexpr size_t MANY = 1024;
-  std::lock_guard<std::mutex> lock(answers_guard);
   if (spare_answers.empty()) {
     char *pinned;
     check(cudaMallocHost(&pinned, MANY * ANSWER_SIZE), "pinning memory");
@@ -33,26 +58,23 @@ void open_worker(Worker *worker) {
   use_device();
   DeviceWorker *device = new DeviceWorker{};
   worker->device = device;
-  device->answer = take_answer();
   device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
-  cudaError_t status = cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking);
-  /* A stream takes memory, so on a card that has filled, workers share the default one. */
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    device->stream = nullptr;
-  } else {
-    check(status, "making a stream");
+  {
+    std::lock_guard<std::mutex> lock(workers_guard);
+    device->answer = take_answer();
+    device->lane = take_lane();
+    device->stream = lanes[device->lane].stream;
   }
   gpu_clear(worker, device->d_tally, sizeof(Tally));
 }
 
 void close_worker(Worker *worker) {
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
-  if (device->stream)
-    check(cudaStreamDestroy(device->stream), "ending a stream");
+  gpu_wait(worker);
   gpu_release(device->d_tally, sizeof(Tally));
-  std::lock_guard<std::mutex> lock(answers_guard);
+  std::lock_guard<std::mutex> lock(workers_guard);
   spare_answers.push_back(device->answer);
+  lanes[device->lane].workers--;
   delete device;
 }
 

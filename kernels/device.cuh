@@ -10,6 +10,7 @@ constexpr unsigned BLOCK = 256; /* threads */
 /* What a worker is on the GPU. */
 struct DeviceWorker {
   cudaStream_t stream;
+  unsigned lane; /* the stream's place among all */
   Tally *d_tally;
   void *answer; /* pinned, for small results */
   bool has_run; /* steps, since the tally was taken */

@@ -3,10 +3,12 @@
 
 #include "backend/backend.h"
 
+enum { MOST_STREAMS = 64 /* workers beyond so many take turns */ };
+
 /* The library exports one under this name. */
 #define UPKEEP_ENTRY "gfilters_upkeep"
 typedef struct {
-  /* No work of the worker's may be pending. */
+  /* Waits for its work first. */
   void (*close_worker)(Worker *worker);
   void (*unpin)(void *host);
   /* What could be reserved on the card now. */

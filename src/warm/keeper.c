@@ -46,8 +46,18 @@ static bool is_within_window(const Card *card) {
   const Memory *memory = card->backend->memory;
   void *sample = memory->reserve(1);
   memory->release(sample, 1);
-  card->upkeep->trim();
   return region_holds(card->window, sample, 1);
+}
+
+/* What the driver sets up for workers is set up now, and not while a command waits. */
+static void make_streams(const Card *card) {
+  Worker workers[MOST_STREAMS];
+  for (unsigned i = 0; i < MOST_STREAMS; i++) {
+    workers[i] = (Worker){.backend = card->backend, .threads = 1};
+    card->backend->open_worker(&workers[i]);
+  }
+  for (unsigned i = 0; i < MOST_STREAMS; i++)
+    card->upkeep->close_worker(&workers[i]);
 }
 
 bool keeper_open(Card *card, const Identity *identity) {
@@ -63,7 +73,11 @@ bool keeper_open(Card *card, const Identity *identity) {
                                .greatest_chunk = backend->memory->greatest_chunk};
   snprintf(keeper.greeting.name, sizeof keeper.greeting.name, "%s, kept warm", backend->name);
   keeper.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-  return keeper.timer >= 0 && is_within_window(card) && seats_open(card);
+  if (keeper.timer < 0 || !is_within_window(card))
+    return false;
+  make_streams(card);
+  card->upkeep->trim();
+  return seats_open(card);
 }
 
 static void *serve_command(void *context) {

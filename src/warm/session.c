@@ -176,7 +176,6 @@ static void *serve(void *context) {
   }
   worker->backend->open_worker(worker);
   make_calls(server);
-  worker->backend->wait(worker);
   current->card->upkeep->close_worker(worker);
   arena_free(&worker->scratch), buffer_free(&server->fold_parts);
   return NULL;
