@@ -95,7 +95,7 @@ AC_OUTPUT
 
 AS_ECHO(["
 $PACKAGE_STRING will be built as:
-  commands      gscan, greduce-by-key, gsort and grank, by $CC $CFLAGS
+  commands      gscan, greduce-by-key, gsort, grank and gfilters-warm, by $CC $CFLAGS
   GPU back end  $gpu_summary
   installed in  $prefix
 "])

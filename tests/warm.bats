@@ -34,6 +34,7 @@ setup() {
     unset GFILTERS_WARM GFILTERS_GPU_MEMORY
     export GFILTERS_BACKEND=$GFILTERS_BUILD/fake-gpu.so GFILTERS_DEVICE=gpu
     [[ -f $GFILTERS_BACKEND ]] || skip "needs fake-gpu.so, which make check builds"
+    command -v pgrep >/dev/null || skip "needs pgrep"
     # The test's own folder may be too deep for a socket's name.
     XDG_RUNTIME_DIR=$(mktemp -d /tmp/warm.XXXXXX)
     export XDG_RUNTIME_DIR
@@ -312,7 +313,10 @@ print(len(link.recv(1)))' "$1"
     eventually keeper_is_idle
     eventually holds "$first"
     is_small() { (($(keeper_status RssAnon) < anonymous + 4000)); }
-    [[ $(ldd "$GFILTERS_BACKEND") == *asan* ]] || eventually is_small
+    # A sanitizer holds back what is freed, and cannot run under this limit.
+    if (ulimit -v 100000 && gscan --device cpu </dev/null) 2>/dev/null; then
+        eventually is_small
+    fi
     is_asleep() {
         local before
         before=$(keeper_status voluntary_ctxt_switches)

@@ -167,18 +167,18 @@ static int supervise(char **command) {
 
 static _Noreturn void end_like(int status) {
   if (WIFEXITED(status))
-    exit(WEXITSTATUS(status));
+    leave(WEXITSTATUS(status));
   int number = WTERMSIG(status);
   sigset_t none;
   sigemptyset(&none), prctl(PR_SET_DUMPABLE, 0);
   signal(number, SIG_DFL), sigprocmask(SIG_SETMASK, &none, NULL), raise(number);
-  exit(128 + number);
+  leave(128 + number);
 }
 
 static _Noreturn void answer(const char *text) {
   if (fputs(text, stdout) < 0 || fflush(stdout))
     fatal("write error: %s", strerror(errno));
-  exit(EXIT_SUCCESS);
+  leave(EXIT_SUCCESS);
 }
 
 static char **command_of(char **words) {
