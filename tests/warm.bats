@@ -41,7 +41,7 @@ setup() {
 }
 
 teardown() {
-    exec 7>&- 8>&-
+    exec 7>&- 8>&- 9>&-
     [[ -z ${warm-} ]] || wait "$warm" || true
     [[ ${XDG_RUNTIME_DIR-} != /tmp/warm.* ]] || rm -r "$XDG_RUNTIME_DIR"
 }
@@ -141,6 +141,32 @@ agrees() {
     eventually keeper_is_idle
     agrees gsort -nr -S 8M numbers
     grep -qx 'spilled bytes: 0' stats
+}
+
+@test "a job's share shrinks when another joins" {
+    FAKE_GPU_FREE=100000000 start_warm
+    mkfifo numbers
+    gsort -nr -S 8M --stats <numbers >actual 2>stats 3>&- 8>&- &
+    local first=$!
+    exec 9>numbers
+    seq 100000 >&9
+    is_seated() { (($(keeper_status Threads) > 3)); }
+    eventually is_seated
+    start_job 9>&-
+    seq 100001 500000 >&9
+    exec 9>&-
+    wait $first
+    seq 500000 | tac | cmp - actual
+    grep -q 'spilled bytes: [1-9]' stats
+}
+
+@test "auto takes a warm GPU for a few megabytes, and leaves a small input to the CPU" {
+    start_warm
+    seq 1000000 >numbers
+    seq 1000 >few
+    sorted_on() { "$@" --device auto --parallel 1 --stats 2>&1 >/dev/null | sed -n 's/^device: //p'; }
+    assert_contains "$(sorted_on gsort -n numbers)" 'kept warm'
+    assert_equal "$(sorted_on gsort -n few)" cpu
 }
 
 @test "the command's status, streams and arguments are its own" {
