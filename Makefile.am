@@ -137,7 +137,12 @@ record = \
   src/record/times/time_print.h \
   src/record/times/time_read.h \
   src/record/times/time_spelt.h \
-  src/record/times/zone.h
+  src/record/times/zone.h \
+  src/record/windows/frames.h \
+  src/record/windows/items.h \
+  src/record/windows/results.h \
+  src/record/windows/rings.h \
+  src/record/windows/steps.h
 
 backend = \
   src/backend/backend.h \
@@ -373,6 +378,10 @@ ops = \
   src/ops/reduce/table_limit.h \
   src/ops/scan/backward.c \
   src/ops/scan/backward.h \
+  src/ops/scan/history.c \
+  src/ops/scan/history.h \
+  src/ops/scan/rows.c \
+  src/ops/scan/rows.h \
   src/ops/scan/scan.c \
   src/ops/scan/scanner.c \
   src/ops/scan/scanner.h \
@@ -382,6 +391,18 @@ ops = \
   src/ops/scan/start.h \
   src/ops/scan/stored_input.c \
   src/ops/scan/stored_input.h \
+  src/ops/scan/window/frames.c \
+  src/ops/scan/window/frames.h \
+  src/ops/scan/window/operands.c \
+  src/ops/scan/window/operands.h \
+  src/ops/scan/window/parts.c \
+  src/ops/scan/window/parts.h \
+  src/ops/scan/window/results.c \
+  src/ops/scan/window/results.h \
+  src/ops/scan/window/totals.c \
+  src/ops/scan/window/totals.h \
+  src/ops/scan/window/window.c \
+  src/ops/scan/window/window.h \
   src/ops/sort/check.c \
   src/ops/sort/check.h \
   src/ops/sort/merge_inputs.c \
@@ -423,6 +444,8 @@ cli = \
   src/cli/job_shards.h \
   src/cli/job_stage.c \
   src/cli/job_stage.h \
+  src/cli/job_window.c \
+  src/cli/job_window.h \
   src/cli/keys.c \
   src/cli/keys.h \
   src/cli/modifiers.c \
@@ -611,7 +634,8 @@ bats_tests = \
   tests/streaming.bats \
   tests/values.bats \
   tests/warm.bats \
-  tests/where.bats
+  tests/where.bats \
+  tests/windows.bats
 
 test_support = \
   tests/collation_check.py \
@@ -661,6 +685,7 @@ test_support = \
   tests/oracle/squeeze.py \
   tests/oracle/text_tables.py \
   tests/oracle/values.py \
+  tests/oracle/windows.py \
   tests/preload.bash \
   tests/ruff.toml \
   tests/run \

@@ -113,7 +113,7 @@ computes() {
 }
 
 @test "operations and their operands are checked" {
-    refuses 'unknown operation "median"; there are count sum' gscan -a median </dev/null
+    refuses 'unknown operation "middle"; there are count sum' gscan -a middle </dev/null
     refuses 'unknown method "sum"; there are min dense' grank -a sum </dev/null
     rejects '-a: "p100.1" is not a percentile from p0 to p100, with up to 16 decimals' greduce-by-key -a p100.1:v
     rejects '-a: "ntile0" needs a whole number of tiles from 1, as in ntile4' grank -a ntile0

@@ -48,7 +48,7 @@ load common
     refuses 'unknown operation "avg"; write mean' gscan -a avg </dev/null
     refuses 'write sd' greduce-by-key -a STDDEV:1 </dev/null
     refuses 'write list' greduce-by-key -a collapse:1 </dev/null
-    refuses 'there are' gscan -a collapse:1 </dev/null
+    refuses 'there are' grank -a collapse </dev/null
     refuses 'write average' grank -a avg </dev/null
     printf 'a,b\n1,2\n' | refuses 'ends in :r' gsort -k a:desc
 }

@@ -63,7 +63,8 @@ static void plan_reading(Job *job, Aggregate *aggregate, const char *modifiers, 
       (strchr(modifiers, 's') || (operation->takes == TAKES_NUMBER && !takes_times)))
     fatal("-a: %s takes no times here, so column %s cannot be marked :t", user,
           columns->columns[column].name);
-  if (*modifiers || column_is_computed(columns, column) || type.kind != TYPE_TEXT)
+  if (*modifiers || column_is_computed(columns, column) || type.kind != TYPE_TEXT ||
+      operation_shifts(operation))
     return;
   if (takes_times) {
     projection_watch(columns, column, CLASS_KINDS);

@@ -12,13 +12,16 @@ static bool is_named(const Operation *operation, const char *name) {
 }
 
 static const char *parameter_form(const Operation *operation) {
-  return is_named(operation, "p") ? "NN" : is_named(operation, "ntile") ? "N" : "";
+  return is_named(operation, "p")                                      ? "NN"
+         : is_named(operation, "ntile") || operation_shifts(operation) ? "N"
+                                                                       : "";
 }
 
 static bool is_spelt(const Operation *operation, const char *spelling) {
   size_t size = strlen(operation->name);
   return strncmp(spelling, operation->name, size) == 0 &&
-         (*parameter_form(operation) ? is_digit((uint8_t)spelling[size]) : !spelling[size]);
+         (spelling[size] ? *parameter_form(operation) && is_digit((uint8_t)spelling[size])
+                         : !*parameter_form(operation) || operation_shifts(operation));
 }
 
 /* What other tools call our operations, each name between spaces. */
@@ -45,6 +48,8 @@ static const struct {
     {"p95", " perc percentile quantile percentile_cont "},
     {"mad", " madraw "},
     {"delta", " diff "},
+    {"lag", " shift prev previous "},
+    {"lead", " next "},
     {"nunique", " countunique count_distinct distinct_count n_distinct n_unique "},
     {"list", " collapse group_concat string_agg listagg array_agg "},
     {"distinct", " unique uniq "},
@@ -59,8 +64,10 @@ static const struct {
 };
 
 static const Operation *find_operation(Command command, const char *spelling) {
+  /* Whether gscan has --whole, which takes those of a reduction, is not yet known. */
+  unsigned commands = command == COMMAND_SCAN ? COMMAND_SCAN | COMMAND_REDUCE : command;
   for (const Operation *operation = OPERATIONS; operation->name; operation++)
-    if (operation->commands & command && is_spelt(operation, spelling))
+    if (operation->commands & commands && is_spelt(operation, spelling))
       return operation;
   return NULL;
 }
@@ -118,12 +125,15 @@ static void parse_percentage(Aggregate *aggregate, const char *spelling) {
         quoted_string(spelling), MAX_QUANTILE_SCALE - 2);
 }
 
-static void parse_tiles(Aggregate *aggregate, const char *spelling) {
+/* It is 1 if the name has none. */
+static void parse_count(Aggregate *aggregate, const char *spelling, const char *things) {
+  const char *name = aggregate->operation->name, *digits = spelling + strlen(name);
   char *end;
   errno = 0;
-  aggregate->parameter = strtoull(spelling + strlen("ntile"), &end, 10);
+  aggregate->parameter = strtoull(*digits ? digits : "1", &end, 10);
   if (*end || errno || aggregate->parameter == 0)
-    fatal("-a: %s needs a whole number of tiles from 1, as in ntile4", quoted_string(spelling));
+    fatal("-a: %s needs a whole number of %s from 1, as in %s4", quoted_string(spelling), things,
+          name);
 }
 
 static Method parse_method(Command command, const char *spelling) {
@@ -136,7 +146,9 @@ static Method parse_method(Command command, const char *spelling) {
   else if (is_named(operation, "p"))
     parse_percentage(&aggregate, spelling);
   else if (is_named(operation, "ntile"))
-    parse_tiles(&aggregate, spelling);
+    parse_count(&aggregate, spelling, "tiles");
+  else if (operation_shifts(operation))
+    parse_count(&aggregate, spelling, "records");
   return (Method){aggregate, spelling};
 }
 

@@ -6,6 +6,7 @@
 #include "cli/job_output.h"
 #include "cli/job_shards.h"
 #include "cli/job_stage.h"
+#include "cli/job_window.h"
 #include "cli/options.h"
 
 static const char HELP[] =
@@ -14,22 +15,27 @@ static const char HELP[] =
     "\n"
     "  seq 5 | gscan                                      # 1 3 6 10 15\n"
     "  gscan -G account -a sum:amount=balance orders.csv  # one for each account\n"
-    "  gscan -a 'sum:(amount*qty)=revenue' orders.csv\n"
+    "  gscan -G sym -k ts --window 20 -a mean:price ticks.csv  # a moving average\n"
+    "  gscan -G city --whole -a sum:amount=all -a '(amount/all)=share' orders.csv\n"
     "  gscan -B u32 --offsets < counts.bin > offsets.bin\n"
     "\n"
     "  -a, --apply=OP[,OP...][:OPERAND[,OPERAND...]][=NAME]\n"
     "                          OP is sum (the default), prod, min, max, mean, count,\n"
-    "                          var, sd, pvar, psd, and, or, xor, first, last or\n"
-    "                          delta. OPERAND is a column, or an expression in\n"
-    "                          parentheses. If no column is named, each record is a\n"
-    "                          value and is replaced.\n"
+    "                          var, sd, pvar, psd, and, or, xor, first, last, delta,\n"
+    "                          lagN or leadN. OPERAND is a column, or an expression\n"
+    "                          in parentheses. If no column is named, each record is\n"
+    "                          a value and is replaced.\n"
     "  -a, --apply='(EXPR)=NAME'  a column computed from the record and results\n"
-    "      --having=EXPR       write only the rows for which EXPR is true; it may\n"
-    "                          name results\n"
+    "      --having=EXPR       write only the rows whose results make EXPR true\n"
     "  -x, --exclusive         leave the current record out\n"
     "      --init=VALUE        start from VALUE\n"
     "  -r, --reverse           scan from the end\n"
     "  -G, --group=COLS        keep one running value for each key\n"
+    "  -k, --key=COL[:MODS]    scan in this order, as gsort's; records stay in place\n"
+    "      --window=N          use only the last N records\n"
+    "      --range=WIDTH       only those within WIDTH, as 10 or 24h, before this -k\n"
+    "      --whole             use the whole group, with any OP of greduce-by-key\n"
+    "      --min-count=N       an empty result until there are N values\n"
     "      --runs              with -G, start again whenever the key changes\n"
     "      --reset=COL         start again at each record whose COL is not 0\n"
     "      --offsets           write the exclusive sums alone, and then the total\n"
@@ -39,16 +45,31 @@ static const char HELP[] =
     "                          repeated, in the order of the shards\n"
     "      --join              copy the FILEs, which are the outputs of the shards\n";
 
-enum { OPTION_INIT = OPTION_OWN, OPTION_OFFSETS, OPTION_ONLY, OPTION_RESET, OPTION_RUNS };
+enum {
+  OPTION_INIT = OPTION_OWN,
+  OPTION_MIN_COUNT,
+  OPTION_OFFSETS,
+  OPTION_ONLY,
+  OPTION_RANGE,
+  OPTION_RESET,
+  OPTION_RUNS,
+  OPTION_WHOLE,
+  OPTION_WINDOW
+};
 
 static const struct option OPTIONS[] = {{"apply", required_argument, NULL, 'a'},
                                         {"exclusive", no_argument, NULL, 'x'},
                                         {"init", required_argument, NULL, OPTION_INIT},
+                                        {"key", required_argument, NULL, 'k'},
+                                        {"min-count", required_argument, NULL, OPTION_MIN_COUNT},
                                         {"offsets", no_argument, NULL, OPTION_OFFSETS},
                                         {"only", no_argument, NULL, OPTION_ONLY},
+                                        {"range", required_argument, NULL, OPTION_RANGE},
                                         {"reset", required_argument, NULL, OPTION_RESET},
                                         {"reverse", no_argument, NULL, 'r'},
                                         {"runs", no_argument, NULL, OPTION_RUNS},
+                                        {"whole", no_argument, NULL, OPTION_WHOLE},
+                                        {"window", required_argument, NULL, OPTION_WINDOW},
                                         SHARD_LONG_OPTIONS,
                                         SHARED_LONG_OPTIONS,
                                         {0}};
@@ -58,6 +79,7 @@ typedef struct {
   bool exclusive, runs, only;
   const char *initial;
   Operand reset; /* has no spelling without --reset */
+  WindowOptions window;
 } ScanOptions;
 
 static void check_options(const Job *job, const ScanPlan *plan, const ScanOptions *options) {
@@ -93,8 +115,9 @@ static void plan_scan(Job *job, ScanPlan *plan, const ScanOptions *options) {
   check_operations(job, plan);
   plan->initial = options->initial ? job_initial(job, options->initial) : NULL;
   plan->reset = options->reset.column.spelling ? reset_column(job, &options->reset) : NONE;
+  job_plan_window(job, plan, &options->window);
   job_finish(job, options->only || !job->mentions_column ? WRITE_RESULTS : WRITE_RECORDS);
-  aggregation_finish(&plan->aggregation, job->aggregates, job->aggregate_count, (GroupNeeds){0});
+  job_finish_window(job, plan);
   plan->shards = job_finish_shards(job, NULL, &plan->aggregation, plan->backward);
   plan->writes_total &= !job->later.count;
   options_exclude(plan->shards.recipe && options->runs, job_shard_option(job), "--runs");
@@ -107,9 +130,11 @@ int main(int argc, char **argv) {
   ScanPlan plan = {.plan = &job.plan};
   ScanOptions options = {0};
   for (int option;
-       (option = getopt_long(argc, argv, "a:rx" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
+       (option = getopt_long(argc, argv, "a:k:rx" SHARED_SHORT_OPTIONS, OPTIONS, NULL)) != -1;) {
     if (option == 'a')
       job_add_request(&job, optarg);
+    else if (option == 'k')
+      job_add_key(&job, optarg);
     else if (option == 'r')
       plan.backward = true;
     else if (option == 'x')
@@ -124,6 +149,14 @@ int main(int argc, char **argv) {
       options.reset = operand_parse(&(const char *){optarg}, "", "", "--reset");
     else if (option == OPTION_RUNS)
       options.runs = true;
+    else if (option == OPTION_WINDOW)
+      options.window.rows = optarg;
+    else if (option == OPTION_RANGE)
+      options.window.range = optarg;
+    else if (option == OPTION_WHOLE)
+      options.window.whole = true;
+    else if (option == OPTION_MIN_COUNT)
+      options.window.min_count = option_count("--min-count", optarg);
     else
       options_take(&job, option, optarg);
   }

@@ -7,11 +7,38 @@
 
 #include <limits.h>
 
-/* An expression sees a result as it would be printed without -p. */
-static Vector vector_of_result(const Evaluation *evaluation, Result result, const Column *column) {
-  Worker *worker = evaluation->worker;
-  if (result.kind != RESULT_STRINGS) {
+Result result_as_argument(Result result) {
+  if (result.kind != RESULT_STRINGS)
     result.type = TEXT_TYPE, result.precision = -1, result.max_digits = INT_MAX;
+  result.has_filler = false;
+  return result;
+}
+
+bool stage_takes_double(const Projection *projection, uint32_t id) {
+  for (const Column *column = projection->columns + id;
+       column < projection->columns + projection->count; column++)
+    for (uint32_t k = 0; column->call && !column->call->on_doubles && k < column->call->arity; k++)
+      if (column->call->arguments[k] == id)
+        return projection->columns[id].type == VALUE_DOUBLE;
+  return true;
+}
+
+static bool is_doubles(const Result *result) {
+  return result->kind == RESULT_STRINGS && result->strings_type.kind == TYPE_F64 &&
+         !result->strings.spans && result->strings.stride == sizeof(double);
+}
+
+static Vector vector_of_result(const Evaluation *evaluation, Result result, uint32_t id) {
+  Worker *worker = evaluation->worker;
+  const Column *column = &evaluation->projection->columns[id];
+  result = result_as_argument(result);
+  if (result.kind == RESULT_EXACT && column->is_ours &&
+      stage_takes_double(evaluation->projection, id))
+    result = round_result_to_doubles(worker, evaluation->count, result);
+  if (is_doubles(&result) && column->is_ours)
+    return vector_of_doubles(&(Vector){worker, evaluation->count, .input = evaluation->input},
+                             (const double *)result.strings.first);
+  if (result.kind != RESULT_STRINGS) {
     result.strings =
         spell_result(worker, evaluation->count, &result, evaluation->input->style.decimal);
     result.strings_type = TEXT_TYPE;
@@ -65,8 +92,8 @@ RowParts output_stage_run(Worker *worker, size_t count, RowParts parts, Truth *f
     uint32_t place = projection->fields[id].column;
     if (place != COMPUTED &&
         (projection->columns[id].is_argument || parts.results[place].kind == RESULT_STRINGS))
-      evaluation.vectors[id] =
-          vector_of_result(&evaluation, parts.results[place], &projection->columns[id]);
+      evaluation.vectors[id] = vector_of_result(
+          &evaluation, (parts.arguments ? parts.arguments : parts.results)[place], id);
     evaluation.vectors[id].column = id;
   }
   evaluate_computed(&evaluation);

@@ -24,10 +24,10 @@ PrintStyle output_style(const Plan *plan) {
   return style;
 }
 
-static const Result *results_from(Worker *worker, const RowParts *parts, size_t first) {
-  Result *results = TAKE_ON_HOST(worker, Result, parts->result_count);
-  for (uint32_t i = 0; i < parts->result_count; i++) {
-    Result *result = memcpy(&results[i], &parts->results[i], sizeof *result);
+static const Result *results_from(Worker *worker, const Result *all, uint32_t count, size_t first) {
+  Result *results = TAKE_ON_HOST(worker, Result, count);
+  for (uint32_t i = 0; i < count; i++) {
+    Result *result = memcpy(&results[i], &all[i], sizeof *result);
     result->strings = strings_from(result->strings, first);
     result->counts.words += first * (result->counts.words ? result->counts.stride : 0);
     result->column.words += first * result->column.stride;
@@ -50,7 +50,9 @@ Bytes print_rows(Worker *worker, size_t first, size_t end, const RowParts *all) 
   Strings prefixes = all->prefixes ? strings_from(*all->prefixes, first) : (Strings){0};
   if (first) {
     parts.prefixes = all->prefixes ? &prefixes : NULL,
-    parts.results = results_from(worker, all, first);
+    parts.results = results_from(worker, all->results, all->result_count, first);
+    if (all->arguments)
+      parts.arguments = results_from(worker, all->arguments, all->result_count, first);
     parts.bare += parts.bare ? first : 0, parts.spans += parts.spans ? first : 0;
   }
   if (output_has_stage(&all->plan->output))

@@ -50,3 +50,14 @@ Strings spell_result(Worker *worker, size_t count, const Result *result, uint8_t
   spell_parts(worker, count, &parts, (PrintStyle){.bare_value = true, .decimal = decimal_mark});
   return strings_of(parts.spans);
 }
+
+Result round_result_to_doubles(Worker *worker, size_t count, Result result) {
+  double *doubles = TAKE(worker, double, count);
+  Result rounded = {RESULT_STRINGS, result.type, result.subject,
+                    (Strings){NULL, (const uint8_t *)doubles, sizeof *doubles, sizeof *doubles},
+                    .strings_type = F64_TYPE};
+  result.type = F64_TYPE;
+  worker->scratch_words = scratch_words(&result);
+  EACH(worker, RoundResults, count, result, doubles);
+  return rounded;
+}

@@ -13,6 +13,7 @@ typedef struct {
   uint32_t result_count;
   const uint8_t *bare;
   Span *spans; /* if not NULL, gets each row's string, and the rows need not lie side by side */
+  const Result *arguments; /* the results as expressions take them, if that differs; else NULL */
   /* From the output stage. */
   bool is_staged;
   const Truth *kept; /* a row that it does not call true has no bytes; may be NULL */
@@ -22,6 +23,10 @@ Result result_of_counts(Words counts, Type type);
 
 /* The first `count` rows, with their results as they are. Faults are left in the tally. */
 Bytes spell_parts(Worker *worker, size_t count, const RowParts *parts, PrintStyle style);
+
+/* Exact results that are printed as doubles, as strings that are those doubles side by side. A
+ * missing one is NaN, or the filler. */
+Result round_result_to_doubles(Worker *worker, size_t count, Result result);
 
 /* One result on its own, unquoted, as a string for each row. */
 Strings spell_result(Worker *worker, size_t count, const Result *result, uint8_t decimal_mark);

@@ -69,6 +69,8 @@ typedef enum {
   FINISH_PICK,
   FINISH_PICK_INDEX,
   FINISH_DELTA,
+  FINISH_LAG,
+  FINISH_LEAD,
   FINISH_PRODUCT,
   FINISH_QUANTILE,
   FINISH_QUARTILE_RANGE,
@@ -82,7 +84,7 @@ typedef enum {
 } Finish;
 
 typedef struct {
-  const char *name;  /* "p" and "ntile" are followed by their parameter */
+  const char *name;  /* "p" and "ntile" are followed by a parameter; "lag" and "lead" may be */
   unsigned commands; /* a set of Command */
   Takes takes;
   Gives gives;
@@ -92,6 +94,15 @@ typedef struct {
 
 static inline bool operation_takes_pairs(const Operation *operation) {
   return operation->finish == FINISH_COVARIANCE || operation->finish == FINISH_CORRELATION;
+}
+
+/* Whether its result is the index of a record. */
+static inline bool operation_gives_index(const Operation *operation) {
+  return operation->finish == FINISH_PICK_INDEX || operation->finish == FINISH_OFFSET;
+}
+
+static inline bool operation_shifts(const Operation *operation) {
+  return operation->finish == FINISH_LAG || operation->finish == FINISH_LEAD;
 }
 
 /* Ends with a row that has no name. gsort's --count and --index are its "count" and "index". */

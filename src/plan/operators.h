@@ -14,15 +14,59 @@ typedef struct {
   StateFiles *earlier, *later; /* the states of the shards before and after this one, or NULL */
 } Shards;
 
+/* The records of its group that a record's results are made of. */
+typedef enum {
+  FRAME_RUNNING, /* all so far */
+  FRAME_ROWS,    /* --window */
+  FRAME_RANGE,   /* --range */
+  FRAME_WHOLE
+} FrameKind;
+
+/* lag or lead. In the aggregation it is a count, which only holds its place. */
+typedef struct {
+  uint32_t aggregate, column;
+  uint64_t distance;
+  bool leads;
+} Shift;
+
+typedef struct {
+  FrameKind frame;
+  const Ordering *order; /* -k, or NULL */
+  uint64_t rows;         /* of FRAME_ROWS */
+  /* Of FRAME_RANGE, whose one key is a time if the width is a duration. */
+  bool is_of_times;
+  const Constant *width;
+  const Shift *shifts;
+  uint32_t shift_count;
+  uint64_t min_count;
+  const uint32_t *counters; /* if that is not 0, the accumulator that counts each result's values */
+} Window;
+
 typedef struct {
   const Plan *plan;
   Aggregation aggregation;
+  Window window;
   Shards shards;
   bool backward;
   bool writes_total;   /* --offsets: one more row, with the total */
   const char *initial; /* --init, or NULL: valid for every aggregate that takes a number */
   uint32_t reset;      /* the column of --reset, or NONE */
 } ScanPlan;
+
+/* Whether results depend on some earlier records, and not just on their total. */
+static inline bool scan_needs_history(const ScanPlan *scan) {
+  return scan->window.frame == FRAME_ROWS || scan->window.shift_count;
+}
+
+/* Whether the window operator does the work, and not a scanner. */
+static inline bool scan_needs_all_input(const ScanPlan *scan) {
+  const Window *window = &scan->window;
+  bool needs =
+      window->order || window->frame == FRAME_WHOLE || (scan->backward && scan_needs_history(scan));
+  for (uint32_t i = 0; i < window->shift_count; i++)
+    needs |= window->shifts[i].leads;
+  return needs;
+}
 
 /* Also for the totals that gscan --partial writes. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "exec/output.h"
 #include "exec/stream.h"
 #include "ops/scan/backward.h"
+#include "ops/scan/window/window.h"
 
 /* A core's seconds for a byte of input. */
 static const double TEXT_COST = 1.7e-9, BINARY_COST = 1.4e-9, BACKWARD_COST = 3e-9;
@@ -21,12 +22,9 @@ static void write_rows(Batch *batch, size_t first, size_t count, Bytes bytes, co
                        bool last, void *context) {
   (void)first, (void)count, (void)spans;
   const Forward *forward = context;
-  bool fails = last && batch->diagnostic.kind;
   executor_note_output(forward->executor, batch->piece.size, bytes.size);
-  write_bytes(forward->writer, batch->worker, forward->first_number + batch->piece.sequence, bytes,
-              last && batch->is_last_slice && !fails);
-  if (fails)
-    diagnose(batch->plan, &batch->diagnostic);
+  write_batch_rows(forward->writer, forward->first_number + batch->piece.sequence, batch, bytes,
+                   last);
 }
 
 static void scan_batch(Batch *batch, void *context) {
@@ -41,7 +39,7 @@ static Executor *scan_forward(Scanner *scanner, Executor *executor, double cost)
   forward.first_number = writer_next(forward.writer);
   Stream stream;
   stream_open(&stream, scanner->scan->plan, scan_batch, &forward);
-  stream.eager = true, stream.cost = cost;
+  stream.eager = true, stream.cost = scanner->histories[0] ? 0 : cost;
   while (stream_run(&stream, forward.executor)) {
     forward.executor = gpu_if_ready();
     scanner_move(scanner, &forward.executor->coordinator);
@@ -55,13 +53,14 @@ static double estimate_cost(const ScanPlan *scan) {
                 : scan->plan->input.record_size ? BINARY_COST
                                                 : TEXT_COST;
   bool looks_up = aggregation->key_count && !aggregation->adjacent;
-  return aggregation->needs_host
-             ? 0
-             : cost * (1 + EXTRA_WORK * (aggregation->aggregate_count - 1 + looks_up));
+  uint32_t extras = aggregation->aggregate_count - 1 + looks_up + 2 * scan_needs_history(scan);
+  return aggregation->needs_host ? 0 : cost * (1 + EXTRA_WORK * extras);
 }
 
 void run_scan(const ScanPlan *scan) {
   output_open(scan->plan);
+  if (scan_needs_all_input(scan))
+    scan_windows(scan);
   static Scanner scanner;
   double cost = estimate_cost(scan);
   /* The bus carries both ways at once, but binary sums are often twice as wide as their terms. */

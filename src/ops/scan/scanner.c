@@ -1,7 +1,6 @@
 /* Folding a scan's batches into their tables in turn, and printing the results. */
 #include "ops/scan/scanner.h"
 
-#include "aggregate/results.h"
 #include "exec/device.h"
 #include "ops/scan/start.h"
 
@@ -13,8 +12,10 @@ void scanner_open(Scanner *scanner, const ScanPlan *scan, bool adjacent, bool ba
   bool divides = keyed && worker_has_many_peers(worker) && !scan->initial && !states;
   *scanner = (Scanner){scan, adjacent, backward,
                        .table_count = divides ? LESSER((worker->peers + 1) / 2, MAX_TABLES) : 1};
-  for (unsigned i = 0; i < scanner->table_count; i++)
+  for (unsigned i = 0; i < scanner->table_count; i++) {
     scanner->tables[i] = table_open(&scan->aggregation, worker, !keyed);
+    scanner->histories[i] = history_open(scan);
+  }
   if (scan->initial)
     start_from_initial(scan, scanner->tables[0], worker);
   if (states)
@@ -43,6 +44,8 @@ bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index, ScanB
                   .results = TAKE_ON_HOST(batch->worker, Result, scan->plan->output.column_count)};
   if (scan->reset != NONE)
     prepared->resets = vector_numbers(&batch->columns[scan->reset], USE_COMPARING);
+  check_shifted(scan, batch->columns);
+  prepared->lags = lags_of_batch(scan, batch);
   batch_leading_results(batch, prepared->results);
   bool is_accepted = batch_accept(batch);
   prepared->lifted.count = batch->rows.count;
@@ -79,7 +82,7 @@ static void divide(Worker *worker, const Lifted *batch, unsigned partition_count
  * beside other workers, from a copy of the state before. */
 static bool folds_twice(const ScanPlan *scan, const Worker *worker) {
   return worker_has_many_peers(worker) && !scan->aggregation.key_count && scan->reset == NONE &&
-         !scan->aggregation.ordered;
+         !scan->aggregation.ordered && scan->window.frame == FRAME_RUNNING;
 }
 
 /* Adds the records that --reset marks to `resets`, if there are any of either. */
@@ -94,10 +97,12 @@ static uint32_t *add_resets(const ScanBatch *batch, uint32_t *resets) {
 }
 
 /* The work of one turn. `results` is made by the first. */
-static Fold fold_partition(Scanner *scanner, Table *table, const ScanBatch *batch,
-                           Partition partition, const Feed *totals, Snapshot *results) {
+static Fold fold_partition(Scanner *scanner, unsigned index, const Visit *visit,
+                           const ScanBatch *batch, Partition partition, const Feed *totals,
+                           Snapshot *results) {
   const Lifted *lifted = &batch->lifted;
   Worker *worker = lifted->worker;
+  Table *table = scanner->tables[index];
   size_t size = table_size(table);
   const uint32_t *groups = table_find(table, worker, partition.keys, partition.count, MATCH_EQUAL);
   const uint32_t *resets = add_resets(
@@ -115,8 +120,12 @@ static Fold fold_partition(Scanner *scanner, Table *table, const ScanBatch *batc
     fold.states =
         worker_upload(worker, fold.states, fold.state_rows * fold.stride * sizeof(uint64_t));
     table_fold_total(table, worker, totals);
-  } else {
+  } else if (scanner->scan->window.frame == FRAME_RUNNING) {
     table_fold(table, worker, lifted->feeds, &fold);
+  }
+  if (scanner->histories[index]) {
+    history_fold(scanner->histories[index], table, visit, &fold);
+    results->has_long_texts |= history_has_long_texts(scanner->histories[index]);
   }
   table_tidy(table, worker);
   worker->backend->wait(worker);
@@ -136,49 +145,27 @@ static Snapshot fold_batch(Scanner *scanner, Batch *batch, const ScanBatch *prep
     divide(worker, lifted, scanner->table_count, partitions);
   const Feed *totals = folds_twice(scanner->scan, worker) ? feeds_total(lifted) : NULL;
   Snapshot results = {0};
+  Visit visit = {lifted, prepared->lags, number};
   for (unsigned i = 0; i < scanner->table_count; i++) {
     sequencer_wait(&scanner->sequencers[i], number);
     if (i == 0 && batch_refuse_if_over(
                       batch, lifted->count * table_state_size(scanner->tables[0], lifted->feeds)))
       break;
-    Fold fold =
-        fold_partition(scanner, scanner->tables[i], prepared, partitions[i], totals, &results);
+    Fold fold = fold_partition(scanner, i, &visit, prepared, partitions[i], totals, &results);
     if (batch->is_last_slice)
       sequencer_pass(&scanner->sequencers[i]);
     if (totals)
       worker->backend->fold(worker, &fold);
+    if (scanner->histories[i])
+      history_fold_middle(scanner->histories[i], &visit, fold);
   }
   for (uint32_t i = 0; i < lifted->aggregation->folded; i++)
     results.has_long_texts |= lifted->feeds[i].has_long_texts;
   return results;
 }
 
-/* Results may be far longer than their records, and are then printed some rows at a time. */
-static void print_batch(Batch *batch, const RowParts *parts, RowTaker *take, void *context) {
-  Worker *worker = batch->worker;
-  size_t count = batch->rows.count, step = rows_to_print(worker, parts);
-  for (size_t first = 0, end;; first = end) {
-    end = LESSER(first + step, count);
-    Scratch outer = step < count ? worker_set_scratch_aside(worker) : (Scratch){0};
-    Bytes bytes = print_rows(worker, first, end, parts);
-    if (worker->fault != NO_FAULT && fault_row(worker->fault) < end)
-      count = end = fault_row(worker->fault);
-    /* Going backward, the results after a bad record mean nothing. */
-    if (end == count && worker->fault != NO_FAULT &&
-        !(batch->runs_backward && batch->diagnostic.kind))
-      batch_check(batch);
-    take(batch, first, end - first, bytes, parts->spans ? parts->spans + first : NULL, end == count,
-         context);
-    if (outer.device.memory)
-      worker_restore_scratch(worker, outer);
-    if (end == count)
-      return;
-  }
-}
-
 void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, bool wants_spans,
                  RowTaker *take, void *context) {
-  const Plan *plan = scanner->scan->plan;
   Worker *worker = batch->worker;
   ScanBatch prepared;
   if (!scanner_prepare(scanner, batch, index, &prepared))
@@ -187,14 +174,12 @@ void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index
                         fold_batch(scanner, batch, &prepared, number), .columns = batch->columns};
   if (worker->has_refused)
     return;
-  aggregate_results(&states, prepared.results);
-  const Rows *rows = &batch->rows;
+  scan_results(scanner->scan, &states, prepared.results);
+  lags_finish(scanner->scan, &prepared.lifted, prepared.lags, prepared.results);
+  RowParts parts = batch_row_parts(batch, prepared.results);
+  parts.spans = wants_spans ? TAKE(worker, Span, batch->rows.count) : NULL;
   bool has_passed = batch->is_last_slice;
-  print_batch(batch,
-              &(RowParts){plan, plan->output.keeps_record ? &rows->records : NULL, &rows->dialect,
-                          prepared.results, plan->output.column_count, rows->bare,
-                          .spans = wants_spans ? TAKE(worker, Span, rows->count) : NULL},
-              take, context);
+  print_batch(batch, &parts, take, context);
   for (unsigned i = 0; batch->is_last_slice && !has_passed && i < scanner->table_count; i++)
     sequencer_pass(&scanner->sequencers[i]);
 }

@@ -3,8 +3,8 @@
  * turns. Every batch visits them all in order, so as many workers can fold at once. */
 #pragma once
 
-#include "aggregate/table.h"
-#include "plan/operators.h"
+#include "ops/scan/history.h"
+#include "ops/scan/rows.h"
 
 enum { MAX_TABLES = 16 };
 
@@ -12,12 +12,14 @@ typedef struct {
   const ScanPlan *scan;
   bool adjacent, backward; /* how the rows come, which is as the plan says unless they are sorted */
   unsigned table_count;
-  Table *tables[MAX_TABLES]; /* they meet the same feeds, so their states are laid out alike */
+  Table *tables[MAX_TABLES];      /* they meet the same feeds, so their states are laid out alike */
+  History *histories[MAX_TABLES]; /* for each, under --window or lag; else NULL */
   Sequencer sequencers[MAX_TABLES];
   _Atomic size_t size; /* of all the tables */
 } Scanner;
 
-/* On the CPU, with --init and --resume taken in. */
+/* On the CPU, with --init and --resume taken in. One that has histories cannot be moved once it has
+ * met a batch. */
 void scanner_open(Scanner *scanner, const ScanPlan *scan, bool adjacent, bool backward);
 void scanner_close(Scanner *scanner);
 
@@ -30,13 +32,9 @@ typedef struct {
   Lifted lifted;
   const Number *resets; /* the values of --reset, or NULL */
   Result *results;
+  Lag *lags;
 } ScanBatch;
 bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index, ScanBatch *prepared);
-
-/* Takes `count` printed rows from row `first` of a batch. If `spans` were asked for, they are those
- * rows' own. After the `last` call for a batch or slice, it has its diagnostic, if any. */
-typedef void RowTaker(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
-                      bool last, void *context);
 
 /* Prepares a batch, folds it in the turn of `number`, and hands on its rows, up to any bad one. */
 void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, bool wants_spans,
