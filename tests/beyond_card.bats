@@ -50,6 +50,14 @@ on_gpu() {
     done
 }
 
+@test "ranks carry ties and groups from round to round" {
+    for options in '-k key' '-k same -a min,dense,ordinal' '-G hot -k key -a min,dense' '-G day -k hot -S 1M'; do
+        GFILTERS_GPU_MEMORY=2000000 grank --device gpu --stats $options "$TABLE" 2>stats >actual
+        grank --device cpu $options "$TABLE" | cmp - actual
+        grep -q '^seconds:.* upload ' stats
+    done
+}
+
 @test "auto does not start a GPU that the sort would outgrow, where the CPU is quicker" {
     [[ ${GFILTERS_BACKEND-} ]] || skip "needs the stand-in"
     export FAKE_GPU_OPENED=$PWD/opened GFILTERS_EAGER_GPU=2 GFILTERS_GPU_MEMORY=1000000

@@ -72,8 +72,10 @@ static void open_loader(Ranking *ranking, bool is_shard) {
                             .reserved = INDEX_SIZE + ranking->rank_words * sizeof(uint64_t)}};
   TopK top = {ranking->slots->method == RANK_DENSE ? TOP_K_KEYS : TOP_K_WITH_TIES,
               prunes ? rank->limit : NO_LIMIT, grouped, .drops_keyless = true};
+  bool merges_on_gpu = top.limit == NO_LIMIT && !looks_ahead(ranking);
   loader_open(&ranking->loader, made, is_shard ? 0 : RANK_COST,
-              (SorterOptions){.parts = 1, .keeps_order = !is_shard}, top);
+              (SorterOptions){.parts = 1, .keeps_order = !is_shard, .merges_on_gpu = merges_on_gpu},
+              top);
 }
 
 void run_rank(const RankPlan *rank) {

@@ -7,6 +7,8 @@
 #include "ops/rank/input_order.h"
 #include "ops/rank/shards.h"
 
+enum { FETCHED_SIZE = 64 << 20 /* bytes of ranks that leave a GPU at a time */ };
+
 /* How a round of a merge begins and ends, for its ties or its groups. */
 typedef struct {
   bool goes_on;  /* with the last segment of the round before */
@@ -21,7 +23,7 @@ typedef struct {
 
 typedef struct {
   Ranking *ranking;
-  Buffer previous; /* the last item so far */
+  Buffer previous, first; /* the last item so far, and the first of the round */
   uint64_t tie_before, group_before, ties_before;
   PagedSequence *replay; /* if the rounds must be read a second time */
   Buffer notes;
@@ -30,6 +32,8 @@ typedef struct {
   /* Of the round at hand. */
   AssignRanks job;
   size_t part_size;
+  uint64_t *fetched; /* rows of ranks that a GPU has made */
+  size_t fetched_count;
 } Rounds;
 
 AssignRanks plan_ranks(const Ranking *ranking, const ItemList *sorted) {
@@ -44,35 +48,85 @@ AssignRanks plan_ranks(const Ranking *ranking, const ItemList *sorted) {
   return job;
 }
 
-static Edges edges_of(const Segments *segments, bool goes_on) {
-  return (Edges){goes_on, segments->count == 1, segments->starts[1], 0};
+static uint32_t fetch_number(Worker *worker, const uint32_t *number) {
+  uint32_t fetched;
+  worker_download(worker, &fetched, number, sizeof fetched);
+  return fetched;
+}
+
+static Edges edges_of(Worker *worker, const Segments *segments, bool goes_on) {
+  return (Edges){goes_on, segments->count == 1, fetch_number(worker, segments->starts + 1), 0};
 }
 
 static RoundNote note_round(Rounds *rounds, const ItemList *sorted, const AssignRanks *job) {
+  Worker *worker = &sorted->executor->coordinator;
   Item previous = rounds->previous.size ? rounds->previous.bytes : NULL;
-  Item first = sorted->items[0], last = sorted->items[sorted->count - 1];
+  Item first = item_fetch(worker, sorted->items, 0, &rounds->first);
   bool grouped = rounds->ranking->loader.made.form.marks_group;
-  RoundNote note = {sorted->count, edges_of(&job->ties, previous && !item_compare(previous, first)),
-                    edges_of(&job->groups, previous && in_one_group(previous, first, grouped))};
-  buffer_set(&rounds->previous, last, item_size(last));
+  RoundNote note = {
+      sorted->count, edges_of(worker, &job->ties, previous && !item_compare(previous, first)),
+      edges_of(worker, &job->groups, previous && in_one_group(previous, first, grouped))};
+  item_fetch(worker, sorted->items, sorted->count - 1, &rounds->previous);
   return note;
+}
+
+/* Notes what the last tie and the last group of a round have had. */
+static void note_ends(Rounds *rounds, Worker *worker, const AssignRanks *job) {
+  uint32_t tie = fetch_number(worker, job->ties.starts + job->ties.count - 1);
+  uint32_t group = fetch_number(worker, job->groups.starts + job->groups.count - 1);
+  rounds->tie_before = job->count - tie + (tie ? 0 : job->ties.before);
+  rounds->group_before = job->count - group + (group ? 0 : job->groups.before);
+  rounds->ties_before = job->ties.count + 1 - fetch_number(worker, job->ties.numbers + group) +
+                        (group ? 0 : job->ties_before);
 }
 
 /* Whether --limit has dropped records, so that an index does not tell a place. */
 static bool is_sparse(const Rounds *rounds) { return !rounds->ranking->loader.leaves_rows_out; }
 
+/* Rows of an index and ranks, in the worker's scratch. */
+static const uint64_t *rank_rows(const Rounds *rounds, Worker *worker, size_t first, size_t count) {
+  AssignRanks job = rounds->job;
+  job.first = first, job.rows = TAKE(worker, uint64_t, count * job.stride);
+  worker_each(worker, STEP_AssignRanks, &job, count);
+  return job.rows;
+}
+
+static void place_rows(Rounds *rounds, Worker *worker, const uint64_t *rows, size_t count) {
+  size_t stride = rounds->job.stride;
+  for (size_t start = 0, end; start < count; start = end + 1) {
+    for (end = start; end < count && rows[end * stride] != ELSEWHERE;)
+      end++;
+    rank_order_add(&rounds->order, worker, rows + start * stride, end - start);
+  }
+}
+
 static void rank_part(Worker *worker, size_t part, void *context) {
   Rounds *rounds = context;
-  AssignRanks job = rounds->job;
-  job.first = part * rounds->part_size;
-  size_t count = LESSER(rounds->part_size, job.count - job.first);
-  job.stride = 1 + rounds->ranking->rank_words;
-  job.rows = TAKE(worker, uint64_t, count * job.stride);
-  worker_each(worker, STEP_AssignRanks, &job, count);
-  for (size_t start = 0, end; start < count; start = end + 1) {
-    for (end = start; end < count && job.rows[end * job.stride] != ELSEWHERE;)
-      end++;
-    rank_order_add(&rounds->order, worker, job.rows + start * job.stride, end - start);
+  size_t first = part * rounds->part_size,
+         count = LESSER(rounds->part_size, rounds->job.count - first);
+  place_rows(rounds, worker, rank_rows(rounds, worker, first, count), count);
+}
+
+static void place_part(Worker *worker, size_t part, void *context) {
+  Rounds *rounds = context;
+  size_t first = part * rounds->part_size;
+  place_rows(rounds, worker, rounds->fetched + first * rounds->job.stride,
+             LESSER(rounds->part_size, rounds->fetched_count - first));
+}
+
+/* The ranks' places are in the host's memory, so the CPU's workers put them there. */
+static void rank_on_gpu(Rounds *rounds, Worker *worker) {
+  size_t count = rounds->job.count, row_size = rounds->job.stride * sizeof(uint64_t);
+  size_t most = LESSER(LESSER(FETCHED_SIZE, rounds->order.memory / 4) / row_size + 1, count);
+  rounds->part_size = cpu_executor()->batch_size / row_size + 1;
+  rounds->fetched = TAKE_ON_HOST(worker, uint64_t, most * rounds->job.stride);
+  for (size_t first = 0; first < count; first += most) {
+    size_t some = rounds->fetched_count = LESSER(most, count - first);
+    Scratch outer = worker_set_scratch_aside(worker);
+    worker_download(worker, rounds->fetched, rank_rows(rounds, worker, first, some),
+                    some * row_size);
+    worker_restore_scratch(worker, outer);
+    executor_for(cpu_executor(), part_count(some, rounds->part_size), place_part, rounds);
   }
 }
 
@@ -95,14 +149,14 @@ static void rank_round(Rounds *rounds, const ItemList *sorted, const RoundNote *
   job.ties_before = note.groups.goes_on ? rounds->ties_before - note.ties.goes_on : 0;
   job.ties.after = ahead->ties.after, job.groups.after = ahead->groups.after;
 
-  size_t last_group = job.groups.count - 1;
-  rounds->tie_before = (uint64_t)((int64_t)count - segment_start(&job.ties, job.ties.count - 1));
-  rounds->group_before = (uint64_t)((int64_t)count - segment_start(&job.groups, last_group));
-  rounds->ties_before = last_group
-                            ? job.ties.count - segment_of(&job.ties, job.groups.starts[last_group])
-                            : job.ties.count + job.ties_before;
+  job.stride = 1 + rounds->ranking->rank_words;
+  note_ends(rounds, &sorted->executor->coordinator, &job);
 
   rounds->job = job;
+  if (sorted->executor != cpu_executor()) {
+    rank_on_gpu(rounds, &sorted->executor->coordinator);
+    return;
+  }
   rounds->part_size = sorted->executor->batch_size / (sorted->size / count) + 1;
   size_t parts = part_count(count, rounds->part_size);
   if (!is_sparse(rounds)) {
@@ -151,8 +205,7 @@ static void replay_rounds(Rounds *rounds, Executor *executor) {
   paged_close(replay);
 }
 
-/* Whether some method needs to know where ties or groups end. */
-static bool looks_ahead(const Ranking *ranking) {
+bool looks_ahead(const Ranking *ranking) {
   bool looks = false;
   for (uint32_t i = 0; i < ranking->rank->method_count; i++)
     looks |= ranking->slots[i].method >= RANK_MAX;

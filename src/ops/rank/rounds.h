@@ -1,4 +1,4 @@
-/* Ranking items that come a round at a time, or whose order of input is lost. All on the CPU. */
+/* Ranking items that come a round at a time, or whose order of input is lost. */
 #pragma once
 
 #include "ops/rank/output.h"
@@ -8,3 +8,6 @@ AssignRanks plan_ranks(const Ranking *ranking, const ItemList *sorted);
 
 /* Ranks and writes all that has been loaded. */
 void rank_in_rounds(Ranking *ranking);
+
+/* Whether some method needs to know where ties or groups end. */
+bool looks_ahead(const Ranking *ranking);
