@@ -58,6 +58,7 @@ base = \
 
 record = \
   src/record/accumulators/collected.h \
+  src/record/accumulators/columns.h \
   src/record/accumulators/finish.h \
   src/record/accumulators/fold.h \
   src/record/accumulators/groups.h \
@@ -263,6 +264,8 @@ exec = \
   src/exec/call.h \
   src/exec/card_memory.c \
   src/exec/card_memory.h \
+  src/exec/column_steps.c \
+  src/exec/column_steps.h \
   src/exec/device.c \
   src/exec/device.h \
   src/exec/diagnostic.c \

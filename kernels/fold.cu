@@ -9,10 +9,14 @@
 
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_radix_sort.cuh>
+#include <vector>
 
 namespace {
 
-constexpr unsigned PER_THREAD = 8, MAX_SLICES = 16;
+constexpr unsigned PER_THREAD = 8, FEW_SLICES = 16;
+
+/* A launch takes more slices than that only if they come to fewer blocks than this. */
+constexpr unsigned ENOUGH_BLOCKS = 1024;
 
 /* One word or pick of the state. */
 struct Slice {
@@ -31,7 +35,10 @@ template <typename T> struct Job {
   Total<T> *d_threads;               /* the total of the threads before each in its block */
   Total<T> *d_blocks;
   unsigned blocks;
-  Slice slices[MAX_SLICES];
+  const Slice *d_slices; /* NULL if they are few */
+  Slice slices[FEW_SLICES];
+
+  __device__ const Slice &slice() const { return (d_slices ? d_slices : slices)[blockIdx.y]; }
 };
 
 __device__ void absorb(const Slice &slice, uint64_t &state, uint64_t value) {
@@ -97,7 +104,7 @@ template <typename T> struct Places {
  * kernel may have replaced the group's state before that segment's thread reads it. */
 template <typename T>
 __global__ void __launch_bounds__(BLOCK) total_threads(const __grid_constant__ Job<T> job) {
-  const Slice &slice = job.slices[blockIdx.y];
+  const Slice &slice = job.slice();
   Places<T> places{job, slice};
   size_t first = thread_index() * PER_THREAD, end = LESSER(first + PER_THREAD, job.fold.count);
   Total<T> total{}, before, whole;
@@ -121,7 +128,7 @@ __global__ void __launch_bounds__(BLOCK) total_threads(const __grid_constant__ J
 
 template <typename T>
 __global__ void __launch_bounds__(BLOCK) scan_blocks(const __grid_constant__ Job<T> job) {
-  Then<T> then{job.slices[blockIdx.y]};
+  Then<T> then{job.slice()};
   Total<T> *d_blocks = job.d_blocks + static_cast<size_t>(blockIdx.y) * job.blocks;
   unsigned share = (job.blocks + BLOCK - 1) / BLOCK, first = threadIdx.x * share;
   unsigned end = LESSER(first + share, job.blocks);
@@ -140,7 +147,7 @@ __global__ void __launch_bounds__(BLOCK) scan_blocks(const __grid_constant__ Job
 
 template <typename T>
 __global__ void __launch_bounds__(BLOCK) write_states(const __grid_constant__ Job<T> job) {
-  const Slice &slice = job.slices[blockIdx.y];
+  const Slice &slice = job.slice();
   Places<T> places{job, slice};
   bool has_results = job.fold.results;
   size_t first = thread_index() * PER_THREAD, end = LESSER(first + PER_THREAD, job.fold.count);
@@ -188,35 +195,41 @@ Order sort_by_group(Worker *worker, const Fold &fold) {
   return Order{groups.Current(), rows.Current()};
 }
 
+std::vector<Slice> list_slices(const Fold &fold, bool of_words) {
+  std::vector<Slice> slices;
+  for (const FoldPart *part = fold.parts; part < fold.parts + fold.part_count; part++) {
+    if ((part->op <= FOLD_TRAITS) != of_words)
+      continue;
+    for (uint32_t word = 0; word < (of_words ? part->words : 1); word++)
+      if (!of_words || fold.results || word - part->skipped < part->given)
+        slices.push_back(Slice{*part, word});
+  }
+  return slices;
+}
+
 /* Folds the parts whose values are of type T, several slices to a launch. */
 template <typename T> void fold_parts(Worker *worker, const Fold &fold, Order order) {
-  constexpr bool OF_WORDS = sizeof(T) == sizeof(uint64_t);
+  std::vector<Slice> slices = list_slices(fold, sizeof(T) == sizeof(uint64_t));
+  if (slices.empty())
+    return;
   Job<T> job = {fold, order.d_groups, order.d_rows};
   job.blocks = blocks_for((fold.count + PER_THREAD - 1) / PER_THREAD);
-  unsigned count = 0;
-  auto flush = [&] {
-    if (!job.d_blocks) {
-      job.d_blocks = take<Total<T>>(worker, static_cast<size_t>(count) * job.blocks);
-      job.d_threads = take<Total<T>>(worker, static_cast<size_t>(count) * job.blocks * BLOCK);
-    }
+  size_t most = LESSER(GREATER(ENOUGH_BLOCKS / job.blocks, FEW_SLICES), slices.size());
+  job.d_blocks = take<Total<T>>(worker, most * job.blocks);
+  job.d_threads = take<Total<T>>(worker, most * job.blocks * BLOCK);
+  Slice *d_slices = most > FEW_SLICES ? take<Slice>(worker, slices.size()) : nullptr;
+  if (d_slices)
+    gpu_copy(worker, d_slices, slices.data(), slices.size() * sizeof(Slice));
+  for (size_t first = 0; first < slices.size(); first += most) {
+    unsigned count = static_cast<unsigned>(LESSER(most, slices.size() - first));
+    if (d_slices)
+      job.d_slices = d_slices + first;
+    else
+      memcpy(job.slices, &slices[first], count * sizeof(Slice));
     launch(worker, total_threads<T>, dim3(job.blocks, count), job);
     launch(worker, scan_blocks<T>, dim3(1, count), job);
     launch(worker, write_states<T>, dim3(job.blocks, count), job);
-    count = 0;
-  };
-  for (const FoldPart *part = fold.parts; part < fold.parts + fold.part_count; part++) {
-    if ((part->op <= FOLD_TRAITS) != OF_WORDS)
-      continue;
-    for (uint32_t word = 0; word < (OF_WORDS ? part->words : 1); word++) {
-      if (OF_WORDS && !fold.results && word - part->skipped >= part->given)
-        continue;
-      job.slices[count++] = Slice{*part, word};
-      if (count == MAX_SLICES)
-        flush();
-    }
   }
-  if (count)
-    flush();
 }
 
 } // namespace

@@ -135,3 +135,41 @@ takes_over() {
     need_gpu
     takes_over
 }
+
+# Column k has k + i in row i, but for a missing value and a long text.
+write_wide_table() {
+    awk -v n="$1" 'BEGIN { for (i = 0; i < 40; i++) for (k = 0; k <= n; k++)
+        printf "%s%s", !k ? i % 2 : i == 39 && k == 3 ? "" : k == 5 ? k + i ".00000000000000000" : k + i, k < n ? "," : "\n" }' >wide
+}
+
+WIDE=(greduce-by-key -t ',' -G1 -a 'count,sum,sd,kurt,min,max,median,nunique:2-' wide)
+
+agrees_on_wide_tables() {
+    write_wide_table 300
+    "${WIDE[@]}" --device cpu >expected
+    "${WIDE[@]}" --device gpu | cmp expected -
+    GFILTERS_BATCH=20000 GFILTERS_GPU_MEMORY=20000000 "${WIDE[@]}" --device gpu | cmp expected -
+    sed -i '31s/,150,/,x,/; 33s/,40,/,y,/' wide
+    refuses 'wide:31: column 121: "x"' "${WIDE[@]}" --device gpu
+}
+
+@test "a device gives the CPU's results and faults for a wide table" {
+    use_fake_gpu
+    agrees_on_wide_tables
+}
+
+@test "GPU: a card gives the CPU's results and faults for a wide table" {
+    need_gpu
+    agrees_on_wide_tables
+}
+
+# The stand-in counts calls, and fails at the one that it is told.
+@test "a batch of a thousand columns does not take a thousand calls of the device" {
+    use_fake_gpu
+    write_wide_table 1000
+    for _ in 1 2 3 4 5; do cat wide; done >long
+    local job=(greduce-by-key -t ',' -G1 -a 'count,sum,sd:2-' --stats long)
+    "${job[@]}" --device cpu >expected 2>stats
+    GFILTERS_BATCH=100000 FAKE_GPU_FAIL_AT=2000 "${job[@]}" --device gpu 2>stats | cmp expected -
+    grep -q '^batches: cpu 0, gpu [89]$' stats
+}

@@ -31,36 +31,47 @@ static Feed feed_of(const void *words, uint32_t stride) {
 }
 
 /* A value that will be rounded, converted or interpolated must be fit for arithmetic. */
+static NumberUse number_use(const Aggregation *aggregation, const Accumulator *accumulator) {
+  const OutputPlan *output = &aggregation->plan->output;
+  return output->binary || output->precision >= 0 || accumulator->kind == ACCUMULATOR_SORTED
+             ? USE_ARITHMETIC
+             : USE_COMPARING;
+}
+
 const Number *compared_numbers(const Lifted *lifted, const Accumulator *accumulator) {
-  const OutputPlan *output = &lifted->aggregation->plan->output;
   Vector *vector = &lifted->columns[accumulator->column];
-  bool computes =
-      output->binary || output->precision >= 0 || accumulator->kind == ACCUMULATOR_SORTED;
   if (!accumulator->numeric || vector->storage.kind != TYPE_TEXT)
     return NULL;
   return vector_numbers(accumulator_vector(lifted->aggregation, accumulator, vector),
-                        computes ? USE_ARITHMETIC : USE_COMPARING);
+                        number_use(lifted->aggregation, accumulator));
 }
 
-static Feed lift_picks(const Lifted *lifted, const Accumulator *accumulator) {
-  const Accumulator *all = lifted->aggregation->accumulators;
-  bool spells = accumulator->kind == ACCUMULATOR_SPELLING;
-  for (uint32_t i = accumulator->twin; i != NONE; i = all[i].twin)
-    if (accumulator_is_pick(all[i].kind) && accumulators_read_alike(&all[i], accumulator) &&
-        (all[i].kind == ACCUMULATOR_SPELLING) == spells)
-      return lifted->feeds[i];
-  Worker *worker = lifted->worker;
+/* The first pick of the same column that has the same feed, which may be this one. */
+static const Accumulator *first_twin(const Aggregation *aggregation, const Accumulator *pick) {
+  const Accumulator *all = aggregation->accumulators, *first = pick;
+  for (uint32_t i = pick->twin; i != NONE; i = all[i].twin)
+    if (accumulator_is_pick(all[i].kind) && accumulators_read_alike(&all[i], pick) &&
+        all[i].kind != ACCUMULATOR_SPELLING)
+      first = &all[i];
+  return first;
+}
+
+static void note_long_texts(void *feed, Tally tally) {
+  ((Feed *)feed)->has_long_texts = tally.flags & FOUND_LONG_TEXT;
+}
+
+static void lift_picks(const Lifted *lifted, const Accumulator *accumulator, ColumnSteps *steps,
+                       Feed *feed) {
   Vector *vector = &lifted->columns[accumulator->column];
+  bool spells = accumulator->kind == ACCUMULATOR_SPELLING;
   LiftPicks job = {.values = vector_strings(vector),
                    .type = vector->storage,
                    .style = spells ? NULL : lifted_style(lifted, accumulator),
                    .numbers = compared_numbers(lifted, accumulator),
                    .rows = lifted->rows,
-                   .picks = TAKE(worker, Pick, lifted->count)};
-  worker_each(worker, STEP_LiftPicks, &job, lifted->count);
-  Feed feed = feed_of(job.picks, PICK_WORDS);
-  feed.has_long_texts = worker_tally(worker).flags & FOUND_LONG_TEXT;
-  return feed;
+                   .picks = TAKE(lifted->worker, Pick, lifted->count)};
+  *feed = feed_of(job.picks, PICK_WORDS);
+  column_step(steps, COLUMN_STEP_LiftPicks, &job, (TallyReceiver){note_long_texts, feed});
 }
 
 static Feed lift_integers(const Lifted *lifted, const Accumulator *accumulator, Vector *vector) {
@@ -85,7 +96,7 @@ static Feed lift_first_row(const Lifted *lifted) {
 }
 
 /* Without a column, every row counts that is not bare. */
-static Feed lift_counts(const Lifted *lifted, const Accumulator *accumulator) {
+static Feed lift_counts(const Lifted *lifted, const Accumulator *accumulator, ColumnSteps *steps) {
   Vector *vector = accumulator->column == NONE ? NULL : &lifted->columns[accumulator->column];
   if (!vector && !lifted->bare)
     return (Feed){.first = 1};
@@ -95,7 +106,7 @@ static Feed lift_counts(const Lifted *lifted, const Accumulator *accumulator) {
     job.style = lifted_style(lifted, accumulator);
     compared_numbers(lifted, accumulator); /* checks any that are marked as times */
   }
-  worker_each(lifted->worker, STEP_LiftPresence, &job, lifted->count);
+  column_step(steps, COLUMN_STEP_LiftPresence, &job, (TallyReceiver){0});
   return feed_of(job.ones, 1);
 }
 
@@ -134,7 +145,8 @@ static ExactColumn summed_numbers(const Lifted *lifted, const Accumulator *accum
   return paired;
 }
 
-static Feed lift_sum(const Lifted *lifted, const Accumulator *accumulator) {
+static void lift_sum(const Lifted *lifted, const Accumulator *accumulator, ColumnSteps *steps,
+                     Feed *feed) {
   AccumulatorKind kind = accumulator->kind;
   ExactColumn exact = summed_numbers(lifted, accumulator), factor = exact;
   if (kind == ACCUMULATOR_CUBES)
@@ -143,45 +155,89 @@ static Feed lift_sum(const Lifted *lifted, const Accumulator *accumulator) {
     factor = earlier_feed(lifted, accumulator, ACCUMULATOR_CUBES, false);
   else if (kind == ACCUMULATOR_CROSS_PRODUCTS)
     factor = earlier_feed(lifted, accumulator, ACCUMULATOR_SUM, true);
+  *feed = (Feed){.column = exact, .mask = kind == ACCUMULATOR_TERMS ? TRAIT_PRESENT : UINT64_MAX};
   if (kind != ACCUMULATOR_SUM && kind != ACCUMULATOR_TERMS)
-    exact = operate_exactly(lifted->worker, lifted->count, OP_MULTIPLY, exact, factor, NONE);
-  return (Feed){.column = exact, .mask = kind == ACCUMULATOR_TERMS ? TRAIT_PRESENT : UINT64_MAX};
+    ask_product(steps, exact, factor, &feed->column);
 }
 
-static Feed lift_accumulator(const Lifted *lifted, const Accumulator *accumulator) {
+static void lift_accumulator(const Lifted *lifted, const Accumulator *accumulator,
+                             ColumnSteps *steps, Feed *feed) {
   AccumulatorKind kind = accumulator->kind;
-  if (accumulator->column == NONE)
-    return kind == ACCUMULATOR_FIRST_ROW ? lift_first_row(lifted)
-                                         : lift_counts(lifted, accumulator);
-  Vector *vector = &lifted->columns[accumulator->column];
-  if (kind == ACCUMULATOR_PRESENT)
-    return lift_counts(lifted, accumulator);
+  Vector *vector = accumulator->column == NONE ? NULL : &lifted->columns[accumulator->column];
   if (kind == ACCUMULATOR_PREVIOUS)
     vector_exact(accumulator_vector(lifted->aggregation, accumulator, vector));
-  if (accumulator_is_pick(kind))
-    return kind == ACCUMULATOR_SPELLING ? (Feed){0} : lift_picks(lifted, accumulator);
-  if (kind == ACCUMULATOR_PRODUCT)
-    return lift_factors(lifted, vector);
-  if (accumulator_shape(kind).words == BITS_WORDS)
-    return lift_integers(lifted, accumulator, vector);
-  return lift_sum(lifted, accumulator);
+  if (kind == ACCUMULATOR_FIRST_ROW)
+    *feed = lift_first_row(lifted);
+  else if (!vector || kind == ACCUMULATOR_PRESENT)
+    *feed = lift_counts(lifted, accumulator, steps);
+  else if (kind == ACCUMULATOR_PRODUCT)
+    *feed = lift_factors(lifted, vector);
+  else if (accumulator_shape(kind).words == BITS_WORDS)
+    *feed = lift_integers(lifted, accumulator, vector);
+  else if (!accumulator_is_pick(kind))
+    lift_sum(lifted, accumulator, steps, feed);
+  else if (kind != ACCUMULATOR_SPELLING &&
+           first_twin(lifted->aggregation, accumulator) == accumulator)
+    lift_picks(lifted, accumulator, steps, feed);
+  else
+    *feed = (Feed){0};
+}
+
+/* Reads the numbers of all the columns together, where each would else be read when first needed.
+ */
+static void read_wide_table(const Lifted *lifted, ColumnSteps *steps) {
+  const Aggregation *aggregation = lifted->aggregation;
+  const Accumulator *all = aggregation->accumulators, *end = all + aggregation->count;
+  for (const Accumulator *each = all; each < end; each++) {
+    Vector *vector = each->numeric ? &lifted->columns[each->column] : NULL;
+    if (vector && vector->has_strings && !vector->exact.words && !vector->truths &&
+        vector->storage.kind == TYPE_TEXT && !accumulator_time_style(aggregation, each))
+      vector_ask_numbers(
+          vector, each->kind == ACCUMULATOR_SUM ? USE_ARITHMETIC : number_use(aggregation, each),
+          steps);
+  }
+  column_steps_finish(steps);
+  for (const Accumulator *each = all; each < end; each++)
+    if (each->kind == ACCUMULATOR_SUM)
+      vector_ask_exact(&lifted->columns[each->column], steps);
+  column_steps_finish(steps);
+}
+
+/* Powers are made of lower ones, and picks go last, to find the numbers that arithmetic has read.
+ */
+enum { LAST_ROUND = 2 };
+
+static unsigned round_of(AccumulatorKind kind) {
+  return accumulator_is_pick(kind) || kind == ACCUMULATOR_FOURTH_POWERS ? LAST_ROUND
+                                                                        : kind == ACCUMULATOR_CUBES;
 }
 
 void lift_feeds(Lifted *lifted) {
   const Aggregation *aggregation = lifted->aggregation;
-  lifted->feeds = TAKE_ON_HOST(lifted->worker, Feed, aggregation->folded);
-  /* Picks go last, to find the numbers that arithmetic has read. */
-  for (int picks = 0; picks < 2; picks++)
+  const Accumulator *all = aggregation->accumulators;
+  Feed *feeds = lifted->feeds = TAKE_ON_HOST(lifted->worker, Feed, aggregation->folded);
+  ColumnSteps steps = {lifted->worker, lifted->count,
+                       .columns = aggregation->plan->input.columns.count};
+  if (column_steps_wait(&steps))
+    read_wide_table(lifted, &steps);
+  for (unsigned round = 0; round <= LAST_ROUND; round++) {
     for (uint32_t i = 0; i < aggregation->folded; i++)
-      if (accumulator_is_pick(aggregation->accumulators[i].kind) == picks)
-        lifted->feeds[i] = lift_accumulator(lifted, &aggregation->accumulators[i]);
+      if (round_of(all[i].kind) == round)
+        lift_accumulator(lifted, &all[i], &steps, &feeds[i]);
+    column_steps_finish(&steps);
+  }
+  for (uint32_t i = aggregation->first_only; i < aggregation->folded; i++)
+    if (accumulator_is_pick(all[i].kind))
+      feeds[i] = feeds[first_twin(aggregation, &all[i]) - all];
 }
 
 void lift_spellings(const Lifted *lifted) {
   const Aggregation *aggregation = lifted->aggregation;
+  ColumnSteps steps = {lifted->worker, lifted->count, .columns = aggregation->key_count};
   for (uint32_t i = 0; i < aggregation->first_only; i++)
     if (aggregation->accumulators[i].kind == ACCUMULATOR_SPELLING)
-      lifted->feeds[i] = lift_picks(lifted, &aggregation->accumulators[i]);
+      lift_picks(lifted, &aggregation->accumulators[i], &steps, &lifted->feeds[i]);
+  column_steps_finish(&steps);
 }
 
 HashSeed hash_seed(void) {

@@ -136,11 +136,25 @@ size_t table_state_size(const Table *table, const Feed *feeds) {
   return words * sizeof(uint64_t);
 }
 
-static void copy_part(const Table *table, Worker *worker, States to, uint32_t from_word,
-                      uint32_t to_word, uint32_t words) {
-  EACH(worker, CopyWords, words ? table->rows : 0,
-       {table->states.words + from_word, table->states.stride}, {to.words + to_word, to.stride},
-       words);
+static void note_sources(uint32_t *sources, uint32_t from, uint32_t to, uint32_t words) {
+  for (uint32_t k = 0; k < words; k++)
+    sources[to + k] = 1 + from + k;
+}
+
+static void move_states(const Table *table, Worker *worker, States wider, const Placing *wanted) {
+  size_t size = wider.stride * sizeof(uint32_t);
+  uint32_t *sources = memset(TAKE_ON_HOST(worker, uint32_t, wider.stride), 0, size);
+  note_sources(sources, 0, 0, KEY_WORDS);
+  for (uint32_t i = 0; i < table->aggregation->folded; i++) {
+    Placing from = table->placings[i], to = wanted[i];
+    uint32_t words = accumulator_shape(table->aggregation->accumulators[i].kind).words;
+    note_sources(sources, from.offset, to.offset, words);
+    note_sources(sources, from.offset + words,
+                 to.offset + words + (uint32_t)(from.range.low - to.range.low),
+                 (uint32_t)from.range.count);
+  }
+  EACH(worker, MoveWords, table->rows, table->states, wider,
+       (const uint32_t *)worker_view(worker, (uint8_t *)sources, size));
 }
 
 /* Lays the states out anew if a range of `wanted` is wider than it was. A fresh row that has had no
@@ -155,17 +169,7 @@ static void widen(Table *table, Worker *worker, Placing *wanted) {
   } else if (stride != table->states.stride) {
     size_t size = GREATER(states_size(table->rows + table->rows / 2, stride), table->reserved);
     States wider = {table->backend->memory->reserve(size), stride};
-    table->backend->clear(worker, wider.words, table->rows * stride * sizeof(uint64_t));
-    copy_part(table, worker, wider, 0, 0, KEY_WORDS);
-    for (uint32_t i = 0; i < aggregation->folded; i++) {
-      Placing from = table->placings[i], to = wanted[i];
-      uint32_t words = accumulator_shape(aggregation->accumulators[i].kind).words;
-      copy_part(table, worker, wider, from.offset, to.offset, words);
-      if (from.range.count)
-        copy_part(table, worker, wider, from.offset + words,
-                  to.offset + words + (uint32_t)(from.range.low - to.range.low),
-                  (uint32_t)from.range.count);
-    }
+    move_states(table, worker, wider, wanted);
     table_replace_states(table, worker, wider, size);
   }
   memcpy(table->placings, wanted, aggregation->folded * sizeof *wanted);

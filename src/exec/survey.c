@@ -5,31 +5,45 @@
 
 #include <stdlib.h>
 
-/* Gives whether there was anything to look for. */
-static bool start_survey(Batch *batch, uint32_t column) {
+/* Nothing is `wanted` if there is nothing to look for. */
+static Survey plan_survey(const Batch *batch, uint32_t column) {
   const Census *census = batch->projection->columns[column].census;
   const Rows *rows = &batch->rows;
   uint32_t wanted = census && rows->count ? census_wanted(census) : 0;
   if (batch->lacks_signs)
     wanted &= ~(uint32_t)CLASS_SIGNS;
-  if (wanted)
-    EACH(batch->worker, Survey, rows->count, rows->values + column * rows->stride, rows->style,
-         wanted);
-  return wanted;
+  return (Survey){wanted ? rows->values + column * rows->stride : NULL, rows->style, wanted};
+}
+
+static void note_news(void *has_news, Tally tally) { *(bool *)has_news = tally.below; }
+
+/* Says of each column whether it has a value of a class that its census lacks. */
+static bool *find_news(const Batch *batch) {
+  uint32_t count = batch->projection->count;
+  bool *has_news = memset(TAKE_ON_HOST(batch->worker, bool, count), 0, count);
+  ColumnSteps steps = {batch->worker, batch->rows.count, .columns = count};
+  for (uint32_t column = 0; column < count; column++) {
+    Survey job = plan_survey(batch, column);
+    if (job.wanted)
+      column_step(&steps, COLUMN_STEP_Survey, &job, (TallyReceiver){note_news, &has_news[column]});
+  }
+  column_steps_finish(&steps);
+  return has_news;
 }
 
 bool survey_finds_news(Batch *batch) {
-  bool has_looked = false;
   for (Batch *each = batch; each; each = each->unfiltered)
-    for (uint32_t column = 0; column < each->projection->count; column++)
-      has_looked |= start_survey(each, column);
-  return has_looked && worker_tally(batch->worker).below;
+    if (memchr(find_news(each), true, each->projection->count))
+      return true;
+  return false;
 }
 
 /* Adds the first value with news. Gives false if there is none, or if it clashes. */
 static bool add_first_news(Batch *batch, uint32_t column) {
   Worker *worker = batch->worker;
-  uint32_t row = start_survey(batch, column) ? ~worker_tally(worker).below : UINT32_MAX;
+  Survey job = plan_survey(batch, column);
+  worker_each(worker, STEP_Survey, &job, job.wanted ? batch->rows.count : 0);
+  uint32_t row = ~worker_tally(worker).below;
   if (row == UINT32_MAX)
     return false;
   Census *census = batch->projection->columns[column].census;
@@ -69,8 +83,9 @@ static uint32_t add_news(Batch *batch) {
       batch->diagnostic = before->diagnostic;
   }
   size_t count = batch->rows.count;
+  const bool *has_news = find_news(batch);
   for (uint32_t column = 0; column < batch->projection->count; column++)
-    while (add_first_news(batch, column))
+    while (has_news[column] && add_first_news(batch, column))
       continue;
   return batch->rows.count < count ? batch_place(batch, batch->rows.count) : place;
 }

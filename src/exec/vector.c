@@ -107,9 +107,15 @@ Vector *vector_as_times(Vector *vector, const TimeStyle *style) {
   return style ? vector->as_times : vector;
 }
 
-const Number *vector_numbers(Vector *vector, NumberUse use) {
+static void note_range(void *target, Tally tally) {
+  Vector *vector = target;
+  if (!vector->exact.words)
+    vector->exact.range = range_of(tally, type_is_float(vector->storage));
+}
+
+void vector_ask_numbers(Vector *vector, NumberUse use, ColumnSteps *steps) {
   if (vector->numbers && (vector->has_range || use == USE_COMPARING))
-    return vector->numbers;
+    return;
   Worker *worker = vector->worker;
   Strings strings = vector_strings(vector);
   Number *numbers = TAKE(worker, Number, vector->count);
@@ -117,15 +123,30 @@ const Number *vector_numbers(Vector *vector, NumberUse use) {
     use = USE_CHECKED;
   ReadNumbers reading = {strings, vector->storage, vector_style(vector),
                          use,     vector->column,  numbers};
+  vector->numbers = numbers, vector->has_range = use != USE_COMPARING;
+  if (steps && !vector->time_style) {
+    column_step(steps, COLUMN_STEP_ReadNumbers, &reading,
+                (TallyReceiver){vector->has_range ? note_range : NULL, vector});
+    return;
+  }
   worker_each(worker, vector->time_style ? STEP_ReadTimes : STEP_ReadNumbers, &reading,
               vector->count);
-  if (use != USE_COMPARING) {
-    LimbRange range = range_of(worker_tally(worker), type_is_float(vector->storage));
-    if (!vector->exact.words)
-      vector->exact.range = range;
-    vector->has_range = true;
-  }
-  return vector->numbers = numbers;
+  if (vector->has_range)
+    note_range(vector, worker_tally(worker));
+}
+
+const Number *vector_numbers(Vector *vector, NumberUse use) {
+  vector_ask_numbers(vector, use, NULL);
+  return vector->numbers;
+}
+
+void vector_ask_exact(Vector *vector, ColumnSteps *steps) {
+  if (vector->exact.words || !vector->has_range)
+    return;
+  vector->exact = take_exact(vector->worker, vector->count, vector->exact.range);
+  column_step(steps, COLUMN_STEP_Spread,
+              &(Spread){vector->numbers, vector->strings, TEXT_TYPE, vector->exact},
+              (TallyReceiver){0});
 }
 
 ExactColumn take_exact(Worker *worker, size_t count, LimbRange range) {
@@ -198,22 +219,40 @@ LimbRange ranges_covered(LimbRange a, LimbRange b) {
   return (LimbRange){low, GREATER(a.low + a.count, b.low + b.count) - low, a.binary};
 }
 
-ExactColumn operate_exactly(Worker *worker, size_t count, Operator kind, ExactColumn left,
-                            ExactColumn right, uint32_t column) {
-  LimbRange a = left.range, b = right.range, range = ranges_covered(a, b);
+static ExactColumn take_result(Worker *worker, size_t count, Operator kind, LimbRange a,
+                               LimbRange b) {
+  LimbRange range = ranges_covered(a, b);
   range.count++;
   if (kind == OP_MULTIPLY)
     range = (LimbRange){a.low + b.low, a.count + b.count, a.binary};
-  ExactColumn result = take_exact(worker, count, range);
-  worker_each(worker, kind >= OP_REMAINDER ? STEP_ExactDivision : STEP_ExactOperation,
-              &(ExactOperation){kind, left, right, result, column, column != NONE}, count);
-  LimbRange used = range_of(worker_tally(worker), range.binary);
+  return take_exact(worker, count, range);
+}
+
+/* Leaves a result only the limbs that it has used. */
+static void trim_result(void *target, Tally tally) {
+  ExactColumn *result = target;
+  LimbRange range = result->range, used = range_of(tally, range.binary);
   int low = GREATER(used.low, range.low);
   int end = LESSER(used.low + used.count, range.low + range.count);
-  result.range = (LimbRange){0, 0, range.binary};
+  result->range = (LimbRange){0, 0, range.binary};
   if (low < end) {
-    result.first_limb += (uint32_t)(low - range.low);
-    result.range = (LimbRange){low, end - low, range.binary};
+    result->first_limb += (uint32_t)(low - range.low);
+    result->range = (LimbRange){low, end - low, range.binary};
   }
+}
+
+ExactColumn operate_exactly(Worker *worker, size_t count, Operator kind, ExactColumn left,
+                            ExactColumn right, uint32_t column) {
+  ExactColumn result = take_result(worker, count, kind, left.range, right.range);
+  worker_each(worker, kind >= OP_REMAINDER ? STEP_ExactDivision : STEP_ExactOperation,
+              &(ExactOperation){kind, left, right, result, column, column != NONE}, count);
+  trim_result(&result, worker_tally(worker));
   return result;
+}
+
+void ask_product(ColumnSteps *steps, ExactColumn left, ExactColumn right, ExactColumn *product) {
+  *product = take_result(steps->worker, steps->rows, OP_MULTIPLY, left.range, right.range);
+  column_step(steps, COLUMN_STEP_ExactOperation,
+              &(ExactOperation){OP_MULTIPLY, left, right, *product, NONE, false},
+              (TallyReceiver){trim_result, product});
 }

@@ -1,6 +1,7 @@
 /* The values of one column of a batch, in whichever forms are asked of it. Each is made once. */
 #pragma once
 
+#include "exec/column_steps.h"
 #include "exec/spelling.h"
 
 /* It starts as strings, exact numbers, doubles, truths or times. A value that is missing is an
@@ -43,6 +44,11 @@ Strings vector_strings(Vector *vector);
 const Number *vector_numbers(Vector *vector, NumberUse use);
 ExactColumn vector_exact(Vector *vector);
 const double *vector_doubles(Vector *vector);
+
+/* These get such forms ready along with those of other columns. The vector is unfit for use until
+ * the steps are finished. The second does nothing unless the first has been done for arithmetic. */
+void vector_ask_numbers(Vector *vector, NumberUse use, ColumnSteps *steps);
+void vector_ask_exact(Vector *vector, ColumnSteps *steps);
 
 /* Of a vector that has them, or whose strings are times that we spelt. */
 const Time *vector_times(Vector *vector);
@@ -91,3 +97,6 @@ LimbRange ranges_covered(LimbRange a, LimbRange b);
 /* Exact arithmetic on numbers of one radix. A fault blames `column`; with NONE there are none. */
 ExactColumn operate_exactly(Worker *worker, size_t count, Operator kind, ExactColumn left,
                             ExactColumn right, uint32_t column);
+
+/* Multiplies likewise, with no faults. `*product` is ready once the steps are finished. */
+void ask_product(ColumnSteps *steps, ExactColumn left, ExactColumn right, ExactColumn *product);

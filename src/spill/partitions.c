@@ -63,7 +63,8 @@ SpillPartitions *partitions_open(size_t memory, size_t most) {
 void partitions_close(SpillPartitions *partitions) {
   for (size_t i = 0; i < (size_t)partitions->workers * BANDS; i++)
     arena_free(&partitions->kept[i]);
-  spill_close(partitions->store), free(partitions->chains), free(partitions->kept), free(partitions);
+  spill_close(partitions->store), free(partitions->chains), free(partitions->kept),
+      free(partitions);
 }
 
 void partitions_keep(SpillPartitions *partitions, Budget *budget) { partitions->budget = budget; }
@@ -120,7 +121,9 @@ void partitions_add(SpillPartitions *partitions, Worker *worker, size_t partitio
   Chain *chain = chain_of(partitions, worker->index, partition);
   if (UNLIKELY(chain->chunk.size + record.size > chain->chunk.room)) {
     finish_chunk(partitions, worker, chain);
-    start_chunk(partitions, chain, &partitions->kept[(size_t)worker->index * BANDS + band_of(partitions, partition)], record.size);
+    start_chunk(partitions, chain,
+                &partitions->kept[(size_t)worker->index * BANDS + band_of(partitions, partition)],
+                record.size);
   }
   uint8_t *place = (uint8_t *)chain->chunk.bytes + chain->chunk.size;
   chain->chunk.size += record.size;

@@ -33,8 +33,9 @@ static void add_states(ExternalAggregate *external, Worker *worker, const Table 
 }
 
 static void add_values(ExternalAggregate *external, Worker *worker, const Table *table,
-                       uint32_t collection, const Item *items, size_t count, uint64_t order) {
-  SerializeValues job = {items, count, table_names(table), FIRST_VALUE_TAG + collection, NULL};
+                       const Item *items, size_t count, uint64_t order) {
+  SerializeValues job = {items, count, table_names(table),
+                         collection_count(&external->plan->aggregation), NULL};
   item_buffer_produce(sorter_items(external->sorter), worker, STEP_SerializeValues, &job,
                       &job.serialized, count, order);
 }
@@ -44,16 +45,14 @@ void external_add_table(ExternalAggregate *external, Worker *worker, const Table
 }
 
 void external_add_batch_values(ExternalAggregate *external, const Batch *batch, const Table *table,
-                               uint32_t collection, const Item *items, size_t count) {
-  add_values(external, batch->worker, table, collection, items, count,
-             FIRST_BATCH + batch_position(batch));
+                               const Item *items, size_t count) {
+  add_values(external, batch->worker, table, items, count, FIRST_BATCH + batch_position(batch));
 }
 
 typedef struct {
   ExternalAggregate *external;
   const Table *table;
   const Item *values; /* NULL for the table's states */
-  uint32_t collection;
   size_t count, part_size;
 } Spilling;
 
@@ -62,8 +61,7 @@ static void add_part(Worker *worker, size_t part, void *context) {
   size_t start = part * job->part_size, count = LESSER(job->part_size, job->count - start);
   uint64_t order = job->external->blocks + part;
   if (job->values)
-    add_values(job->external, worker, job->table, job->collection, job->values + start, count,
-               order);
+    add_values(job->external, worker, job->table, job->values + start, count, order);
   else
     add_states(job->external, worker, job->table, start, count, order);
 }
@@ -73,6 +71,10 @@ static void add_all(Spilling job) {
   /* Every value repeats its group's key, however long that is. */
   size_t text = table_text_size(job.table) / (table_groups(job.table) + 1);
   job.part_size = sorter_executor(sorter)->batch_size / (USUAL_ITEM + text) + 1;
+  if (job.values) {
+    size_t collections = collection_count(&job.external->plan->aggregation);
+    job.part_size = part_count(job.part_size, collections) * collections;
+  }
   sorter_fill(sorter, part_count(job.count, job.part_size), add_part, &job);
   job.external->blocks += part_count(job.count, job.part_size);
 }
@@ -81,9 +83,9 @@ void external_add_states(ExternalAggregate *external, const Table *table, size_t
   add_all((Spilling){.external = external, .table = table, .count = count});
 }
 
-void external_add_values(ExternalAggregate *external, const Table *table, uint32_t collection,
-                         const Item *items, size_t count) {
-  add_all((Spilling){external, table, items, collection, count, 0});
+void external_add_values(ExternalAggregate *external, const Table *table, const Item *items,
+                         size_t count) {
+  add_all((Spilling){external, table, items, count, 0});
 }
 
 /* The group whose items are being read from a state file. */

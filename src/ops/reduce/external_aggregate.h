@@ -24,9 +24,10 @@ static inline bool external_is_full(const ExternalAggregate *external) {
 /* Adds all a table's states, in no order. */
 void external_add_table(ExternalAggregate *external, Worker *worker, const Table *table);
 
-/* Adds one collection's values from a batch. They come after any that external_add_values adds. */
+/* Adds a batch's values, as CollectAll lists them. They come after any that external_add_values
+ * adds. */
 void external_add_batch_values(ExternalAggregate *external, const Batch *batch, const Table *table,
-                               uint32_t collection, const Item *items, size_t count);
+                               const Item *items, size_t count);
 
 /* The functions below need all workers at rest. */
 
@@ -37,9 +38,9 @@ static inline void external_make_room(ExternalAggregate *external) {
 /* Adds the states of a table's first `count` groups. */
 void external_add_states(ExternalAggregate *external, const Table *table, size_t count);
 
-/* Adds values of a table's groups, in the order of their records. */
-void external_add_values(ExternalAggregate *external, const Table *table, uint32_t collection,
-                         const Item *items, size_t count);
+/* Adds such values of a table's groups, in the order of their records. */
+void external_add_values(ExternalAggregate *external, const Table *table, const Item *items,
+                         size_t count);
 
 /* Adds the plan's state files, and gives the rows of their shards. */
 uint64_t external_read_states(ExternalAggregate *external);

@@ -14,10 +14,9 @@
 #include <stdlib.h>
 
 enum {
-  MAX_HELD = 1 << 30,   /* groups, and values of one collection */
-  FINISHING_SIZE = 16,  /* for each value, besides what sorting it takes */
-  OUTLIER_GROWTH = 256, /* bytes that a batch may add to a state, whatever the memory */
-  COLLECTION_SHIFT = 47 /* in the order of a block of values, above its position */
+  MAX_HELD = 1 << 30,  /* groups, and values of one collection */
+  FINISHING_SIZE = 16, /* for each value, besides what sorting it takes */
+  OUTLIER_GROWTH = 256 /* bytes that a batch may add to a state, whatever the memory */
 };
 
 struct HashAggregate {
@@ -26,7 +25,7 @@ struct HashAggregate {
   Executor *executor;
   Budget host, gpu;   /* half of each; the rest is for ordering the groups, or for spilling them */
   Table **tables;     /* for each worker; NULL until it has a batch */
-  ItemBuffer *values; /* an item for each row in each collection, a collection after another */
+  ItemBuffer *values; /* an item for each row in each collection, as CollectAll lists them */
   _Atomic size_t table_bytes, groups, widest_state; /* of all the tables */
   bool shares_table, has_failed;
   Sequencer folding;
@@ -101,18 +100,28 @@ static bool holds_too_much(const HashAggregate *hash) {
 static void collect_values(HashAggregate *hash, const Batch *batch, const GroupBatch *prepared,
                            const Table *table, const uint32_t *groups) {
   Worker *worker = batch->worker;
-  size_t count = prepared->lifted.count;
-  for (uint32_t i = 0; i < collection_count(hash->aggregation); i++) {
-    Collect job = prepared->collecting[i];
-    job.groups = groups;
-    if (passes_values_on(hash)) {
-      job.items = TAKE(worker, Item, count);
-      worker_produce(worker, STEP_Collect, &job, count, &worker->scratch, false);
-      external_add_batch_values(hash->external, batch, table, i, job.items, count);
-    } else {
-      item_buffer_produce(hash->values, worker, STEP_Collect, &job, &job.items, count,
-                          (uint64_t)i << COLLECTION_SHIFT | batch_position(batch));
-    }
+  uint32_t collections = collection_count(hash->aggregation);
+  size_t count = prepared->lifted.count * collections;
+  if (!count)
+    return;
+  Collect *each = prepared->collecting;
+  for (uint32_t i = 0; i < collections; i++)
+    each[i].groups = groups;
+  CollectAll all = {each, collections, NULL};
+  Producer producer = STEP_Collect;
+  void *job = each;
+  Item **items = &each->items;
+  if (collections > 1) {
+    all.collections =
+        (const void *)worker_view(worker, (uint8_t *)each, collections * sizeof *each);
+    producer = STEP_CollectAll, job = &all, items = &all.items;
+  }
+  if (passes_values_on(hash)) {
+    *items = TAKE(worker, Item, count);
+    worker_produce(worker, producer, job, count, &worker->scratch, false);
+    external_add_batch_values(hash->external, batch, table, *items, count);
+  } else {
+    item_buffer_produce(hash->values, worker, producer, job, items, count, batch_position(batch));
   }
 }
 
@@ -251,17 +260,12 @@ static Table *merge_tables(HashAggregate *hash) {
 typedef struct {
   Table *table;
   ItemList values;
-  size_t rows, kept; /* in each collection, and how many of the last stay for the last group */
+  size_t kept; /* the last of them, which stay for the last group */
 } Held;
 
-static Item *values_of(const Held *held, uint32_t collection) {
-  return held->values.items + collection * held->rows;
-}
-
-static Held gather_all(HashAggregate *hash, Table *merged, size_t kept) {
-  ItemList values = item_buffer_join(hash->values);
-  return (Held){merged, values, values.count / GREATER(collection_count(hash->aggregation), 1),
-                kept};
+static Held gather_all(HashAggregate *hash, Table *merged, size_t kept_rows) {
+  return (Held){merged, item_buffer_join(hash->values),
+                kept_rows * collection_count(hash->aggregation)};
 }
 
 static void recount(HashAggregate *hash) {
@@ -279,12 +283,12 @@ static void recount(HashAggregate *hash) {
 static void start_afresh(HashAggregate *hash, const Held *held, size_t groups) {
   Worker *worker = &hash->executor->coordinator;
   ItemBuffer *kept = item_buffer_open(hash->executor);
-  for (uint32_t i = 0; held->kept && i < collection_count(hash->aggregation); i++) {
-    const Item *items = values_of(held, i) + held->rows - held->kept;
+  if (held->kept) {
+    const Item *items = held->values.items + held->values.count - held->kept;
     uint32_t *moves = TAKE(worker, uint32_t, groups);
     worker->backend->copy(worker, &moves[groups - 1], &(uint32_t){FIRST_GROUP}, sizeof *moves);
     EACH(worker, Renumber, held->kept, items, moves);
-    item_buffer_add_copies(kept, worker, items, held->kept, (uint64_t)i << COLLECTION_SHIFT);
+    item_buffer_add_copies(kept, worker, items, held->kept, 0);
   }
   item_buffer_close(hash->values), hash->values = kept;
   recount(hash);
@@ -311,8 +315,9 @@ static void spill_groups(HashAggregate *hash, bool keeps_last, size_t kept_value
   stats_phase("spill", 0);
   Held held = gather_all(hash, merge_tables(hash), kept_values);
   size_t groups = table_groups(held.table);
-  for (uint32_t i = 0; i < collection_count(hash->aggregation); i++)
-    external_add_values(hash->external, held.table, i, values_of(&held, i), held.rows - held.kept);
+  if (held.values.count > held.kept)
+    external_add_values(hash->external, held.table, held.values.items,
+                        held.values.count - held.kept);
   keeps_last &= groups > 0;
   external_add_states(hash->external, held.table, groups - keeps_last);
   hash->tables[0] = keeps_last ? table_of_last_group(hash, held.table) : NULL;
@@ -373,14 +378,18 @@ uint64_t hash_aggregate_read_states(HashAggregate *hash) {
 static void write_from_memory(HashAggregate *hash, const Held *held, size_t groups) {
   const Aggregation *aggregation = hash->aggregation;
   Worker *worker = &hash->executor->coordinator;
-  Collected *collections = TAKE_ON_HOST(worker, Collected, collection_count(aggregation));
-  size_t count = held->rows - held->kept;
-  for (uint32_t i = 0; i < collection_count(aggregation); i++) {
+  uint32_t count = collection_count(aggregation);
+  size_t rows = (held->values.count - held->kept) / GREATER(count, 1);
+  Item *items = count > 1 ? TAKE(worker, Item, rows * count) : held->values.items;
+  if (count > 1)
+    EACH(worker, TransposeItems, rows * count, held->values.items, rows, count, items);
+  Collected *collections = TAKE_ON_HOST(worker, Collected, count);
+  for (uint32_t i = 0; i < count; i++, items += rows) {
     stats_phase("sort", 0);
-    if (count)
-      worker->backend->sort(worker, values_of(held, i), count);
+    if (rows)
+      worker->backend->sort(worker, items, rows);
     collections[i] = collected_prepare(&aggregation->accumulators[aggregation->folded + i], worker,
-                                       values_of(held, i), count, groups);
+                                       items, rows, groups);
   }
   write_groups(
       hash->plan, hash->executor,

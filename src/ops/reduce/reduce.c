@@ -15,7 +15,11 @@ static const double SCATTERED_RECORD_COST = 200e-9;
 /* Merging and writing many groups, as a multiple of reading them. */
 static const double MERGING_WORK = 0.6;
 
-enum { LEAST_USUAL_RECORD = 8, MANY_GROUPS = 1 << 15 };
+enum {
+  LEAST_USUAL_RECORD = 8,
+  USUAL_FIELDS = 6, /* in a record; more make it longer, and a byte no dearer */
+  MANY_GROUPS = 1 << 15
+};
 
 typedef struct {
   const ReducePlan *plan;
@@ -62,7 +66,8 @@ void run_reduce(const ReducePlan *plan) {
   const Aggregation *aggregation = &plan->aggregation;
   uint32_t collections = collection_count(aggregation);
   bool needs_host = aggregation->needs_host || (plan->ordering && plan->ordering->needs_host);
-  double cost = needs_host || plan->merges ? 0 : FOLD_COST + collections * COLLECT_COST;
+  double cost =
+      needs_host || plan->merges ? 0 : FOLD_COST + LESSER(collections, USUAL_FIELDS) * COLLECT_COST;
   Executor *executor = choose_stream_executor(cost, 1);
   if (reduce_streams(plan)) {
     reduce_adjacent(plan, executor, cost);

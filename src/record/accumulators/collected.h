@@ -30,7 +30,8 @@ typedef struct {
   Item *items;
 } Collect;
 
-RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, StepThread *thread) {
+RECORD_HOT void collect_into(const Collect *job, size_t row, Sink *sink, StepThread *thread,
+                             Item *item) {
   Span value = string_at(&job->values, row);
   bool missing = job->numbers ? number_is_missing(job->numbers[row])
                               : value_is_missing(job->style, job->type, value);
@@ -51,8 +52,35 @@ RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, StepThread *
   put_span(sink, value);
   if (job->order == COLLECT_BY_SPELLING)
     put_word(sink, row_number(&job->rows, row), 8);
-  item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), thread,
-           &job->items[row]);
+  item_end(sink, start, key_size, (uint32_t)(sink->size - start - key_size), thread, item);
+}
+
+RECORD_HOT void collect(const Collect *job, size_t row, Sink *sink, StepThread *thread) {
+  collect_into(job, row, sink, thread, &job->items[row]);
+}
+
+/* The same for several collections. Each row has an item of each in turn. */
+typedef struct {
+  const Collect *collections;
+  uint32_t collection_count;
+  Item *items;
+} CollectAll;
+
+RECORD_HOT void collect_all(const CollectAll *job, size_t i, Sink *sink, StepThread *thread) {
+  collect_into(&job->collections[i % job->collection_count], i / job->collection_count, sink,
+               thread, &job->items[i]);
+}
+
+/* Lists such items a collection after another. */
+typedef struct {
+  const Item *from;
+  size_t rows, collection_count;
+  Item *to;
+} TransposeItems;
+
+RECORD_HOT void transpose_item(const TransposeItems *job, size_t i, StepThread *thread) {
+  (void)thread;
+  job->to[i % job->collection_count * job->rows + i / job->collection_count] = job->from[i];
 }
 
 /* For items whose groups have moved to another table. `groups` starts with FIRST_GROUP's. */

@@ -255,6 +255,21 @@ RECORD_HOT void copy_words(const CopyWords *job, size_t row, StepThread *thread)
     job->to.words[row * job->to.stride + word] = job->from.words[row * job->from.stride + word];
 }
 
+/* Lays states out anew. */
+typedef struct {
+  States from, to;
+  const uint32_t
+      *sources; /* for each word of a new state, 1 + its place in the old; or 0 for zero */
+} MoveWords;
+
+RECORD_HOT void move_word(const MoveWords *job, size_t row, StepThread *thread) {
+  (void)thread;
+  const uint64_t *from = job->from.words + row * job->from.stride;
+  for (uint32_t word = 0; word < job->to.stride; word++)
+    job->to.words[row * job->to.stride + word] =
+        job->sources[word] ? from[job->sources[word] - 1] : 0;
+}
+
 typedef struct {
   ExactColumn column;
 } Normalise;

@@ -97,7 +97,7 @@ typedef struct {
   const Item *items;
   size_t count;
   GroupNames names;
-  uint32_t tag;
+  uint32_t collection_count; /* whose items take turns, from the first on */
   Item *serialized;
 } SerializeValues;
 
@@ -112,7 +112,8 @@ RECORD_HOT void serialize_value(const SerializeValues *job, size_t i, Sink *sink
   if (group != FRESH_ROW) {
     Span key = item_key(item);
     payload_size = item_payload(item).size;
-    put_serialized_name(sink, job->names, group, job->tag);
+    put_serialized_name(sink, job->names, group,
+                        FIRST_VALUE_TAG + (uint32_t)i % job->collection_count);
     put_span(sink, span_of(key.bytes + GROUP_NUMBER_SIZE,
                            (size_t)key.size - GROUP_NUMBER_SIZE + payload_size));
   }

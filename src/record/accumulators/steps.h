@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/accumulators/collected.h"
+#include "record/accumulators/columns.h"
 #include "record/accumulators/finish.h"
 #include "record/accumulators/fold.h"
 #include "record/accumulators/groups.h"
@@ -16,6 +17,12 @@
   X(LiftBits, lift_bits)                                                                           \
   X(LiftFactors, lift_factor)                                                                      \
   X(LiftResets, lift_reset)                                                                        \
+  X(SurveyOfColumns, survey_of_columns)                                                            \
+  X(ReadNumbersOfColumns, read_number_of_columns)                                                  \
+  X(SpreadOfColumns, spread_of_columns)                                                            \
+  X(ExactOperationOfColumns, exact_operate_of_columns)                                             \
+  X(LiftPresenceOfColumns, lift_presence_of_columns)                                               \
+  X(LiftPicksOfColumns, lift_pick_of_columns)                                                      \
   X(HashKeys, hash_key)                                                                            \
   X(Probe, probe)                                                                                  \
   X(Settle, settle)                                                                                \
@@ -23,12 +30,14 @@
   X(FindKeyChanges, find_key_change)                                                               \
   X(MergeStates, merge_state)                                                                      \
   X(CopyWords, copy_words)                                                                         \
+  X(MoveWords, move_word)                                                                          \
   X(Normalise, normalise)                                                                          \
   X(DeserializeStates, deserialize_state)                                                          \
   X(SplitKeys, split_key)                                                                          \
   X(TextSpans, text_span_at)                                                                       \
   X(BitsToLimbs, bits_to_limbs)                                                                    \
   X(Rebase, rebase)                                                                                \
+  X(TransposeItems, transpose_item)                                                                \
   X(Renumber, renumber)                                                                            \
   X(Collection, find_group_start)                                                                  \
   X(BracketQuantiles, bracket_quantile)                                                            \
@@ -44,6 +53,7 @@
   X(JoinKeys, join_key)                                                                            \
   X(KeepTexts, keep_text)                                                                          \
   X(Collect, collect)                                                                              \
+  X(CollectAll, collect_all)                                                                       \
   X(SerializeStates, serialize_state)                                                              \
   X(SerializeValues, serialize_value)                                                              \
   X(OrderGroups, order_group)                                                                      \
