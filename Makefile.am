@@ -379,6 +379,8 @@ ops = \
   src/ops/reduce/state_partitions.h \
   src/ops/reduce/table_limit.c \
   src/ops/reduce/table_limit.h \
+  src/ops/reduce/worker_tables.c \
+  src/ops/reduce/worker_tables.h \
   src/ops/scan/backward.c \
   src/ops/scan/backward.h \
   src/ops/scan/history.c \

@@ -6,11 +6,9 @@
 #include "exec/stats.h"
 #include "ops/reduce/external_output.h"
 #include "ops/reduce/output.h"
-#include "ops/reduce/state_partitions.h"
-#include "ops/reduce/table_limit.h"
+#include "ops/reduce/worker_tables.h"
 
 #include <malloc.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 enum {
@@ -22,77 +20,42 @@ enum {
 struct HashAggregate {
   const ReducePlan *plan;
   const Aggregation *aggregation;
-  Executor *executor;
-  Budget host, gpu;   /* half of each; the rest is for ordering the groups, or for spilling them */
-  Table **tables;     /* for each worker; NULL until it has a batch */
+  WorkerTables tables;
   ItemBuffer *values; /* an item for each row in each collection, as CollectAll lists them */
-  _Atomic size_t table_bytes, groups, widest_state; /* of all the tables */
-  bool shares_table, has_failed;
-  Sequencer folding;
+  Sequencer folding;  /* of a shared table */
+  bool has_failed;
 
-  /* What the tables cannot hold goes to partitions if the job allows. */
-  KeySketch sketch;
-  pthread_mutex_t opening;
-  StatePartitions *partitions; /* NULL until a table is emptied */
-  _Atomic size_t partitioned_groups;
-
-  ExternalAggregate *external; /* NULL if it does */
+  ExternalAggregate *external; /* NULL if the tables may be partitioned */
   bool has_spilled;
   _Atomic bool has_outliers; /* which went straight to the external aggregate */
 };
 
-static void settle_on(HashAggregate *hash, Executor *executor) {
-  hash->executor = executor;
-  hash->tables = allocate(executor->worker_count, sizeof(Table *));
-}
-
 HashAggregate *hash_aggregate_open(const ReducePlan *plan, Executor *executor) {
-  const Aggregation *aggregation = &plan->aggregation;
   HashAggregate *hash = aligned_alloc(_Alignof(HashAggregate), sizeof *hash);
   if (!hash)
     fatal("memory exhausted");
-  *hash = (HashAggregate){plan, aggregation, .host = budget_take(host_budget(), 2),
-                          .values = item_buffer_open(executor),
-                          .shares_table = aggregation->adjacent || aggregation->ordered};
-  if (executor != cpu_executor())
-    hash->gpu = budget_take(&executor->budget, 2);
-  settle_on(hash, executor);
-  pthread_mutex_init(&hash->opening, NULL);
-  /* Partitions keep no order, among states, values or groups. */
-  if (!aggregation->key_count || hash->shares_table || collection_count(aggregation) ||
-      plan->shards.partial || plan->merges)
+  *hash = (HashAggregate){plan, &plan->aggregation, .values = item_buffer_open(executor)};
+  tables_open(&hash->tables, plan, executor);
+  if (!hash->tables.may_partition)
     hash->external = external_open(plan, executor);
   return hash;
 }
 
 size_t hash_aggregate_groups(const HashAggregate *hash) {
-  return hash->groups + hash->partitioned_groups;
-}
-
-static size_t room_on(const HashAggregate *hash, const Executor *executor) {
-  return budget_left(executor == cpu_executor() ? &hash->host : &hash->gpu);
-}
-
-static Table *table_of(HashAggregate *hash, Worker *worker) {
-  Table **table = &hash->tables[hash->shares_table ? 0 : worker->index];
-  if (!*table)
-    *table = table_open(hash->aggregation, worker, !hash->aggregation->key_count);
-  return *table;
+  return hash->tables.groups + hash->tables.partitioned_groups;
 }
 
 /* Once memory has been full, there is no use in holding values by their groups' numbers. */
 static bool passes_values_on(const HashAggregate *hash) {
-  return hash->has_spilled && !hash->shares_table;
+  return hash->has_spilled && !hash->tables.is_shared;
 }
 
-/* Merged, all the tables' states become as wide as the widest. */
 static bool holds_too_much(const HashAggregate *hash) {
   size_t values = item_buffer_count(hash->values);
   size_t size =
-      GREATER(hash->table_bytes, 2 * hash->groups * hash->widest_state) +
-      item_buffer_memory(hash->values) +
-      values * (FINISHING_SIZE + hash->executor->backend->sort_overhead - 2 * sizeof(Item));
-  return size > room_on(hash, hash->executor) || hash->groups > MAX_HELD ||
+      tables_memory(&hash->tables) + item_buffer_memory(hash->values) +
+      values * (FINISHING_SIZE + hash->tables.executor->backend->sort_overhead - 2 * sizeof(Item));
+  return size > tables_room(&hash->tables) || hash->tables.groups > MAX_HELD ||
          values > (size_t)MAX_HELD * collection_count(hash->aggregation);
 }
 
@@ -129,10 +92,11 @@ static void collect_values(HashAggregate *hash, const Batch *batch, const GroupB
  * for it. */
 static bool has_outlier(const HashAggregate *hash, const Batch *batch, const Table *table,
                         const Feed *feeds) {
+  if (!hash->external || hash->tables.is_shared || !hash->aggregation->key_count)
+    return false;
   size_t size = table_state_size(table, feeds);
-  return hash->external && !hash->shares_table && hash->aggregation->key_count &&
-         size > table_state_size(table, NULL) + OUTLIER_GROWTH &&
-         2 * (hash->groups + batch->row_count) * size > room_on(hash, hash->executor);
+  return size > table_state_size(table, NULL) + OUTLIER_GROWTH &&
+         2 * (hash->tables.groups + batch->row_count) * size > tables_room(&hash->tables);
 }
 
 /* The batch's states are spilled by themselves. Its collected values still need their groups. */
@@ -154,48 +118,20 @@ static KeyMatch key_match(const HashAggregate *hash) {
   return hash->aggregation->ordered && hash->has_spilled ? MATCH_NONE : MATCH_EQUAL;
 }
 
-static const uint32_t *fold_batch(HashAggregate *hash, const Batch *batch, Table *table,
-                                  const Lifted *lifted) {
-  size_t size = table_size(table), groups_before = table_groups(table);
-  const uint32_t *groups = has_outlier(hash, batch, table, lifted->feeds)
-                               ? set_outliers_aside(hash, table, lifted)
-                               : table_add(table, lifted, key_match(hash));
-  hash->table_bytes += table_size(table) - size;
-  hash->groups += table_groups(table) - groups_before;
-  if (table_state_size(table, NULL) > hash->widest_state)
-    hash->widest_state = table_state_size(table, NULL);
-  return groups;
-}
-
-/* About `states` are to come in all. */
-static void partition_table(HashAggregate *hash, Worker *worker, uint64_t states) {
-  Table *table = table_of(hash, worker);
-  pthread_mutex_lock(&hash->opening);
-  if (!hash->partitions)
-    hash->partitions =
-        state_partitions_open(hash->plan, hash->executor, states, table_state_size(table, NULL));
-  pthread_mutex_unlock(&hash->opening);
-  state_partitions_add(hash->partitions, worker, table);
-  size_t size = table_size(table), groups = table_groups(table);
-  table_clear(table, worker);
-  hash->table_bytes += table_size(table) - size;
-  hash->groups -= groups;
-  hash->partitioned_groups += groups;
-}
-
 bool hash_aggregate_add(HashAggregate *hash, const Batch *batch, GroupBatch *prepared) {
   Worker *worker = batch->worker;
-  if (hash->shares_table) {
+  if (hash->tables.is_shared) {
     sequencer_wait(&hash->folding, batch->piece.sequence);
     prepared->lifted.count = hash->has_failed ? 0 : prepared->lifted.count;
     hash->has_failed |= batch->diagnostic.kind != FAULT_NONE;
   }
-  Table *table = table_of(hash, worker);
-  if (!hash->external && table_is_spent(&hash->sketch, table, batch, &prepared->lifted,
-                                        room_on(hash, hash->executor) / worker->peers))
-    partition_table(hash, worker, expected_rows(batch));
-  const uint32_t *groups = fold_batch(hash, batch, table, &prepared->lifted);
-  if (hash->shares_table && batch->is_last_slice) {
+  const Lifted *lifted = &prepared->lifted;
+  Table *table = tables_own_for(&hash->tables, batch, lifted);
+  const uint32_t *groups = has_outlier(hash, batch, table, lifted->feeds)
+                               ? set_outliers_aside(hash, table, lifted)
+                               : table_add(table, lifted, key_match(hash));
+  tables_note(&hash->tables, worker);
+  if (hash->tables.is_shared && batch->is_last_slice) {
     worker->backend->wait(worker);
     sequencer_pass(&hash->folding);
   }
@@ -226,33 +162,15 @@ static void renumber_values(Worker *worker, size_t index, void *context) {
                       &(Renumbering){worker, job->moves[index]});
 }
 
-/* Leaves all the groups in the first table. */
+/* Merges the tables, and gives the values their groups' new numbers. */
 static Table *merge_tables(HashAggregate *hash) {
-  Executor *executor = hash->executor;
-  Worker *worker = &executor->coordinator;
-  bool collects = item_buffer_count(hash->values);
-  worker_clear(worker);
-  Table *table = table_of(hash, worker);
-  uint32_t **moves = allocate(executor->worker_count, sizeof *moves);
-  size_t coming = 0;
-  for (unsigned i = 1; i < executor->worker_count; i++)
-    coming += hash->tables[i] ? table_groups(hash->tables[i]) : 0;
-  for (unsigned i = 1; i < executor->worker_count; i++) {
-    if (!hash->tables[i])
-      continue;
-    size_t given = table_groups(hash->tables[i]), before = table_groups(table);
-    moves[i] = table_absorb(table, worker, hash->tables[i]), hash->tables[i] = NULL;
-    coming -= given;
-    /* Where workers hardly share a key, one growth of the table serves for all. */
-    if (table_groups(table) - before > given / 16 * 15 + 1)
-      table_expect(table, worker, coming);
-    if (!collects)
-      worker_clear(worker);
-  }
-  if (collects && hash->aggregation->key_count && !hash->shares_table)
-    executor_for(executor, executor->worker_count, renumber_values,
-                 &(Merging){hash->values, moves});
-  free(moves);
+  Executor *executor = hash->tables.executor;
+  if (!item_buffer_count(hash->values) || !hash->aggregation->key_count || hash->tables.is_shared)
+    return tables_merge(&hash->tables, NULL);
+  Merging job = {hash->values, allocate(executor->worker_count, sizeof *job.moves)};
+  Table *table = tables_merge(&hash->tables, job.moves);
+  executor_for(executor, executor->worker_count, renumber_values, &job);
+  free(job.moves);
   return table;
 }
 
@@ -268,21 +186,10 @@ static Held gather_all(HashAggregate *hash, Table *merged, size_t kept_rows) {
                 kept_rows * collection_count(hash->aggregation)};
 }
 
-static void recount(HashAggregate *hash) {
-  hash->table_bytes = hash->groups = hash->widest_state = 0;
-  for (Table **table = hash->tables; table < hash->tables + hash->executor->worker_count; table++) {
-    if (!*table)
-      continue;
-    hash->table_bytes += table_size(*table);
-    hash->groups += table_groups(*table);
-    hash->widest_state = GREATER(hash->widest_state, table_state_size(*table, NULL));
-  }
-}
-
 /* Frees the values, except those kept for the last of `groups` groups, which is now the first. */
 static void start_afresh(HashAggregate *hash, const Held *held, size_t groups) {
-  Worker *worker = &hash->executor->coordinator;
-  ItemBuffer *kept = item_buffer_open(hash->executor);
+  Worker *worker = &hash->tables.executor->coordinator;
+  ItemBuffer *kept = item_buffer_open(hash->tables.executor);
   if (held->kept) {
     const Item *items = held->values.items + held->values.count - held->kept;
     uint32_t *moves = TAKE(worker, uint32_t, groups);
@@ -291,12 +198,12 @@ static void start_afresh(HashAggregate *hash, const Held *held, size_t groups) {
     item_buffer_add_copies(kept, worker, items, held->kept, 0);
   }
   item_buffer_close(hash->values), hash->values = kept;
-  recount(hash);
+  tables_note_all(&hash->tables);
 }
 
 /* The group is serialized and read back, so that it keeps none of the old table's texts. */
 static Table *table_of_last_group(HashAggregate *hash, const Table *table) {
-  Worker *worker = &hash->executor->coordinator, *host = &cpu_executor()->coordinator;
+  Worker *worker = &hash->tables.executor->coordinator, *host = &cpu_executor()->coordinator;
   worker_clear(worker), worker_clear(host);
   Item *place = TAKE(worker, Item, 1), item;
   size_t size =
@@ -320,7 +227,7 @@ static void spill_groups(HashAggregate *hash, bool keeps_last, size_t kept_value
                         held.values.count - held.kept);
   keeps_last &= groups > 0;
   external_add_states(hash->external, held.table, groups - keeps_last);
-  hash->tables[0] = keeps_last ? table_of_last_group(hash, held.table) : NULL;
+  hash->tables.tables[0] = keeps_last ? table_of_last_group(hash, held.table) : NULL;
   table_close(held.table);
   start_afresh(hash, &held, groups);
 }
@@ -335,37 +242,9 @@ void hash_aggregate_make_room(HashAggregate *hash) {
   malloc_trim(0);
 }
 
-static void partition_last_table(Worker *worker, void *context) {
-  HashAggregate *hash = context;
-  if (hash->tables[worker->index])
-    partition_table(hash, worker, hash->groups + hash->partitioned_groups);
-  table_close(hash->tables[worker->index]), hash->tables[worker->index] = NULL;
-}
-
-/* Gives false, and does nothing, where the tables hold all the groups and are fit to be merged into
- * one for an executor. They are not if that would widen most states. */
-static bool partition_all(HashAggregate *hash, const Executor *executor) {
-  size_t merged = GREATER(hash->table_bytes, 2 * hash->groups * hash->widest_state);
-  if (hash->external || (!hash->partitions && merged <= room_on(hash, executor) &&
-                         merged <= 2 * hash->table_bytes + executor->batch_size))
-    return false;
-  executor_run(hash->executor, SIZE_MAX, partition_last_table, hash);
-  return true;
-}
-
 void hash_aggregate_move(HashAggregate *hash, Executor *executor) {
-  Worker *before = &hash->executor->coordinator;
-  hash->gpu = budget_take(&executor->budget, 2);
-  Table *table = partition_all(hash, executor) ? NULL : merge_tables(hash);
-  free(hash->tables), item_buffer_close(hash->values);
-  settle_on(hash, executor);
-  hash->tables[0] = table, hash->values = item_buffer_open(executor);
-  if (table)
-    table_move(table, before, &executor->coordinator);
-  else if (state_partitions_move(hash->partitions, executor, hash->tables,
-                                 room_on(hash, executor) / 2))
-    hash->partitions = NULL, hash->partitioned_groups = 0;
-  recount(hash);
+  tables_move(&hash->tables, executor);
+  item_buffer_close(hash->values), hash->values = item_buffer_open(executor);
   if (hash->external)
     external_move(hash->external, executor);
 }
@@ -377,7 +256,7 @@ uint64_t hash_aggregate_read_states(HashAggregate *hash) {
 /* Writes the first `groups` groups. */
 static void write_from_memory(HashAggregate *hash, const Held *held, size_t groups) {
   const Aggregation *aggregation = hash->aggregation;
-  Worker *worker = &hash->executor->coordinator;
+  Worker *worker = &hash->tables.executor->coordinator;
   uint32_t count = collection_count(aggregation);
   size_t rows = (held->values.count - held->kept) / GREATER(count, 1);
   Item *items = count > 1 ? TAKE(worker, Item, rows * count) : held->values.items;
@@ -392,21 +271,21 @@ static void write_from_memory(HashAggregate *hash, const Held *held, size_t grou
                                        items, rows, groups);
   }
   write_groups(
-      hash->plan, hash->executor,
+      hash->plan, hash->tables.executor,
       &(Groups){held->table, groups, collected_by_aggregate(aggregation, worker, collections)});
 }
 
 /* The tables are empty, so their part of the budget serves for the writing. */
 static void write_spilled(HashAggregate *hash, uint64_t rows) {
-  budget_close(&hash->host);
+  budget_close(&hash->tables.host);
   external_write(hash->external, rows);
-  hash->host = budget_take(host_budget(), 2);
-  hash->external = external_open(hash->plan, hash->executor);
+  hash->tables.host = budget_take(host_budget(), 2);
+  hash->external = external_open(hash->plan, hash->tables.executor);
   hash->has_spilled = false;
 }
 
 bool hash_aggregate_write_ended(HashAggregate *hash) {
-  Worker *worker = &hash->executor->coordinator;
+  Worker *worker = &hash->tables.executor->coordinator;
   Table *table = merge_tables(hash);
   size_t groups = table_groups(table);
   if (groups < 2)
@@ -429,11 +308,8 @@ bool hash_aggregate_write_ended(HashAggregate *hash) {
 
 void hash_aggregate_write(HashAggregate *hash, uint64_t rows) {
   const ReducePlan *plan = hash->plan;
-  if (partition_all(hash, hash->executor)) {
-    budget_close(&hash->host), budget_close(&hash->gpu);
-    state_partitions_write(hash->partitions, hash->executor);
+  if (tables_write_partitioned(&hash->tables))
     return;
-  }
   if (!hash->has_spilled && !hash->has_outliers && !plan->shards.partial && !plan->merges) {
     stats_method("hash tables"), stats_phase("merge", 0);
     Held held = gather_all(hash, merge_tables(hash), 0);

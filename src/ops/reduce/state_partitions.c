@@ -18,7 +18,8 @@ enum {
   USUAL_PARTITION = 4, /* batches' worth of states */
   TABLES_PART = 3,     /* of what is left of the budget, while partitions are finished */
   TABLE_GROWTH = 16,   /* times the bytes of its partition, beyond which it must hold an outlier */
-  LEAST_TABLE = 512 << 10
+  LEAST_TABLE = 512 << 10,
+  LISTING_LEAD = 1024 /* bytes */
 };
 
 /* One division of some states. Each has a hash of its own. */
@@ -55,39 +56,50 @@ StatePartitions *state_partitions_open(const ReducePlan *plan, const Executor *e
   return all;
 }
 
-/* `states` lie in host memory. */
-static void deal(const Division *division, Worker *worker, Bytes states) {
+/* Deals the whole states at the start of some bytes in host memory, and gives their size. */
+static size_t deal(const Division *division, Worker *worker, Bytes states) {
   unsigned count = partitions_count(division->partitions);
-  for (Item item = states.bytes; item < states.bytes + states.size; item += item_size(item)) {
-    uint32_t hash = text_hash(text_of(serialized_name(item)), division->seed);
+  size_t at = 0;
+  for (size_t size; (size = item_size(states.bytes + at)) <= states.size - at; at += size) {
+    uint32_t hash = text_hash(text_of(serialized_name(states.bytes + at)), division->seed);
     partitions_add(division->partitions, worker, (uint64_t)hash * count >> 32,
-                   span_of(item, item_size(item)));
+                   span_of(states.bytes + at, size));
   }
+  return at;
 }
 
-/* The bytes of a worker's buffer that lie beyond any piece of input. */
+/* The end of a worker's buffer, which no piece of input reaches: half a batch. */
 static size_t spare_size(const Worker *worker) { return (worker->buffer_size - HEADROOM) / 3; }
 
-static Bytes on_host(Worker *worker, Bytes bytes) {
-  if (!worker->backend->is_gpu)
-    return bytes;
-  uint8_t *copy = bytes.size + PADDING <= spare_size(worker)
-                      ? worker->buffer + worker->buffer_size - bytes.size
-                      : TAKE_ON_HOST(worker, uint8_t, bytes.size);
-  worker_download(worker, copy, bytes.bytes, bytes.size);
-  return (Bytes){copy, bytes.size};
+/* The bytes that a worker takes at a time: within a CPU's cache, or enough to repay launches. */
+static size_t slice_size(const Worker *worker) {
+  return (worker->backend->is_gpu ? 8 : 2) * spare_size(worker);
+}
+
+static void deal_from_gpu(const Division *division, Worker *worker, Bytes rest) {
+  for (size_t room = spare_size(worker); rest.size;) {
+    size_t size = LESSER(room, rest.size);
+    uint8_t *copy = size <= spare_size(worker) ? worker->buffer + worker->buffer_size - size
+                                               : TAKE_ON_HOST(worker, uint8_t, size);
+    worker_download(worker, copy, rest.bytes, size);
+    size_t dealt = deal(division, worker, (Bytes){copy, size});
+    rest = (Bytes){rest.bytes + dealt, rest.size - dealt};
+    room = dealt ? spare_size(worker) : 2 * room + ITEM_HEADER;
+  }
 }
 
 void state_partitions_add(StatePartitions *all, Worker *worker, const Table *table) {
   size_t groups = table_groups(table), state_size = table_state_size(table, NULL);
-  size_t usual_size = state_size + state_size / 8 + table_text_size(table) / (groups + 1);
-  size_t slice = spare_size(worker) / usual_size + 1;
+  size_t slice = slice_size(worker) / (state_size + table_text_size(table) / (groups + 1)) + 1;
   Scratch outer = worker_set_scratch_aside(worker);
   for (size_t start = 0; start < groups; start += slice) {
     worker_clear(worker);
     Bytes states = serialize_states(table, worker, FIRST_GROUP + start,
                                     LESSER(slice, groups - start), &worker->scratch, NULL);
-    deal(&all->first, worker, on_host(worker, states));
+    if (worker->backend->is_gpu)
+      deal_from_gpu(&all->first, worker, states);
+    else
+      deal(&all->first, worker, states);
   }
   worker_restore_scratch(worker, outer);
   all->table_bytes += table_size(table);
@@ -96,30 +108,35 @@ void state_partitions_add(StatePartitions *all, Worker *worker, const Table *tab
     all->widest_state = state_size;
 }
 
-/* Lists about a batch's worth of states, which go to a GPU by way of the worker's buffer. */
+/* Lists states that lie in host memory, at their places on the worker's device. */
+static void list_states(Buffer *list, Worker *worker, Bytes states) {
+  const uint8_t *place = worker_view(worker, states.bytes, states.size);
+  Item *first = (Item *)buffer_reserve(list, states.size / ITEM_HEADER * sizeof(Item)),
+       *end = first;
+  for (size_t at = 0; at < states.size; at += item_size(states.bytes + at)) {
+    __builtin_prefetch(states.bytes + at + LISTING_LEAD);
+    *end++ = place + at;
+  }
+  list->size += (size_t)(end - first) * sizeof(Item);
+}
+
+/* Lists a slice of states. Those for a GPU are gathered in the worker's buffer on their way. */
 static const Item *read_states(const SpillPartitions *partitions, Worker *worker,
                                PartitionCursor *cursor, Buffer *list) {
-  bool is_gpu = worker->backend->is_gpu;
-  uint8_t *staged = is_gpu ? TAKE(worker, uint8_t, worker->buffer_size) : NULL;
-  size_t size = 0, staged_size = 0;
-  for (list->size = 0;
-       size <= 2 * spare_size(worker) && partitions_have_more(partitions, cursor);) {
+  size_t size = list->size = 0, gathered = 0;
+  while (size <= slice_size(worker) && partitions_have_more(partitions, cursor)) {
     Bytes chunk = partitions_read(partitions, worker, cursor);
-    bool is_staged = is_gpu && staged_size + chunk.size <= worker->buffer_size;
-    const uint8_t *place =
-        is_staged ? staged + staged_size : worker_view(worker, chunk.bytes, chunk.size);
-    if (is_staged) {
-      chunk.bytes = memcpy(worker->buffer + staged_size, chunk.bytes, chunk.size);
-      staged_size += chunk.size;
-    }
-    Item *items = (Item *)buffer_reserve(list, chunk.size / ITEM_HEADER * sizeof(Item));
-    for (size_t at = 0; at < chunk.size; at += item_size(chunk.bytes + at)) {
-      __builtin_prefetch(chunk.bytes + at + 1024);
-      *items++ = place + at, list->size += sizeof(Item);
-    }
     size += chunk.size;
+    if (!worker->backend->is_gpu || chunk.size > worker->buffer_size) {
+      list_states(list, worker, chunk);
+      continue;
+    }
+    if (gathered + chunk.size > worker->buffer_size)
+      list_states(list, worker, (Bytes){worker->buffer, gathered}), gathered = 0;
+    memcpy(worker->buffer + gathered, chunk.bytes, chunk.size), gathered += chunk.size;
+    arena_clear(&worker->host_scratch);
   }
-  worker->backend->copy(worker, staged, worker->buffer, staged_size);
+  list_states(list, worker, (Bytes){worker->buffer, gathered});
   return (const Item *)worker_view(worker, list->bytes, list->size);
 }
 
@@ -203,7 +220,7 @@ static void finish_partition(Worker *worker, size_t partition, void *context) {
   if (!job->is_left[partition]) {
     partitions_release(partitions, partition);
     Groups groups = {*table, table_groups(*table), NULL};
-    size_t slice = finisher->executor->batch_size / group_row_size(plan, *table) + 1;
+    size_t slice = slice_size(worker) / group_row_size(plan, *table) + 1;
     for (size_t start = 0; start < groups.count; start += slice) {
       worker_clear(worker);
       group_rows_add(&finisher->rows, &groups, worker, start, LESSER(slice, groups.count - start));
