@@ -475,6 +475,7 @@ kernels = \
   kernels/copy.cu \
   kernels/device.cuh \
   kernels/fold.cu \
+  kernels/fuse.cu \
   kernels/memory.cu \
   kernels/produce.cu \
   kernels/sort.cu \

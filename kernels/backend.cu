@@ -14,30 +14,31 @@ __global__ void do_nothing() {}
 
 /* The driver never gives back the memory of a stream. So workers share a few once there are many,
  * as in the keeper of gfilters-warm. */
-struct Lane {
+struct SharedStream {
   cudaStream_t stream;
   unsigned workers;
 };
 
 std::mutex workers_guard;
-Lane lanes[MOST_STREAMS];
+SharedStream streams[MOST_STREAMS];
 std::vector<void *> spare_answers;
 
-/* On a card that has filled, the lane is left with the default stream. */
-unsigned take_lane() {
-  Lane *lane = std::min_element(lanes, lanes + MOST_STREAMS,
-                                [](const Lane &a, const Lane &b) { return a.workers < b.workers; });
-  cudaStream_t stream = lane->stream;
+/* On a card that has filled, the default stream serves. */
+unsigned take_stream() {
+  SharedStream *shared = std::min_element(
+      streams, streams + MOST_STREAMS,
+      [](const SharedStream &a, const SharedStream &b) { return a.workers < b.workers; });
+  cudaStream_t stream = shared->stream;
   cudaError_t status =
       stream ? cudaSuccess : cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
   } else {
     check(status, "making a stream");
-    lane->stream = stream;
+    shared->stream = stream;
   }
-  lane->workers++;
-  return static_cast<unsigned>(lane - lanes);
+  shared->workers++;
+  return static_cast<unsigned>(shared - streams);
 }
 
 /* One pinned allocation has the answers of many workers, as each costs a millisecond. */
@@ -58,12 +59,13 @@ void open_worker(Worker *worker) {
   use_device();
   DeviceWorker *device = new DeviceWorker{};
   worker->device = device;
+  device->waiting = waiting_steps_open();
   device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
   {
     std::lock_guard<std::mutex> lock(workers_guard);
     device->answer = take_answer();
-    device->lane = take_lane();
-    device->stream = lanes[device->lane].stream;
+    device->stream_index = take_stream();
+    device->stream = streams[device->stream_index].stream;
   }
   gpu_clear(worker, device->d_tally, sizeof(Tally));
 }
@@ -71,10 +73,11 @@ void open_worker(Worker *worker) {
 void close_worker(Worker *worker) {
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
   gpu_wait(worker);
+  waiting_steps_close(device->waiting);
   gpu_release(device->d_tally, sizeof(Tally));
   std::lock_guard<std::mutex> lock(workers_guard);
   spare_answers.push_back(device->answer);
-  lanes[device->lane].workers--;
+  streams[device->stream_index].workers--;
   delete device;
 }
 
@@ -152,6 +155,7 @@ void use_device() {
 
 void gpu_wait(Worker *worker) {
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
+  launch_waiting_steps(worker);
   if (device->is_busy)
     check(cudaStreamSynchronize(device->stream), "running a kernel");
   device->is_busy = false;

@@ -7,10 +7,20 @@
 
 constexpr unsigned BLOCK = 256; /* threads */
 
+/* Steps that have yet to be launched; see fuse.cu. */
+struct WaitingSteps;
+WaitingSteps *waiting_steps_open();
+void waiting_steps_close(WaitingSteps *waiting);
+
+/* Gives false, and does nothing, for a step that cannot wait. */
+bool defer_step(Worker *worker, Step step, const void *arguments, size_t count);
+void launch_waiting_steps(Worker *worker);
+
 /* What a worker is on the GPU. */
 struct DeviceWorker {
   cudaStream_t stream;
-  unsigned lane; /* the stream's place among all */
+  unsigned stream_index;
+  WaitingSteps *waiting;
   Tally *d_tally;
   void *answer; /* pinned, for small results */
   bool has_run; /* steps, since the tally was taken */
@@ -29,6 +39,7 @@ void use_device();
 inline cudaStream_t stream_of(Worker *worker) {
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
   use_device();
+  launch_waiting_steps(worker);
   device->is_busy = true;
   return device->stream;
 }

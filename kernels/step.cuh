@@ -12,10 +12,16 @@ struct Grid {
   unsigned blocks;
 };
 
+inline unsigned blocks_to_stride(size_t count) {
+  return LESSER(blocks_for(count), 4 * resident_blocks());
+}
+
+void launch_step(Worker *worker, Step step, const void *arguments, size_t count, Grid grid);
+
 inline Grid grid_for(Worker *worker, size_t count) {
   constexpr size_t MAX_SCRATCH_WORDS = 8 << 20;
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
-  size_t words = worker->scratch_words, blocks = LESSER(blocks_for(count), 4 * resident_blocks());
+  size_t words = worker->scratch_words, blocks = blocks_to_stride(count);
   if (words)
     blocks = LESSER(blocks, MAX_SCRATCH_WORDS / BLOCK / words + 1);
   device->has_run = true;

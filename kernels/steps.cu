@@ -24,8 +24,7 @@ template <typename T> void sum_values(Worker *worker, T *d_values, size_t count)
 
 } // namespace
 
-void gpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
-  Grid grid = grid_for(worker, count);
+void launch_step(Worker *worker, Step step, const void *arguments, size_t count, Grid grid) {
   switch (step) {
 #define LAUNCH(Arguments, function)                                                                \
   case STEP_##Arguments:                                                                           \
@@ -35,6 +34,11 @@ void gpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
   case STEP_COUNT:
     break;
   }
+}
+
+void gpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
+  if (!defer_step(worker, step, arguments, count))
+    launch_step(worker, step, arguments, count, grid_for(worker, count));
 }
 
 void sum_in_place(Worker *worker, uint32_t *d_values, size_t count) {

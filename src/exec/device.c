@@ -8,7 +8,7 @@
 #include "exec/stats.h"
 
 /* What cannot be known before the GPU has started, measured as docs/performance.md says. */
-static const double COLD_START_SECONDS = 0.22, WARM_START_SECONDS = 0.003;
+static const double COLD_START_SECONDS = 0.22, WARM_START_SECONDS = 0.001;
 static const double BUS_BYTES_PER_SECOND = 40e9, CORE_READ_BYTES_PER_SECOND = 4e9;
 
 /* How much longer than its start and its transfers the CPU must take, to cover handing over. */
