@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from results import Timing
 NOWHERE = Path(os.devnull)
 THROUGH_PIPES = ["bash", "-o", "pipefail", "-c", 'cat | "$@" | cat', "bash"]
 QUICK_SECONDS, QUICK_REPEATS = 0.02, 30  # start-up noise needs many tries
+CLEAN_UP_SECONDS = 0.2  # while the driver is still up after a command, the next starts sooner
 
 COPY_RATE = """
 import cupy, cupyx, time
@@ -67,6 +69,8 @@ class Stopwatch:
         messages, _, figures = stderr.rstrip().rpartition("\n")
         if child.returncode:
             return Timing(trouble="failed"), messages.strip() or f"status {child.returncode}"
+        if "device: gpu" in messages and "kept warm" not in messages:
+            time.sleep(CLEAN_UP_SECONDS)
         seconds, kibibytes, used = figures.split()
         return Timing(float(seconds), int(kibibytes) * 1024, float(used)), messages
 
