@@ -156,6 +156,8 @@ backend = \
   src/backend/cpu/produce.c \
   src/backend/cpu/simd.h \
   src/backend/cpu/simd_loops.h \
+  src/backend/cpu/simd_numbers.h \
+  src/backend/cpu/simd_times.h \
   src/backend/cpu/sort.c \
   src/backend/cpu/sort_words.c \
   src/backend/cpu/splitters.c \

@@ -88,6 +88,21 @@ for name, scale, places in ("long", 1e3, 14), ("small", 1e-3, 19), ("whole", 1e1
     skip_unless_avx512_ran
 }
 
+@test "seconds since 1970 are spelt as their dates, through every kind of year" {
+    "$PYTHON" -c '
+import datetime, random
+random.seed(7)
+seconds = [day * 86400 + random.randrange(86400) for day in range(1200, 160000)]
+seconds += [random.randrange(10**8, 253402300800) for _ in range(9000)] + [253402300799] * 20
+dates = (datetime.date(1970, 1, 1) + datetime.timedelta(second // 86400) for second in seconds)
+print(*seconds, sep="\n", file=open("seconds", "w"))
+print(*(f"{date} {date:%Y-%m} {date:%Y}" for date in dates), sep="\n", file=open("dates", "w"))'
+    # shellcheck disable=SC2016 # these are columns
+    agrees_without_simd gscan --select 'bin($1, 1d),bin($1, 1mo),bin($1, 1y)' seconds
+    cmp expected dates
+    skip_unless_avx512_ran
+}
+
 @test "words sort as NumPy sorts them, evenly spread or not" {
     draw u64 'r.integers(0, 2**64, 300000, "u8")'
     draw i64 'r.integers(-2**40, 2**40, 300000, "i8")'

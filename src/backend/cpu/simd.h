@@ -17,6 +17,7 @@ typedef size_t SimdLoop(const void *arguments, size_t begin, size_t end, StepThr
 
 SimdLoop *avx2_loop(Step step);
 SimdLoop *avx512_loop(Step step);
+size_t avx2_produce(Producer producer, const void *arguments, size_t begin, size_t end, Sink *sink);
 size_t avx512_produce(Producer producer, const void *arguments, size_t begin, size_t end,
                       Sink *sink);
 
@@ -34,8 +35,9 @@ static inline SimdLoop *simd_loop(Step step) {
 static inline size_t simd_produce(Producer producer, const void *arguments, size_t begin,
                                   size_t end, Sink *sink) {
 #ifdef __x86_64__
-  if (cpu_simd() == SIMD_AVX512)
-    return avx512_produce(producer, arguments, begin, end, sink);
+  if (cpu_simd() >= SIMD_AVX2)
+    return (cpu_simd() == SIMD_AVX512 ? avx512_produce : avx2_produce)(producer, arguments, begin,
+                                                                       end, sink);
 #endif
   (void)producer, (void)arguments, (void)end, (void)sink;
   return begin;

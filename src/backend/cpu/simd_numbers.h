@@ -1,0 +1,317 @@
+/* The vector loops that read, spread and multiply numbers. */
+#pragma once
+
+#define FOR_EACH_VECTOR(i, end) for (; (i) + SIMD_RECORDS <= (end); (i) += SIMD_RECORDS)
+
+/* As first_word_mask. */
+SIMD_FN U64s u64s_masks(U64s sizes) { return ~u64s_up(u64s_of(UINT64_MAX), sizes * 8); }
+
+/* As digit_count, for values below 10^15. */
+SIMD_FN U64s u64s_digit_counts(U64s values) {
+  U64s estimate = halves_product(u64s_bit_counts(values | 1), u64s_of(1233)) >> 12;
+  return estimate - WHERE((I64s)(values | 1) >= (I64s)u64s_powers_of_ten(estimate));
+}
+
+SIMD_FN U64s load_words(const void *first) {
+  U64s words;
+  memcpy(&words, first, sizeof words);
+  return words;
+}
+
+/* Binary numbers, with anything above them in their words. */
+SIMD_FN U64s load_fields(const Strings *strings, size_t i) {
+  const uint8_t *first = strings->first + i * strings->stride;
+  if (strings->stride == sizeof(uint64_t))
+    return load_words(first);
+  if (strings->stride == sizeof(uint32_t))
+    return load_halves((const uint32_t *)first);
+  return u64s_at((uintptr_t)first + u64s_places() * strings->stride);
+}
+
+/* The second word of a Number. */
+enum { KIND_SHIFT = 48, NEGATIVE_SHIFT = 56 };
+_Static_assert(offsetof(Number, kind) == 8 + KIND_SHIFT / 8 &&
+                   offsetof(Number, negative) == 8 + NEGATIVE_SHIFT / 8 && NUMBER_FINITE == 0,
+               "the layout of a Number");
+
+typedef struct {
+  U64s digits, decimals, negative; /* the last is all ones or zero */
+  U64s odd;                        /* not 0 for any but a finite number with no exponent */
+} NumberVector;
+
+SIMD_FN NumberVector load_numbers(const Number *numbers) {
+  U64s rest = load_of_pairs(numbers, 1), decimals = -rest & UINT32_MAX;
+  return (NumberVector){load_of_pairs(numbers, 0), decimals, -(rest >> NEGATIVE_SHIFT),
+                        (rest >> 32 & 0xffffff) | decimals >> 4};
+}
+
+/* As word_digits_value, by multiplying and adding neighbours. */
+SIMD_FN U64s digits_values(U64s words, U64s counts) {
+  U64s fours = u64s_join_digits(u64s_up(words & EACH_BYTE(0x0f), 64 - 8 * counts));
+  return halves_product(fours, u64s_of(10000)) + (fours >> 32);
+}
+
+/* Reads a word's worth of digits with at most one mark, and appends them to the numbers. `marked`
+ * says where a mark has been met. */
+SIMD_FN void read_word(NumberVector *numbers, U64s *marked, U64s word, U64s size, uint8_t mark,
+                       bool is_third) {
+  U64s others = NON_DIGIT_BYTES(word) & u64s_masks(size);
+  U64s lowest = others >> 7, before = lowest - 1, has_mark = WHERE(others != 0);
+  U64s count = size + has_mark;
+  numbers->odd |= (others & (others - 1)) | ((word ^ EACH_BYTE(mark)) & ((lowest << 8) - lowest)) |
+                  (has_mark & *marked);
+  U64s power = u64s_powers_of_ten(count);
+  numbers->digits = (is_third ? numbers->digits * power : halves_product(numbers->digits, power)) +
+                    digits_values((word & before) | (word >> 8 & ~before), count);
+  numbers->decimals +=
+      (count & *marked) + ((count - (u64s_bit_counts(lowest >> 8) + 7) / 8) & has_mark);
+  *marked |= has_mark;
+}
+
+SIMD_FN void tally_vector(StepThread *thread, U64s below, U64s above) {
+  for (unsigned k = 0; k < SIMD_RECORDS; k++)
+    if (above[k])
+      tally_places(thread, PLACE_BIAS - (int)below[k], (int)above[k] - PLACE_BIAS);
+}
+
+/* Each is digits * 2^exponent, with a full significand unless it is zero. */
+typedef struct {
+  U64s digits, exponent, negative;
+  bool odd; /* some are not normal or zero */
+} FloatVector;
+
+SIMD_FN FloatVector load_floats(const Strings *values, size_t i, FloatFormat format) {
+  uint64_t one = (uint64_t)1 << format.fraction_bits;
+  int bias = (1 << (format.exponent_bits - 1)) - 1;
+  U64s bits = load_fields(values, i), magnitude = bits & (float_sign(format) - 1);
+  U64s counts = WHERE(magnitude != 0);
+  U64s odd =
+      EXCEEDS(u64s_of(one), magnitude) | EXCEEDS(magnitude, u64s_of(float_infinity(format) - 1));
+  return (FloatVector){((magnitude & (one - 1)) | one) & counts,
+                       (magnitude >> format.fraction_bits) -
+                           (uint64_t)(bias + format.fraction_bits),
+                       WHERE((bits & float_sign(format)) != 0), any_set(odd & counts)};
+}
+
+SIMD_FN size_t measure_floats(const ReadNumbers *job, size_t i, size_t end, StepThread *thread) {
+  FloatFormat format = float_format(job->type.kind);
+  U64s below = u64s_of(0), above = below;
+  FOR_EACH_VECTOR(i, end) {
+    FloatVector floats = load_floats(&job->values, i, format);
+    if (floats.odd)
+      break;
+    U64s counts = WHERE(floats.digits != 0);
+    U64s lowest = floats.exponent - 1 + u64s_bit_counts(floats.digits & -floats.digits);
+    below = u64s_greatest(below, (PLACE_BIAS - lowest) & counts);
+    above = u64s_greatest(above, ((uint64_t)(PLACE_BIAS + format.fraction_bits) + floats.exponent) &
+                                     counts);
+  }
+  tally_vector(thread, below, above);
+  return i;
+}
+
+/* The size of a text's word `place`, from 0. */
+SIMD_FN U64s size_in_word(U64s sizes, uint64_t place) {
+  return u64s_least(u64s_greatest(sizes, u64s_of(8 * place)) - 8 * place, u64s_of(8));
+}
+
+/* Reads up to NUMBER_HELD_DIGITS digits in three words, and counts those after any leading zeros.
+ */
+SIMD_FN NumberVector read_numbers(SpanVector text, uint8_t mark, U64s *digit_counts) {
+  U64s first = u64s_at(text.bytes), marked = {0};
+  NumberVector numbers = {.negative = WHERE((first & 0xff) == '-')};
+  /* The sign becomes a leading zero. */
+  first ^= numbers.negative & ('-' ^ '0');
+  read_word(&numbers, &marked, first, size_in_word(text.sizes, 0), mark, false);
+  if (any_set(EXCEEDS(text.sizes, u64s_of(8))))
+    read_word(&numbers, &marked, u64s_at(text.bytes + 8), size_in_word(text.sizes, 1), mark, false);
+  numbers.odd |= EXCEEDS(numbers.digits, u64s_of(POWERS_OF_TEN[15] - 1));
+  *digit_counts = u64s_digit_counts(numbers.digits);
+  U64s is_long = EXCEEDS(text.sizes, u64s_of(16));
+  if (any_set(is_long)) {
+    *digit_counts += size_in_word(text.sizes, 2) - marked;
+    numbers.odd |= is_long & WHERE(numbers.digits == 0);
+    read_word(&numbers, &marked, u64s_at(text.bytes + 16), size_in_word(text.sizes, 2), mark, true);
+    *digit_counts += marked;
+    numbers.odd |=
+        EXCEEDS(text.sizes, u64s_of(24)) | EXCEEDS(*digit_counts, u64s_of(NUMBER_HELD_DIGITS));
+  }
+  numbers.odd |= EXCEEDS(u64s_of(1), text.sizes + marked + numbers.negative);
+  return numbers;
+}
+
+FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, StepThread *thread) {
+  const ReadNumbers job = *(const ReadNumbers *)arguments;
+  if (!job.numbers)
+    return measure_floats(&job, i, end, thread);
+  if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
+    return i;
+  U64s below = u64s_of(0), above = below, digit_counts;
+  uint8_t mark = job.style->decimal;
+  bool is_in_doubt = job.style->lone_point == POINT_IN_DOUBT;
+  FOR_EACH_VECTOR(i, end) {
+    NumberVector numbers = read_numbers(load_spans(job.values.spans + i), mark, &digit_counts);
+    if (is_in_doubt)
+      numbers.odd |= WHERE(numbers.decimals == 3);
+    if (any_set(numbers.odd))
+      break;
+    store_rows(job.numbers + i,
+               (U64s[4]){numbers.digits,
+                         (-numbers.decimals & UINT32_MAX) | -numbers.negative << NEGATIVE_SHIFT},
+               2);
+    U64s counts = WHERE(numbers.digits != 0);
+    below = u64s_greatest(below, (PLACE_BIAS + numbers.decimals) & counts);
+    above = u64s_greatest(above, (PLACE_BIAS - 1 + digit_counts - numbers.decimals) & counts);
+  }
+  if (job.use != USE_COMPARING)
+    tally_vector(thread, below, above);
+  return i;
+}
+
+SIMD_FN NumberVector load_integers(const Spread *job, size_t i) {
+  unsigned spare = 64 - 8 * job->type.size;
+  U64s bits = load_fields(&job->values, i) << spare;
+  U64s negative = type_is_signed(job->type) ? -(bits >> 63) : u64s_of(0);
+  return (NumberVector){.digits = ((bits ^ negative) >> spare) - negative, .negative = negative};
+}
+
+SIMD_FN size_t spread_floats(const Spread *job, size_t i, size_t end, int count) {
+  ExactColumn column = job->column;
+  FloatFormat format = float_format(job->type.kind);
+  bool is_narrow = count == 2 || count == 3;
+  FOR_EACH_VECTOR(i, end) {
+    FloatVector floats = load_floats(&job->values, i, format);
+    if (floats.odd)
+      break;
+    uint64_t *words = column_traits(&column, i);
+    U64s limbs[4] = {u64s_of(TRAIT_PRESENT)};
+#pragma GCC unroll 3
+    for (int k = 0; k < count; k++) {
+      U64s up = floats.exponent - (uint64_t)((int64_t)(column.range.low + k) * BINARY_LIMB_BITS);
+      U64s limb = u64s_up(floats.digits, up) | u64s_down(floats.digits, -up);
+      limb = ((limb & ((1 << BINARY_LIMB_BITS) - 1)) ^ floats.negative) - floats.negative;
+      if (is_narrow)
+        limbs[1 + k] = limb;
+      else
+        store_spaced_words(words + 1 + k, column.stride, limb);
+    }
+    if (is_narrow)
+      store_rows(words, limbs, 1 + (unsigned)count);
+    else
+      store_spaced_words(words, column.stride, limbs[0]);
+  }
+  return i;
+}
+
+/* Leaves the lowest limb of values below 4 * 10^18, and gives the rest. */
+SIMD_FN U64s carry_decimal(U64s *values) {
+  /* A double gives the quotient, or one less. */
+  U64s high = u64s_scaled(*values, 0.99999999999 / DECIMAL_LIMB);
+  U64s low = *values - halves_product(high, u64s_of(DECIMAL_LIMB));
+  U64s over = EXCEEDS(low, u64s_of(DECIMAL_LIMB - 1));
+  *values = low - (over & DECIMAL_LIMB);
+  return high - over;
+}
+
+FOR_SIMD static size_t spread_loop(const void *arguments, size_t i, size_t end,
+                                   StepThread *thread) {
+  (void)thread;
+  const Spread job = *(const Spread *)arguments;
+  LimbRange range = job.column.range;
+  if (range.binary && !job.numbers)
+    return range.count == 2   ? spread_floats(&job, i, end, 2)
+           : range.count == 3 ? spread_floats(&job, i, end, 3)
+                              : spread_floats(&job, i, end, range.count);
+  if (range.binary || range.count < 1 || range.count > 2 || range.low < -1 || range.low > 0)
+    return i;
+  FOR_EACH_VECTOR(i, end) {
+    NumberVector numbers = job.numbers ? load_numbers(job.numbers + i) : load_integers(&job, i);
+    U64s shift = (uint64_t)(-range.low * DECIMAL_LIMB_DIGITS) - numbers.decimals;
+    if (any_set(numbers.odd | shift >> 4))
+      break;
+    U64s low = numbers.digits * u64s_powers_of_ten(shift), high = carry_decimal(&low);
+    U64s words[4] = {TRAIT_PRESENT | numbers.decimals << TRAIT_DECIMALS_SHIFT,
+                     (low ^ numbers.negative) - numbers.negative,
+                     (high ^ numbers.negative) - numbers.negative};
+    if (range.count == 1)
+      store_rows(column_traits(&job.column, i), words, 2);
+    else
+      store_rows(column_traits(&job.column, i), words, 3);
+  }
+  return i;
+}
+
+enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit carry_decimal */
+
+typedef struct {
+  U64s traits, negative, limbs[MOST_FACTOR_LIMBS]; /* the limbs without their sign */
+} FactorVector;
+
+SIMD_FN FactorVector load_factors(const ExactColumn *column, size_t i, int count) {
+  U64s words[SIMD_RECORDS], all = {0};
+  load_rows(column_traits(column, i), column->stride, words);
+  FactorVector factors = {.traits = words[0]};
+#pragma GCC unroll 3
+  for (int k = 0; k < count; k++)
+    all |= factors.limbs[k] = k < column->range.count ? words[1 + k] : u64s_of(0);
+  factors.negative = -(all >> 63);
+#pragma GCC unroll 3
+  for (int k = 0; k < count; k++)
+    factors.limbs[k] = (factors.limbs[k] ^ factors.negative) - factors.negative;
+  return factors;
+}
+
+/* Factors have at most `count` limbs. */
+SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end, StepThread *thread,
+                                int count) {
+  const ExactColumn result = job->result;
+  bool is_square = column_limbs(&job->left, 0) == column_limbs(&job->right, 0) &&
+                   job->left.range.count == job->right.range.count;
+  U64s used[2 * MOST_FACTOR_LIMBS] = {0};
+  FOR_EACH_VECTOR(i, end) {
+    FactorVector a = load_factors(&job->left, i, count);
+    FactorVector b = is_square ? a : load_factors(&job->right, i, count);
+    /* Any other flag, or 32 decimals or more. */
+    if (any_set(((a.traits ^ TRAIT_PRESENT) | (b.traits ^ TRAIT_PRESENT)) &
+                ~(uint64_t)(31 << TRAIT_DECIMALS_SHIFT)))
+      break;
+    store_spaced_words(column_traits(&result, i), result.stride,
+                       a.traits + b.traits - TRAIT_PRESENT);
+    U64s negative = a.negative ^ b.negative, carry = {0};
+#pragma GCC unroll 6
+    for (int k = 0; k < 2 * count; k++) {
+      U64s limb = carry;
+#pragma GCC unroll 3
+      for (int j = GREATER(k - count + 1, 0); j <= LESSER(k, count - 1); j++)
+        limb += halves_product(a.limbs[j], b.limbs[k - j]);
+      if (k < 2 * count - 1)
+        carry = carry_decimal(&limb);
+      used[k] |= limb;
+      if (k < result.range.count)
+        store_spaced_words(column_limbs(&result, i) + k, result.stride,
+                           (limb ^ negative) - negative);
+    }
+  }
+  for (int k = 0; k < 2 * count; k++) {
+    int place = (result.range.low + k) * DECIMAL_LIMB_DIGITS;
+    if (any_set(used[k]))
+      tally_places(thread, place, place);
+  }
+  return i;
+}
+
+static bool is_short_factor(const ExactColumn *column) {
+  LimbRange range = column->range;
+  return column->first_limb == 1 && !range.binary && range.count >= 1 &&
+         range.count <= MOST_FACTOR_LIMBS && range.low >= -3 && range.low <= 1;
+}
+
+FOR_SIMD static size_t multiply_loop(const void *arguments, size_t i, size_t end,
+                                     StepThread *thread) {
+  const ExactOperation job = *(const ExactOperation *)arguments;
+  if (job.kind != OP_MULTIPLY || !is_short_factor(&job.left) || !is_short_factor(&job.right))
+    return i;
+  return GREATER(job.left.range.count, job.right.range.count) <= 2
+             ? multiply_vectors(&job, i, end, thread, 2)
+             : multiply_vectors(&job, i, end, thread, MOST_FACTOR_LIMBS);
+}
