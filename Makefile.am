@@ -123,6 +123,7 @@ record = \
   src/record/numbers/number.h \
   src/record/numbers/powers.h \
   src/record/operators.h \
+  src/record/printing/doubles.h \
   src/record/printing/print.h \
   src/record/printing/shortest.h \
   src/record/printing/sink.h \
@@ -155,6 +156,7 @@ backend = \
   src/backend/cpu/fold.c \
   src/backend/cpu/produce.c \
   src/backend/cpu/simd.h \
+  src/backend/cpu/simd_doubles.h \
   src/backend/cpu/simd_loops.h \
   src/backend/cpu/simd_numbers.h \
   src/backend/cpu/simd_times.h \

@@ -23,11 +23,6 @@ bool stage_takes_double(const Projection *projection, uint32_t id) {
   return true;
 }
 
-static bool is_doubles(const Result *result) {
-  return result->kind == RESULT_STRINGS && result->strings_type.kind == TYPE_F64 &&
-         !result->strings.spans && result->strings.stride == sizeof(double);
-}
-
 static Vector vector_of_result(const Evaluation *evaluation, Result result, uint32_t id) {
   Worker *worker = evaluation->worker;
   const Column *column = &evaluation->projection->columns[id];
@@ -35,7 +30,7 @@ static Vector vector_of_result(const Evaluation *evaluation, Result result, uint
   if (result.kind == RESULT_EXACT && column->is_ours &&
       stage_takes_double(evaluation->projection, id))
     result = round_result_to_doubles(worker, evaluation->count, result);
-  if (is_doubles(&result) && column->is_ours)
+  if (result_is_doubles(&result) && column->is_ours)
     return vector_of_doubles(&(Vector){worker, evaluation->count, .input = evaluation->input},
                              (const double *)result.strings.first);
   if (result.kind != RESULT_STRINGS) {

@@ -19,8 +19,39 @@ static size_t scratch_words(const Result *result) {
              : 0;
 }
 
+static bool is_printed_as_double(const Result *result) {
+  return result->type.kind == TYPE_TEXT &&
+         (result->kind == RESULT_EXACT ? result->precision < 0 && (result->form != EXACT_VALUE ||
+                                                                   result->column.range.binary)
+                                       : result_is_doubles(result));
+}
+
+static Result spell_doubles(Worker *worker, size_t count, Result result, uint8_t decimal) {
+  if (result.kind == RESULT_EXACT)
+    result = round_result_to_doubles(worker, count, result);
+  SpellDoubles job = {result.strings.first, decimal, TAKE(worker, uint8_t, count * DOUBLE_ROOM),
+                      TAKE(worker, Span, count)};
+  worker_each(worker, STEP_SpellDoubles, &job, count);
+  return (Result){RESULT_STRINGS,        TEXT_TYPE, result.subject,
+                  strings_of(job.spans), TEXT_TYPE, .is_number = true};
+}
+
+/* It pays to spell doubles ahead for many rows, if all of those are written. */
+static const Result *with_doubles_spelt(Worker *worker, size_t count, const RowParts *parts,
+                                        uint8_t decimal) {
+  enum { MANY_ROWS = 16 };
+  if (count < MANY_ROWS || parts->kept || parts->bare)
+    return parts->results;
+  Result *results = TAKE_ON_HOST(worker, Result, parts->result_count);
+  for (uint32_t i = 0; i < parts->result_count; i++)
+    results[i] = is_printed_as_double(&parts->results[i])
+                     ? spell_doubles(worker, count, parts->results[i], decimal)
+                     : parts->results[i];
+  return results;
+}
+
 Bytes spell_parts(Worker *worker, size_t count, const RowParts *parts, PrintStyle style) {
-  const Result *results = parts->results;
+  const Result *results = with_doubles_spelt(worker, count, parts, style.decimal);
   Print job = {.style = style,
                .has_prefix = parts->prefixes != NULL,
                .result_count = parts->result_count,

@@ -28,5 +28,10 @@ Bytes spell_parts(Worker *worker, size_t count, const RowParts *parts, PrintStyl
  * missing one is NaN, or the filler. */
 Result round_result_to_doubles(Worker *worker, size_t count, Result result);
 
+static inline bool result_is_doubles(const Result *result) {
+  return result->kind == RESULT_STRINGS && result->strings_type.kind == TYPE_F64 &&
+         !result->strings.spans && result->strings.stride == sizeof(double);
+}
+
 /* One result on its own, unquoted, as a string for each row. */
 Strings spell_result(Worker *worker, size_t count, const Result *result, uint8_t decimal_mark);

@@ -18,7 +18,7 @@
 #include "record/keys/steps.h"
 #include "record/numbers/arithmetic.h"
 #include "record/numbers/exact_column.h"
-#include "record/printing/print.h"
+#include "record/printing/doubles.h"
 #include "record/times/time_operand.h"
 #include "record/windows/steps.h"
 
@@ -31,6 +31,8 @@
   X(Spread, spread)                                                                                \
   X(ExactOperation, exact_operate)                                                                 \
   X(RoundToDoubles, round_to_double)                                                               \
+  X(RoundResults, round_result)                                                                    \
+  X(SpellDoubles, spell_double)                                                                    \
   X(DoubleOperation, double_operate)                                                               \
   X(ExactDivision, exact_divide)                                                                   \
   X(BitwiseAnd, bitwise_and)                                                                       \

@@ -27,6 +27,7 @@ typedef struct {
   Strings strings;
   Type strings_type; /* `type` itself, unless that is text */
   uint32_t longest;  /* of the strings, if they may be far longer than their records; else 0 */
+  bool is_number;    /* the strings are numbers that we spelt, and are written as those are */
   /* RESULT_COUNTS: (word ^ flip) >> shift, plus `bias` and `step` a row. A word of 0 is missing
    * if `optional`. RESULT_EXACT: the count of terms, or a denominator. */
   Words counts;
@@ -147,8 +148,10 @@ RECORD_HOT bool is_plain_word(const PrintStyle *style, Span text) {
 
 RECORD_HOT FaultKind put_string(Sink *sink, const PrintStyle *style, const Result *result,
                                 Span value) {
-  if (LIKELY(value.size - 1 < 16 && result->type.kind == TYPE_TEXT &&
-             result->strings_type.kind == TYPE_TEXT && is_plain_word(style, value))) {
+  if (result->is_number
+          ? value.size > 0
+          : LIKELY(value.size - 1 < 16 && result->type.kind == TYPE_TEXT &&
+                   result->strings_type.kind == TYPE_TEXT && is_plain_word(style, value))) {
     put_span(sink, value);
     return FAULT_NONE;
   }
@@ -260,7 +263,7 @@ RECORD_HOT FaultKind put_count(Sink *sink, const PrintStyle *style, const Result
 /* Whether a number just written holds the separator: a decimal comma in a table of commas. */
 RECORD_HOT bool numbers_need_quotes(const PrintStyle *style, const Result *result) {
   return style->decimal == style->separator && style->quoting &&
-         (result->kind == RESULT_EXACT ||
+         (result->kind == RESULT_EXACT || result->is_number ||
           (result->kind == RESULT_STRINGS && type_is_float(result->strings_type)));
 }
 

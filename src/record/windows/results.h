@@ -24,26 +24,6 @@ RECORD_HOT void demand_count(const DemandCount *job, size_t row, StepThread *thr
     job->words[row * job->stride] = 0;
 }
 
-/* Exact results as the nearest doubles, as they would be written in binary. */
-typedef struct {
-  Result result;
-  double *doubles;
-} RoundResults;
-
-RECORD_HOT void round_result(const RoundResults *job, size_t row, StepThread *thread) {
-  PrintStyle style;
-  memset(&style, 0, sizeof style);
-  uint64_t bits[1 + PADDING / sizeof(uint64_t)];
-  Sink sink = {(uint8_t *)bits, 0, sizeof *bits};
-  ASSUME(job->result.type.kind == TYPE_F64 && job->result.type.size == sizeof *bits);
-  FaultKind fault = put_exact(&sink, &style, &job->result, row, thread);
-  if (UNLIKELY(fault)) {
-    report(thread, row, fault, job->result.subject);
-    bits[0] = float_nan(float_format(TYPE_F64));
-  }
-  job->doubles[row] = double_from_bits(bits[0]);
-}
-
 /* Some results, one for each item or for each of their groups. */
 typedef struct {
   const Item *items;

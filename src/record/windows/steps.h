@@ -19,7 +19,6 @@
   X(ChooseInBlocks, choose_in_block) \
   X(ChooseInFrames, choose_in_frame) \
   X(DemandCount, demand_count) \
-  X(RoundResults, round_result) \
   X(PlaceResults, place_result) \
   X(StringsToTexts, string_to_text) \
   X(PlanRings, plan_ring) \

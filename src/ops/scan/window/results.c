@@ -99,6 +99,7 @@ static Result finish(const ResultStore *store, const Cell *cell, Worker *worker,
                   result.subject,
                   spell_result(worker, count, &result, store->scan->plan->input.style.decimal),
                   result.type,
+                  .is_number = result.kind == RESULT_EXACT && result.type.kind == TYPE_TEXT,
                   .has_filler = result.has_filler,
                   .filler = result.filler};
 }
