@@ -21,6 +21,13 @@ RECORD_HOT uint32_t carry_through(int64_t *carry, int64_t limb, bool binary) {
   return (uint32_t)(total - (uint64_t)*carry * limb_base(binary));
 }
 
+/* The same for limbs of which most may be 0, as after one tiny term. It spares their divisions. */
+RECORD_HOT uint32_t carry_through_sparse(int64_t *carry, int64_t limb, bool binary) {
+  if (!limb && (uint64_t)(*carry + 1) <= 1)
+    return (uint32_t)*carry & (limb_base(binary) - 1);
+  return carry_through(carry, limb, binary);
+}
+
 /* One step, from the lowest up, of taking carried limbs from zero. */
 RECORD_HOT uint32_t limb_negate(uint32_t limb, bool *borrow, bool binary) {
   limb += *borrow;
@@ -40,7 +47,7 @@ RECORD_HOT Carried limbs_carry(const int64_t *limbs, LimbRange range, uint32_t *
   int64_t carry = 0;
   int count = 0;
   for (; count < range.count; count++)
-    words[count] = carry_through(&carry, limbs[count], range.binary);
+    words[count] = carry_through_sparse(&carry, limbs[count], range.binary);
   while (carry != 0 && carry != -1)
     words[count++] = carry_through(&carry, 0, range.binary);
   bool negative = carry < 0;
