@@ -110,6 +110,8 @@ static Ring *count_records(History *history, const Lifted *lifted, const Fold *f
     worker_each(worker, STEP_LiftPresence, &presence, lifted->count);
     ones.values = presence.ones, ones.first = 0;
   }
+  for (size_t i = 0; fold->groups && !worker->backend->is_gpu && i < fold->count; i++)
+    __builtin_prefetch((Ring *)history->rings.rows.words + fold->groups[i], 1);
   Fold counting = *fold;
   counting.states = history->rings.rows.words, counting.stride = RING_WORDS;
   counting.parts = &ones, counting.part_count = 1;

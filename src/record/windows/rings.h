@@ -102,8 +102,8 @@ RECORD_HOT void plan_ring(const PlanRings *job, size_t place, StepThread *thread
     ring->settled = ring->count;
     return;
   }
-  if (needed > 1) /* many groups never have a second record */
-    needed = GREATER(needed, LESSER(job->reach + 1, (uint64_t)LEAST_RING));
+  /* Many groups never have a third record. */
+  needed = GREATER(needed, needed > 2 ? LESSER(job->reach + 1, (uint64_t)LEAST_RING) : 2);
   larger->bits = (uint32_t)(64 - leading_zeros(2 * needed - 1));
   larger->first = LEAST_RING + claim_slots(job->slot_count, ring_size(larger));
   ring->grower = (uint32_t)visitor.row + 1;
