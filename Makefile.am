@@ -612,6 +612,7 @@ bats_tests = \
   tests/configure.bats \
   tests/devices.bats \
   tests/docs.bats \
+  tests/doubles.bats \
   tests/expression_oracle.bats \
   tests/expressions.bats \
   tests/faults.bats \
@@ -681,6 +682,7 @@ test_support = \
   tests/oracle/asides.py \
   tests/oracle/binary_tables.py \
   tests/oracle/conversions.py \
+  tests/oracle/doubles.py \
   tests/oracle/driver.py \
   tests/oracle/expressions.py \
   tests/oracle/jobs.py \
