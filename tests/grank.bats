@@ -48,3 +48,13 @@ load common
         grank -k v $options --limit 30 in.csv | cmp - expected
     done
 }
+
+@test "a fault in a computed column or in --having names its line" {
+    awk 'BEGIN { print "v,note"; for (i = 9000; i > 0; i--) print i "," (i % 1000 ? "x" : "\"two\nlines\"") }' >t.csv
+    for options in '' '-S 64K' '--limit 3000' '--limit 3000 -S 64K' '--where v<8500'; do
+        # shellcheck disable=SC2086 # the options are words
+        GFILTERS_BATCH=4096 refuses 't.csv:6509: 1/(rank-2500): division by zero' \
+            grank -k v $options -a '(1/(rank-2500))' t.csv
+    done
+    seq 5 | refuses ':4: ' grank --where '$1 > 1' --having '1/(rank-3) != 0'
+}

@@ -164,6 +164,8 @@ assert (np.load("median.npy") == np.full(9000, np.median(x))).all()'
     refuses '--range needs -k' gscan --range 5 -a sum:v t.csv
     refuses 'just one -k' gscan -k k,v --range 5 -a sum:v t.csv
     refuses 'give a duration' gscan -k t:t --range 5 -a sum:v t.csv
+    refuses 'needs a duration such as 7d' gscan -k t --range 7 -a sum:v t.csv
+    refuses 'grank gives ranks' gscan -k t -a rank t.csv
     refuses 'as a number or a time' gscan -k t:s --range 5d -a sum:v t.csv
     for width in 0 -1 0d 5x inf '1+1' ''; do
         refuses 'neither a number above 0 nor a duration' gscan -k v --range="$width" -a sum:v t.csv

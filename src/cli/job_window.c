@@ -59,7 +59,7 @@ static void check_range_key(Job *job, const Window *window) {
   if (!is_time && key->kind != KEY_NUMBER && key->kind != KEY_UNTYPED && key->kind != KEY_BINARY)
     fatal("--range: the key %s must be ordered as a number or a time", column->name);
   if (!window->is_of_times)
-    job_use(job, key->field, USED_IN_ARITHMETIC);
+    job_use(job, key->field, USED_IN_ARITHMETIC | USED_IN_RANGE);
   job->marks_time |= window->is_of_times;
 }
 

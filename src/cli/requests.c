@@ -94,6 +94,8 @@ static _Noreturn void reject_operation(Command command, const char *spelling) {
   if (strpbrk(spelling, "(*/+<>"))
     fatal("-a: %s is no operation; write sum:COL, sum:(EXPR), or for a computed column (EXPR)=NAME",
           quoted_string(spelling));
+  if (command != COMMAND_RANK && (!strcmp(spelling, "rank") || !strcmp(spelling, "dense_rank")))
+    fatal("-a: unknown operation %s; grank gives ranks", quoted_string(spelling));
   const char *noun = command == COMMAND_RANK ? "method" : "operation";
   const char *ours = our_name(command, spelling);
   if (ours)

@@ -132,6 +132,8 @@ static const char *advice_on_number(const Plan *plan, const Diagnostic *diagnost
   Span value = diagnostic->value;
   const Projection *projection = projection_of(plan, diagnostic);
   unsigned uses = projection->columns[diagnostic->subject].uses;
+  if (uses & USED_IN_RANGE && time_read(NULL, NULL, value).status == TIME_VALID)
+    return "for times, --range needs a duration such as 7d";
   const char *advice = advice_on_marks(&plan->input.style, value);
   if (advice || (advice = advice_on_time(plan, &projection->columns[diagnostic->subject], value)) ||
       (advice = advice_on_separator(layout, value)) ||

@@ -11,7 +11,7 @@
 #define NONE UINT32_MAX /* in place of an index */
 
 /* What a job does with a column, for the advice in messages. */
-enum { USED_IN_ARITHMETIC = 1, USED_IN_COMPARING = 2, USED_OTHERWISE = 4 };
+enum { USED_IN_ARITHMETIC = 1, USED_IN_COMPARING = 2, USED_OTHERWISE = 4, USED_IN_RANGE = 8 };
 
 /* A function of earlier columns. */
 typedef struct {

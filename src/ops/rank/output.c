@@ -1,7 +1,10 @@
 /* Printing ranks after their rows, which lie in the items or wait apart in pages. */
 #include "ops/rank/output.h"
 
+#include "base/fatal.h"
 #include "exec/output.h"
+
+#include <stdlib.h>
 
 enum { BYTES_FOR_A_WORD = 40 /* of ranks, while they are printed */ };
 
@@ -10,6 +13,7 @@ typedef struct {
   Ranks ranks;
   size_t count;
   const Page *pages; /* that hold their rows */
+ Diagnostic *diagnostics; /* for each worker */
 } Ranked;
 
 static Result rank_result(Worker *worker, Ranks ranks, size_t count, RankSlot slot, Type type,
@@ -37,6 +41,29 @@ static Ranks select_ranks(Worker *worker, Ranks ranks, const uint32_t *places, s
   return ranks;
 }
 
+/* `places` are those of the printed rows among the records from `start` on, or NULL for all. */
+static void note_fault(const Ranked *ranked, Worker *worker, size_t start, const uint32_t *places) {
+  Diagnostic *diagnostic = &ranked->diagnostics[worker->index];
+  *diagnostic = diagnostic_of_fault(worker->fault);
+  if (!ranked->ranking->origins)
+    return;
+  uint32_t place = (uint32_t)fault_row(worker->fault);
+  if (places)
+    worker_download(worker, &place, places + place, sizeof place);
+  uint64_t index = ranked->ranking->written + start + place;
+  Buffer item = {0};
+  if (ranked->ranks.items)
+    index = item_index(item_fetch(worker, ranked->ranks.items, start + place, &item));
+  buffer_free(&item);
+  origins_find(ranked->ranking->origins, worker, index, diagnostic);
+}
+
+static void fail_range(Worker *worker, size_t start, void *context) {
+  (void)start;
+  const Ranked *ranked = context;
+  diagnose(ranked->ranking->rank->plan, &ranked->diagnostics[worker->index]);
+}
+
 /* `rows` are the records' own items, where they have waited apart. */
 static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, size_t count,
                           const Item *rows) {
@@ -49,10 +76,11 @@ static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, si
     ranks.items += start;
   else
     ranks.words += start * ranks.stride;
-  if (rank->limit != NO_LIMIT) {
+  const uint32_t *places = NULL;
+ if (rank->limit != NO_LIMIT) {
     uint32_t *flags = TAKE(worker, uint32_t, count);
     EACH(worker, ReadRanks, count, ranks, slots[0], NULL, rank->limit, flags);
-    const uint32_t *places = worker_list_flagged(worker, flags, count, &count);
+    places = worker_list_flagged(worker, flags, count, &count);
     ranks = select_ranks(worker, ranks, places, count);
     rows = rows ? worker_select(worker, rows, 1, places, count) : NULL;
   }
@@ -65,7 +93,10 @@ static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, si
   }
   RowParts parts = payload_parts(&loader->made, worker, rows ? rows : ranks.items,
                                  rows ? 0 : loader->made.form.reserved, count, results);
-  return print_rows(worker, 0, count, &parts);
+  Bytes bytes = print_rows(worker, 0, count, &parts);
+ if (worker->fault != NO_FAULT)
+ note_fault(ranked, worker, start, places);
+ return bytes;
 }
 
 static Bytes print_records(Worker *worker, size_t start, size_t count, void *context) {
@@ -84,9 +115,9 @@ static Bytes print_pages(Worker *worker, size_t start, size_t count, void *conte
 void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t count, size_t size) {
   if (!count)
     return;
-  Ranked ranked = {ranking, ranks, count, NULL};
+  Ranked ranked = {ranking, ranks, count, NULL, allocate(executor->worker_count, sizeof(Diagnostic))};
   Ranges ranges = {count, size / count + ranks.stride * BYTES_FOR_A_WORD, print_records,
-                   diagnose_result, &ranked};
+                   fail_range, &ranked};
   const PagedSequence *rows = ranking->loader.rows;
   if (rows) {
     size_t first = paged_find(rows, ranking->written), page_count;
@@ -98,6 +129,7 @@ void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t coun
   }
   write_ranges(output_writer(), executor, &ranges);
   ranking->written += count;
+ free(ranked.diagnostics);
 }
 
 void write_ranked_items(ItemList *sorted, void *ranking) {

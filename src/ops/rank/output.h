@@ -1,11 +1,13 @@
 /* What grank writes: the rows in the order of the input, each with its ranks. */
 #pragma once
 
+#include "ops/rank/origins.h"
 #include "sort/loader.h"
 
 typedef struct {
   const RankPlan *rank;
   Loader loader;
+  Origins *origins; /* if there is an output stage; else NULL */
   RankSlot *slots;
   uint32_t rank_words; /* that the slots take */
   uint64_t written;

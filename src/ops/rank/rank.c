@@ -62,6 +62,13 @@ static void load_all(Ranking *ranking) {
   }
 }
 
+static void load_with_origins(Batch *batch, void *context) {
+  Ranking *ranking = context;
+  load_batch(batch, &ranking->loader);
+  if (!batch->worker->has_refused)
+    origins_add(ranking->origins, batch);
+}
+
 static void open_loader(Ranking *ranking, bool is_shard) {
   const RankPlan *rank = ranking->rank;
   bool grouped = rank->ordering->group_count, prunes = !is_shard && !needs_every_record(ranking);
@@ -73,9 +80,12 @@ static void open_loader(Ranking *ranking, bool is_shard) {
   TopK top = {ranking->slots->method == RANK_DENSE ? TOP_K_KEYS : TOP_K_WITH_TIES,
               prunes ? rank->limit : NO_LIMIT, grouped, .drops_keyless = true};
   bool merges_on_gpu = top.limit == NO_LIMIT && !looks_ahead(ranking);
-  loader_open(&ranking->loader, made, is_shard ? 0 : RANK_COST,
-              (SorterOptions){.parts = 1, .keeps_order = !is_shard, .merges_on_gpu = merges_on_gpu},
-              top);
+  if (output_has_stage(&rank->plan->output) && !rank->shards.partial)
+ ranking->origins = origins_open();
+ loader_open(&ranking->loader, made, is_shard ? 0 : RANK_COST,
+              (SorterOptions){.parts = 1, .keeps_order = !is_shard, .merges_on_gpu = merges_on_gpu}, top);
+ if (ranking->origins)
+ ranking->loader.stream.work = load_with_origins, ranking->loader.stream.job = ranking;
 }
 
 void run_rank(const RankPlan *rank) {

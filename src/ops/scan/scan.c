@@ -11,6 +11,9 @@ static const double TEXT_COST = 1.7e-9, BINARY_COST = 1.4e-9, BACKWARD_COST = 3e
 /* What each further result, or looking up keys, adds to that, as a multiple. */
 static const double EXTRA_WORK = 0.4;
 
+/* Taking a table of keys to a GPU, as a multiple of the reading. */
+static const double MOVING_WORK = 0.1;
+
 typedef struct {
   Scanner *scanner;
   Executor *executor;
@@ -33,6 +36,10 @@ static void scan_batch(Batch *batch, void *context) {
               write_rows, forward);
 }
 
+static bool looks_up(const ScanPlan *scan) {
+  return scan->aggregation.key_count && !scan->aggregation.adjacent;
+}
+
 /* Gives the executor that it ended on. */
 static Executor *scan_forward(Scanner *scanner, Executor *executor, double cost) {
   Forward forward = {scanner, executor, output_streaming_writer(), 0};
@@ -40,7 +47,8 @@ static Executor *scan_forward(Scanner *scanner, Executor *executor, double cost)
   Stream stream;
   stream_open(&stream, scanner->scan->plan, scan_batch, &forward);
   stream.eager = true, stream.cost = scanner->histories[0] ? 0 : cost;
-  while (stream_run(&stream, forward.executor)) {
+  stream.later_work = looks_up(scanner->scan) ? MOVING_WORK : 0;
+ while (stream_run(&stream, forward.executor)) {
     forward.executor = gpu_if_ready();
     scanner_move(scanner, &forward.executor->coordinator);
   }
@@ -52,8 +60,8 @@ static double estimate_cost(const ScanPlan *scan) {
   double cost = scan->backward                  ? BACKWARD_COST
                 : scan->plan->input.record_size ? BINARY_COST
                                                 : TEXT_COST;
-  bool looks_up = aggregation->key_count && !aggregation->adjacent;
-  uint32_t extras = aggregation->aggregate_count - 1 + looks_up + 2 * scan_needs_history(scan);
+  
+  uint32_t extras = aggregation->aggregate_count - 1 + looks_up(scan) + 2 * scan_needs_history(scan);
   return aggregation->needs_host ? 0 : cost * (1 + EXTRA_WORK * extras);
 }
 
@@ -64,8 +72,9 @@ void run_scan(const ScanPlan *scan) {
   static Scanner scanner;
   double cost = estimate_cost(scan);
   /* The bus carries both ways at once, but binary sums are often twice as wide as their terms. */
-  Executor *executor =
-      choose_stream_executor(cost, scan->backward || scan->plan->input.record_size ? 2 : 1);
+  unsigned crossings = scan->backward || scan->plan->input.record_size ? 2 : 1;
+  bool moves_freely = !scan->backward && !looks_up(scan) && !scan_needs_history(scan);
+  Executor *executor = (moves_freely ? choose_first_executor : choose_stream_executor)(cost, crossings);
   scanner_open(&scanner, scan, scan->aggregation.adjacent, scan->backward);
   if (executor != cpu_executor())
     scanner_move(&scanner, &executor->coordinator);

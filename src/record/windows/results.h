@@ -78,3 +78,20 @@ RECORD_HOT void string_to_text(const StringsToTexts *job, size_t row, StepThread
   job->texts[row] = text_of(string_at(&job->strings, row));
   thread->tally.flags |= text_is_long(job->texts[row]) ? FOUND_LONG_TEXT : 0;
 }
+
+/* The line ends between the start of each record and that of the one before, or of the piece. */
+typedef struct {
+  Dialect dialect;
+  const uint8_t *piece;
+  Strings records;
+  uint32_t *lines;
+} CountLines;
+
+RECORD_HOT void count_lines(const CountLines *job, size_t row, StepThread *thread) {
+  (void)thread;
+  const uint8_t *end = string_at(&job->records, row).bytes;
+  uint32_t lines = 0;
+  for (const uint8_t *at = row ? string_at(&job->records, row - 1).bytes : job->piece; at < end; at++)
+    lines += csv_ends_record(&job->dialect, at[0], at[1]);
+  job->lines[row] = lines;
+}

@@ -21,6 +21,7 @@
   X(DemandCount, demand_count) \
   X(PlaceResults, place_result) \
   X(StringsToTexts, string_to_text) \
+  X(CountLines, count_lines) \
   X(PlanRings, plan_ring) \
   X(GrowRings, grow_ring) \
   X(FillSlots, fill_slot) \
