@@ -355,6 +355,8 @@ ops = \
   src/ops/join.c \
   src/ops/rank/input_order.c \
   src/ops/rank/input_order.h \
+  src/ops/rank/origins.c \
+  src/ops/rank/origins.h \
   src/ops/rank/output.c \
   src/ops/rank/output.h \
   src/ops/rank/rank.c \
@@ -394,8 +396,6 @@ ops = \
   src/ops/scan/scan.c \
   src/ops/scan/scanner.c \
   src/ops/scan/scanner.h \
-  src/ops/scan/sorted.c \
-  src/ops/scan/sorted.h \
   src/ops/scan/start.c \
   src/ops/scan/start.h \
   src/ops/scan/stored_input.c \

@@ -53,7 +53,7 @@ Bytes print_rows(Worker *worker, size_t first, size_t end, const RowParts *all) 
     parts.results = results_from(worker, all->results, all->result_count, first);
     if (all->arguments)
       parts.arguments = results_from(worker, all->arguments, all->result_count, first);
-    parts.bare += parts.bare ? first : 0, parts.spans += parts.spans ? first : 0;
+    parts.bare += parts.bare ? first : 0;
   }
   if (output_has_stage(&all->plan->output))
     worker_tally(worker);

@@ -1,4 +1,5 @@
-/* A page for each batch: a note, and unless its rows are one line after another, the line of each. */
+/* A page for each batch: a note, and unless its rows are one line after another, the line of each.
+ */
 #include "ops/rank/origins.h"
 
 #include "base/fatal.h"
@@ -49,7 +50,8 @@ void origins_find(const Origins *origins, Worker *worker, uint64_t index, Diagno
   OriginNote note;
   memcpy(&note, bytes.bytes, sizeof note);
   diagnostic->source = *note.source;
-  diagnostic->line = note.first_line + (bytes.size > sizeof note
-                                            ? (uint32_t)load_word(bytes.bytes + sizeof note + row * sizeof(uint32_t))
-                                            : row);
+  diagnostic->line = note.first_line +
+                     (bytes.size > sizeof note
+                          ? (uint32_t)load_word(bytes.bytes + sizeof note + row * sizeof(uint32_t))
+                          : row);
 }

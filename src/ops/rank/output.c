@@ -12,8 +12,8 @@ typedef struct {
   const Ranking *ranking;
   Ranks ranks;
   size_t count;
-  const Page *pages; /* that hold their rows */
- Diagnostic *diagnostics; /* for each worker */
+  const Page *pages;       /* that hold their rows */
+  Diagnostic *diagnostics; /* for each worker */
 } Ranked;
 
 static Result rank_result(Worker *worker, Ranks ranks, size_t count, RankSlot slot, Type type,
@@ -77,7 +77,7 @@ static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, si
   else
     ranks.words += start * ranks.stride;
   const uint32_t *places = NULL;
- if (rank->limit != NO_LIMIT) {
+  if (rank->limit != NO_LIMIT) {
     uint32_t *flags = TAKE(worker, uint32_t, count);
     EACH(worker, ReadRanks, count, ranks, slots[0], NULL, rank->limit, flags);
     places = worker_list_flagged(worker, flags, count, &count);
@@ -94,9 +94,9 @@ static Bytes print_ranked(const Ranked *ranked, Worker *worker, size_t start, si
   RowParts parts = payload_parts(&loader->made, worker, rows ? rows : ranks.items,
                                  rows ? 0 : loader->made.form.reserved, count, results);
   Bytes bytes = print_rows(worker, 0, count, &parts);
- if (worker->fault != NO_FAULT)
- note_fault(ranked, worker, start, places);
- return bytes;
+  if (worker->fault != NO_FAULT)
+    note_fault(ranked, worker, start, places);
+  return bytes;
 }
 
 static Bytes print_records(Worker *worker, size_t start, size_t count, void *context) {
@@ -115,9 +115,10 @@ static Bytes print_pages(Worker *worker, size_t start, size_t count, void *conte
 void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t count, size_t size) {
   if (!count)
     return;
-  Ranked ranked = {ranking, ranks, count, NULL, allocate(executor->worker_count, sizeof(Diagnostic))};
-  Ranges ranges = {count, size / count + ranks.stride * BYTES_FOR_A_WORD, print_records,
-                   fail_range, &ranked};
+  Ranked ranked = {ranking, ranks, count, NULL,
+                   allocate(executor->worker_count, sizeof(Diagnostic))};
+  Ranges ranges = {count, size / count + ranks.stride * BYTES_FOR_A_WORD, print_records, fail_range,
+                   &ranked};
   const PagedSequence *rows = ranking->loader.rows;
   if (rows) {
     size_t first = paged_find(rows, ranking->written), page_count;
@@ -129,7 +130,7 @@ void write_ranked(Ranking *ranking, Executor *executor, Ranks ranks, size_t coun
   }
   write_ranges(output_writer(), executor, &ranges);
   ranking->written += count;
- free(ranked.diagnostics);
+  free(ranked.diagnostics);
 }
 
 void write_ranked_items(ItemList *sorted, void *ranking) {

@@ -81,11 +81,12 @@ static void open_loader(Ranking *ranking, bool is_shard) {
               prunes ? rank->limit : NO_LIMIT, grouped, .drops_keyless = true};
   bool merges_on_gpu = top.limit == NO_LIMIT && !looks_ahead(ranking);
   if (output_has_stage(&rank->plan->output) && !rank->shards.partial)
- ranking->origins = origins_open();
- loader_open(&ranking->loader, made, is_shard ? 0 : RANK_COST,
-              (SorterOptions){.parts = 1, .keeps_order = !is_shard, .merges_on_gpu = merges_on_gpu}, top);
- if (ranking->origins)
- ranking->loader.stream.work = load_with_origins, ranking->loader.stream.job = ranking;
+    ranking->origins = origins_open();
+  loader_open(&ranking->loader, made, is_shard ? 0 : RANK_COST,
+              (SorterOptions){.parts = 1, .keeps_order = !is_shard, .merges_on_gpu = merges_on_gpu},
+              top);
+  if (ranking->origins)
+    ranking->loader.stream.work = load_with_origins, ranking->loader.stream.job = ranking;
 }
 
 void run_rank(const RankPlan *rank) {

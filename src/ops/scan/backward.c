@@ -1,12 +1,12 @@
 /* Scanning backward. The input is stored, and scanned from its last piece to its first. The outputs
- * are stored too, to be written from the first. If the keys outgrow memory, the rows are sorted by
- * key instead. */
+ * are stored too, to be written from the first. If the keys outgrow memory, the window
+ * operator sorts the rows by key instead. */
 #include "ops/scan/backward.h"
 
 #include "exec/device.h"
 #include "exec/output.h"
 #include "exec/stats.h"
-#include "ops/scan/sorted.h"
+#include "ops/scan/window/window.h"
 
 /* Puts a bad result after any bad record, since results mean nothing once one is left out. */
 static const uint64_t AFTER_RECORDS = (uint64_t)1 << 63;
@@ -30,9 +30,8 @@ static uint64_t rows_after(const Backward *job, const Batch *batch, size_t end) 
   return paged_count(job->input.pieces) - batch_position(batch) - end;
 }
 
-static void store_rows(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
-                       bool last, void *context) {
-  (void)spans;
+static void store_rows(Batch *batch, size_t first, size_t count, Bytes bytes, bool last,
+                       void *context) {
   Backward *job = context;
   FaultKind kind = batch->diagnostic.kind;
   paged_put(job->output, batch->worker, rows_after(job, batch, first + count), count, (Bytes){0},
@@ -46,7 +45,7 @@ static void store_rows(Batch *batch, size_t first, size_t count, Bytes bytes, co
 static void scan_slice(Batch *batch, void *context) {
   const PieceScan *piece = context;
   scanner_run(piece->job->scanner, batch, piece->number,
-              rows_after(piece->job, batch, batch->rows.count), false, store_rows, piece->job);
+              rows_after(piece->job, batch, batch->rows.count), store_rows, piece->job);
 }
 
 static void scan_piece(Worker *worker, size_t number, void *context) {
@@ -97,21 +96,21 @@ void scan_backward(Scanner *scanner, Executor *executor) {
   const ScanPlan *scan = scanner->scan;
   static Backward job;
   /* The states of other shards are held by their keys, so a shard's rows cannot be sorted. */
-  bool may_sort = scan->aggregation.key_count && !scanner->adjacent && !scan->shards.later;
+  bool may_sort = scan->aggregation.key_count && !scan->aggregation.adjacent && !scan->shards.later;
   Budget pages = budget_take(host_budget(), may_sort ? 2 : 1);
   SpillStore *store = spill_open(&pages);
   input_store(&job.input, scan->plan, executor, store);
   Budget keys = budget_take(&executor->budget, 1);
-  job.scanner = scanner, job.keys = may_sort && !job.input.has_cr_ends ? &keys : NULL;
+  job.scanner = scanner, job.keys = may_sort ? &keys : NULL;
   bool is_done = scan_pieces(&job, executor, store);
   budget_close(&keys);
   if (!is_done) {
     scanner_close(scanner);
-    is_done = scan_sorted(scanner, &job.input);
+    is_done = scan_stored_input(scan, &job.input, store);
   }
   /* Some result cannot be written. Scanning unsorted, whatever the memory, finds the first. */
   if (!is_done) {
-    scanner_open(scanner, scan, false, true);
+    scanner_open(scanner, scan);
     job.keys = NULL;
     scan_pieces(&job, cpu_executor(), store);
   }

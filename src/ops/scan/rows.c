@@ -74,8 +74,7 @@ void print_batch(Batch *batch, const RowParts *parts, RowTaker *take, void *cont
     if (end == count && worker->fault != NO_FAULT &&
         !(batch->runs_backward && batch->diagnostic.kind))
       batch_check(batch);
-    take(batch, first, end - first, bytes, parts->spans ? parts->spans + first : NULL, end == count,
-         context);
+    take(batch, first, end - first, bytes, end == count, context);
     if (outer.device.memory)
       worker_restore_scratch(worker, outer);
     if (end == count)

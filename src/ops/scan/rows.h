@@ -15,10 +15,10 @@ void check_shifted(const ScanPlan *scan, Vector *columns);
 void set_shifted(const ScanPlan *scan, Worker *worker, const Shift *shift, const Span *values,
                  size_t count, Result *results);
 
-/* Takes `count` printed rows from row `first` of a batch. If `spans` were asked for, they are those
- * rows' own. After the `last` call for a batch or slice, it has its diagnostic, if any. */
-typedef void RowTaker(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
-                      bool last, void *context);
+/* Takes `count` printed rows from row `first` of a batch. After the `last` call for a batch or
+ * slice, it has its diagnostic, if any. */
+typedef void RowTaker(Batch *batch, size_t first, size_t count, Bytes bytes, bool last,
+                      void *context);
 
 /* The parts of a batch's rows, given the results of all the output's columns. */
 RowParts batch_row_parts(const Batch *batch, const Result *results);

@@ -21,9 +21,9 @@ typedef struct {
   uint64_t first_number;
 } Forward;
 
-static void write_rows(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
-                       bool last, void *context) {
-  (void)first, (void)count, (void)spans;
+static void write_rows(Batch *batch, size_t first, size_t count, Bytes bytes, bool last,
+                       void *context) {
+  (void)first, (void)count;
   const Forward *forward = context;
   executor_note_output(forward->executor, batch->piece.size, bytes.size);
   write_batch_rows(forward->writer, forward->first_number + batch->piece.sequence, batch, bytes,
@@ -32,8 +32,8 @@ static void write_rows(Batch *batch, size_t first, size_t count, Bytes bytes, co
 
 static void scan_batch(Batch *batch, void *context) {
   Forward *forward = context;
-  scanner_run(forward->scanner, batch, batch->piece.sequence, batch_position(batch), false,
-              write_rows, forward);
+  scanner_run(forward->scanner, batch, batch->piece.sequence, batch_position(batch), write_rows,
+              forward);
 }
 
 static bool looks_up(const ScanPlan *scan) {
@@ -48,7 +48,7 @@ static Executor *scan_forward(Scanner *scanner, Executor *executor, double cost)
   stream_open(&stream, scanner->scan->plan, scan_batch, &forward);
   stream.eager = true, stream.cost = scanner->histories[0] ? 0 : cost;
   stream.later_work = looks_up(scanner->scan) ? MOVING_WORK : 0;
- while (stream_run(&stream, forward.executor)) {
+  while (stream_run(&stream, forward.executor)) {
     forward.executor = gpu_if_ready();
     scanner_move(scanner, &forward.executor->coordinator);
   }
@@ -60,8 +60,9 @@ static double estimate_cost(const ScanPlan *scan) {
   double cost = scan->backward                  ? BACKWARD_COST
                 : scan->plan->input.record_size ? BINARY_COST
                                                 : TEXT_COST;
-  
-  uint32_t extras = aggregation->aggregate_count - 1 + looks_up(scan) + 2 * scan_needs_history(scan);
+
+  uint32_t extras =
+      aggregation->aggregate_count - 1 + looks_up(scan) + 2 * scan_needs_history(scan);
   return aggregation->needs_host ? 0 : cost * (1 + EXTRA_WORK * extras);
 }
 
@@ -74,8 +75,9 @@ void run_scan(const ScanPlan *scan) {
   /* The bus carries both ways at once, but binary sums are often twice as wide as their terms. */
   unsigned crossings = scan->backward || scan->plan->input.record_size ? 2 : 1;
   bool moves_freely = !scan->backward && !looks_up(scan) && !scan_needs_history(scan);
-  Executor *executor = (moves_freely ? choose_first_executor : choose_stream_executor)(cost, crossings);
-  scanner_open(&scanner, scan, scan->aggregation.adjacent, scan->backward);
+  Executor *executor =
+      (moves_freely ? choose_first_executor : choose_stream_executor)(cost, crossings);
+  scanner_open(&scanner, scan);
   if (executor != cpu_executor())
     scanner_move(&scanner, &executor->coordinator);
   if (scan->backward)

@@ -4,14 +4,14 @@
 #include "exec/device.h"
 #include "ops/scan/start.h"
 
-void scanner_open(Scanner *scanner, const ScanPlan *scan, bool adjacent, bool backward) {
+void scanner_open(Scanner *scanner, const ScanPlan *scan) {
   Worker *worker = &cpu_executor()->coordinator;
   StateFiles *states = scan->backward ? scan->shards.later : scan->shards.earlier;
-  bool keyed = scan->aggregation.key_count && !adjacent;
+  bool keyed = scan->aggregation.key_count && !scan->aggregation.adjacent;
   /* Joining tables would count --init twice. */
   bool divides = keyed && worker_has_many_peers(worker) && !scan->initial && !states;
-  *scanner = (Scanner){scan, adjacent, backward,
-                       .table_count = divides ? LESSER((worker->peers + 1) / 2, MAX_TABLES) : 1};
+  *scanner =
+      (Scanner){scan, .table_count = divides ? LESSER((worker->peers + 1) / 2, MAX_TABLES) : 1};
   for (unsigned i = 0; i < scanner->table_count; i++) {
     scanner->tables[i] = table_open(&scan->aggregation, worker, !keyed);
     scanner->histories[i] = history_open(scan);
@@ -34,10 +34,20 @@ void scanner_move(Scanner *scanner, Worker *to) {
   table_move(scanner->tables[0], from, to);
 }
 
-bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index, ScanBatch *prepared) {
+/* All that the scan needs of a batch. */
+typedef struct {
+  Lifted lifted;
+  const Number *resets; /* the values of --reset, or NULL */
+  Result *results;
+  Lag *lags;
+} ScanBatch;
+
+/* Accepts the batch, or gives false. */
+static bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index,
+                            ScanBatch *prepared) {
   const ScanPlan *scan = scanner->scan;
   RowNumbers rows = {index, 1, NULL};
-  if (scanner->backward)
+  if (scanner->scan->backward)
     rows = (RowNumbers){index + batch->rows.count - 1, UINT64_MAX, NULL};
   *prepared =
       (ScanBatch){lift_batch(&scan->aggregation, batch, rows),
@@ -105,17 +115,18 @@ static Fold fold_partition(Scanner *scanner, unsigned index, const Visit *visit,
   Table *table = scanner->tables[index];
   size_t size = table_size(table);
   const uint32_t *groups = table_find(table, worker, partition.keys, partition.count, MATCH_EQUAL);
-  const uint32_t *resets = add_resets(
-      batch, scanner->adjacent ? table_find_changes(table, worker, lifted->keys, lifted->bare,
-                                                    lifted->count, scanner->backward)
-                               : NULL);
+  const uint32_t *resets =
+      add_resets(batch, scanner->scan->aggregation.adjacent
+                            ? table_find_changes(table, worker, lifted->keys, lifted->bare,
+                                                 lifted->count, scanner->scan->backward)
+                            : NULL);
   Fold fold = table_plan_fold(table, worker, lifted->feeds, lifted->count);
   if (!results->placings) {
     *results = table_snapshot(table, worker, FRESH_ROW, lifted->count);
     results->states.words = TAKE(worker, uint64_t, lifted->count * fold.stride);
   }
   fold.rows = partition.rows, fold.count = partition.count, fold.results = results->states.words;
-  fold.groups = groups, fold.resets = resets, fold.backward = scanner->backward;
+  fold.groups = groups, fold.resets = resets, fold.backward = scanner->scan->backward;
   if (totals) {
     fold.states =
         worker_upload(worker, fold.states, fold.state_rows * fold.stride * sizeof(uint64_t));
@@ -164,8 +175,8 @@ static Snapshot fold_batch(Scanner *scanner, Batch *batch, const ScanBatch *prep
   return results;
 }
 
-void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, bool wants_spans,
-                 RowTaker *take, void *context) {
+void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, RowTaker *take,
+                 void *context) {
   Worker *worker = batch->worker;
   ScanBatch prepared;
   if (!scanner_prepare(scanner, batch, index, &prepared))
@@ -177,7 +188,7 @@ void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index
   scan_results(scanner->scan, &states, prepared.results);
   lags_finish(scanner->scan, &prepared.lifted, prepared.lags, prepared.results);
   RowParts parts = batch_row_parts(batch, prepared.results);
-  parts.spans = wants_spans ? TAKE(worker, Span, batch->rows.count) : NULL;
+
   bool has_passed = batch->is_last_slice;
   print_batch(batch, &parts, take, context);
   for (unsigned i = 0; batch->is_last_slice && !has_passed && i < scanner->table_count; i++)

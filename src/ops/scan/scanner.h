@@ -10,7 +10,7 @@ enum { MAX_TABLES = 16 };
 
 typedef struct {
   const ScanPlan *scan;
-  bool adjacent, backward; /* how the rows come, which is as the plan says unless they are sorted */
+
   unsigned table_count;
   Table *tables[MAX_TABLES];      /* they meet the same feeds, so their states are laid out alike */
   History *histories[MAX_TABLES]; /* for each, under --window or lag; else NULL */
@@ -20,25 +20,16 @@ typedef struct {
 
 /* On the CPU, with --init and --resume taken in. One that has histories cannot be moved once it has
  * met a batch. */
-void scanner_open(Scanner *scanner, const ScanPlan *scan, bool adjacent, bool backward);
+void scanner_open(Scanner *scanner, const ScanPlan *scan);
 void scanner_close(Scanner *scanner);
 
 /* From the CPU to a GPU, where the tables become one. */
 void scanner_move(Scanner *scanner, Worker *to);
 
-/* Reads all that the scan needs of a batch, and accepts it or gives false. `index` counts the rows
- * that precede it in the direction of the scan. */
-typedef struct {
-  Lifted lifted;
-  const Number *resets; /* the values of --reset, or NULL */
-  Result *results;
-  Lag *lags;
-} ScanBatch;
-bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index, ScanBatch *prepared);
-
-/* Prepares a batch, folds it in the turn of `number`, and hands on its rows, up to any bad one. */
-void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, bool wants_spans,
-                 RowTaker *take, void *context);
+/* Folds a batch in the turn of `number`, and hands on its rows, up to any bad one. `index` counts
+ * the rows that precede it in the direction of the scan. */
+void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index, RowTaker *take,
+                 void *context);
 
 /* Prints the one row of --offsets' total. A `make` for Ranges. */
 Bytes scanner_print_total(Worker *worker, size_t start, size_t count, void *scanner);

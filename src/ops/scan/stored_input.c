@@ -44,8 +44,7 @@ void input_end(StoredInput *input) { paged_pages(input->pieces, &input->count); 
 static void store_piece(Batch *batch, void *context) {
   StoredInput *input = context;
   input_add(input, batch);
-  if (batch->source->dialect.ends_at_cr)
-    input->has_cr_ends = true;
+
   if (batch->diagnostic.kind)
     diagnostic_offer(&input->failure, batch->piece.sequence, &batch->diagnostic);
 }

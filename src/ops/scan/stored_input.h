@@ -8,9 +8,8 @@ typedef struct {
   const Plan *plan;
   PagedSequence *pieces; /* those that have rows, a page each */
   size_t count;
-  Budget *card;             /* for keeping pieces on a GPU, or NULL */
-  _Atomic bool has_cr_ends; /* some input's lines end with CR alone */
-  FirstDiagnostic failure;  /* of the rows that were cut off, by the pieces' own sequence */
+  Budget *card;            /* for keeping pieces on a GPU, or NULL */
+  FirstDiagnostic failure; /* of the rows that were cut off, by the pieces' own sequence */
 } StoredInput;
 
 /* It becomes an owner of the store. With a `card`, only that GPU's workers may add and load. */

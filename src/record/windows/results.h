@@ -91,7 +91,8 @@ RECORD_HOT void count_lines(const CountLines *job, size_t row, StepThread *threa
   (void)thread;
   const uint8_t *end = string_at(&job->records, row).bytes;
   uint32_t lines = 0;
-  for (const uint8_t *at = row ? string_at(&job->records, row - 1).bytes : job->piece; at < end; at++)
+  for (const uint8_t *at = row ? string_at(&job->records, row - 1).bytes : job->piece; at < end;
+       at++)
     lines += csv_ends_record(&job->dialect, at[0], at[1]);
   job->lines[row] = lines;
 }

@@ -6,7 +6,7 @@
 #include "exec/stats.h"
 #include "exec/stream.h"
 #include "ops/scan/rows.h"
-#include "ops/scan/stored_input.h"
+
 #include "ops/scan/window/parts.h"
 #include "ops/scan/window/totals.h"
 
@@ -21,13 +21,14 @@ typedef struct {
   Operands operands;
   Budget pages, card;
   SpillStore *spill;
-  StoredInput input;
+  StoredInput *input;
   Stream stream;
   Totals *totals; /* NULL if the records are sorted */
   Sorter *sorter;
   ResultStore *results;
   Writer *writer;
   uint64_t first_number;
+  _Atomic bool has_bad_row; /* in a trial, which has no writer */
 } Windowing;
 
 static Sorter *open_sorter(const Windowing *job) {
@@ -59,7 +60,7 @@ static void take_slice(Batch *batch, void *context) {
 
 static void take_batch(Batch *batch, void *context) {
   Windowing *job = context;
-  input_add(&job->input, batch);
+  input_add(job->input, batch);
   batch_run(batch, false, take_slice, job);
 }
 
@@ -72,20 +73,29 @@ static void read_input(Windowing *job) {
   if (stays)
     job->card = budget_take(device, CARD_INPUT_PART);
   job->pages = budget_take(host_budget(), HOST_INPUT_PART);
-  input_open(&job->input, plan, job->spill = spill_open(&job->pages), stays ? &job->card : NULL);
+  input_open(job->input, plan, job->spill = spill_open(&job->pages), stays ? &job->card : NULL);
   job->totals = totals_open(job->scan, job->executor);
   job->sorter = job->totals ? NULL : open_sorter(job);
   stream_open(&job->stream, plan, take_batch, job);
   job->stream.is_raw = true;
   while (stream_run(&job->stream, job->executor))
     sorter_make_room(job->sorter);
-  input_end(&job->input);
+  input_end(job->input);
+}
+
+static void add_stored_items(Batch *batch, void *context) {
+  Windowing *job = context;
+  batch_leading_results(batch,
+                        TAKE_ON_HOST(batch->worker, Result, batch->plan->output.leading_count));
+  add_items(batch, job);
+  if (batch->diagnostic.kind && !batch->worker->has_refused)
+    diagnostic_offer(&job->input->failure, batch->piece.sequence, &batch->diagnostic);
 }
 
 static void add_page(Worker *worker, size_t page, void *context) {
   Windowing *job = context;
-  Batch batch = input_load(&job->input, worker, page);
-  batch_run(&batch, false, add_items, job);
+  Batch batch = input_load(job->input, worker, page);
+  batch_run(&batch, false, add_stored_items, job);
 }
 
 typedef struct {
@@ -105,7 +115,7 @@ static void fail_in_page(Worker *worker, size_t unused, void *context) {
 }
 
 /* Results lie in arrays beside the items if there is room, and else are sorted in their turn. */
-static void sort_and_compute(Windowing *job) {
+static ResultFault sort_and_compute(Windowing *job) {
   ItemBuffer *items = sorter_items(job->sorter);
   size_t count = item_buffer_count(items);
   Items sorted;
@@ -122,23 +132,25 @@ static void sort_and_compute(Windowing *job) {
   stats_phase("scan", 0);
   ResultFault fault =
       compute_results(&job->operands, job->executor, sorted, job->results, job->sorter);
-  if (fault.code != NO_FAULT)
-    executor_for(job->executor, 1, fail_in_page, &(Failure){&job->input, fault});
   paged_close(sorted.pages);
   results_end(job->results, job->spill);
+  return fault;
 }
 
 typedef struct {
-  const Windowing *job;
+  Windowing *job;
   size_t page;
 } PageWriting;
 
-static void write_rows(Batch *batch, size_t first, size_t count, Bytes bytes, const Span *spans,
-                       bool last, void *context) {
-  (void)first, (void)count, (void)spans;
+static void write_rows(Batch *batch, size_t first, size_t count, Bytes bytes, bool last,
+                       void *context) {
+  (void)first, (void)count;
   const PageWriting *writing = context;
-  write_batch_rows(writing->job->writer, writing->job->first_number + writing->page, batch, bytes,
-                   last);
+  if (!writing->job->writer && batch->diagnostic.kind)
+    writing->job->has_bad_row = true;
+  if (writing->job->writer)
+    write_batch_rows(writing->job->writer, writing->job->first_number + writing->page, batch, bytes,
+                     last);
 }
 
 static void write_slice(Batch *batch, void *context) {
@@ -156,7 +168,7 @@ static void write_slice(Batch *batch, void *context) {
 
 static void write_page(Worker *worker, size_t page, void *context) {
   Windowing *job = context;
-  Batch batch = input_load(&job->input, worker, page);
+  Batch batch = input_load(job->input, worker, page);
   batch_run(&batch, false, write_slice, &(PageWriting){job, page});
   stats_advance(batch.piece.size);
 }
@@ -168,18 +180,42 @@ static Executor *choose_window_executor(const ScanPlan *scan) {
   return choose_stream_executor(needs_host ? 0 : sorts ? SORTING_COST : TOTALS_COST, 2);
 }
 
+static void load_stored_input(Windowing *job) {
+  sorter_fill(job->sorter = open_sorter(job), job->input->count, add_page, job);
+}
+
+static void write_pages(Windowing *job) {
+  stats_phase("write", job->stream.bytes);
+  job->writer = output_writer(), job->first_number = writer_next(job->writer);
+  executor_for(job->executor, job->input->count, write_page, job);
+}
+
 void scan_windows(const ScanPlan *scan) {
+  static StoredInput input;
   static Windowing job;
-  job = (Windowing){scan, choose_window_executor(scan), .operands = operands_plan(scan)};
+  job = (Windowing){scan, choose_window_executor(scan), operands_plan(scan), .input = &input};
   read_input(&job);
   if (job.totals && !(job.results = totals_finish(job.totals))) {
     job.totals = NULL;
-    sorter_fill(job.sorter = open_sorter(&job), job.input.count, add_page, &job);
+    load_stored_input(&job);
   }
-  if (!job.totals)
-    sort_and_compute(&job);
-  stats_phase("write", job.stream.bytes);
-  job.writer = output_writer(), job.first_number = writer_next(job.writer);
-  executor_for(job.executor, job.input.count, write_page, &job);
+  ResultFault fault = job.totals ? (ResultFault){.code = NO_FAULT} : sort_and_compute(&job);
+  if (fault.code != NO_FAULT)
+    executor_for(job.executor, 1, fail_in_page, &(Failure){&input, fault});
+  write_pages(&job);
   output_finish();
+}
+
+bool scan_stored_input(const ScanPlan *scan, StoredInput *input, SpillStore *spill) {
+  static Windowing job;
+  job = (Windowing){scan, cpu_executor(), operands_plan(scan), .spill = spill, .input = input};
+  load_stored_input(&job);
+  if (input->failure.diagnostic.kind < FAULT_OVERFLOW)
+    diagnose_first(input->plan, &input->failure);
+  if (sort_and_compute(&job).code != NO_FAULT)
+    return false;
+  executor_for(job.executor, input->count, write_page, &job);
+  if (!job.has_bad_row)
+    write_pages(&job);
+  return !job.has_bad_row;
 }
