@@ -55,8 +55,7 @@ Bytes print_rows(Worker *worker, size_t first, size_t end, const RowParts *all) 
       parts.arguments = results_from(worker, all->arguments, all->result_count, first);
     parts.bare += parts.bare ? first : 0;
   }
-  if (output_has_stage(&all->plan->output))
-    worker_tally(worker);
+
   uint64_t earlier = worker->fault;
   worker->fault = NO_FAULT;
   parts = output_stage_run(worker, end - first, parts, NULL);

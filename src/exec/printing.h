@@ -4,7 +4,7 @@
 #include "exec/spelling.h"
 
 /* Rows `first` to `end` in the form of the output. After a fault, which stays in the worker, only
- * those before it. */
+ * those before it. Unless `first` is 0, no fault may be waiting in the tally. */
 Bytes print_rows(Worker *worker, size_t first, size_t end, const RowParts *parts);
 
 /* How many rows to print at a time, to keep within the worker's scratch. */

@@ -15,6 +15,8 @@ static const double SORTING_COST = 7e-9, TOTALS_COST = 3.5e-9;
 
 enum { HOST_INPUT_PART = 2, CARD_INPUT_PART = 3 }; /* of the memory, for the stored input */
 
+enum { USUAL_RESULT = 20 /* bytes */ };
+
 typedef struct {
   const ScanPlan *scan;
   Executor *executor;
@@ -60,6 +62,11 @@ static void take_slice(Batch *batch, void *context) {
 
 static void take_batch(Batch *batch, void *context) {
   Windowing *job = context;
+  const OutputPlan *output = &batch->plan->output;
+  size_t added = output_has_stage(output) ? output->stage.written_count : output->column_count;
+  executor_note_output(job->executor, batch->piece.size,
+                       batch->piece.size * output->keeps_record +
+                           batch->rows.count * added * USUAL_RESULT);
   input_add(job->input, batch);
   batch_run(batch, false, take_slice, job);
 }
