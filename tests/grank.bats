@@ -56,5 +56,5 @@ load common
         GFILTERS_BATCH=4096 refuses 't.csv:6509: 1/(rank-2500): division by zero' \
             grank -k v $options -a '(1/(rank-2500))' t.csv
     done
-    seq 5 | refuses ':4: ' grank --where '$1 > 1' --having '1/(rank-3) != 0'
+    seq 5 | refuses ':4: ' grank --where "\$1 > 1" --having '1/(rank-3) != 0'
 }

@@ -70,7 +70,9 @@ class Window:
 
 def random_window(rng, size):
     kind = rng.choice(("running", "window", "window", "range", "whole"))
-    width = rng.choice((1, 2, 7, 8, 9, 20, 70, size + 1)) * (rng.choice((1, 50)) if kind == "range" else 1)
+    width = rng.choice((1, 2, 7, 8, 9, 20, 70, size + 1)) * (
+        rng.choice((1, 50)) if kind == "range" else 1
+    )
     order = rng.choice(("ASC", "ASC", "DESC", *[None] * 4 * (kind != "range")))
     backward, exclusive = (kind != "whole" and rng.random() < 0.25 for _ in range(2))
     min_count = rng.choice((0, 0, 0, 1, min(3, width)))
@@ -171,7 +173,11 @@ def text_case(rng):
     if window.kind == "whole":
         tasks += rng.sample(IN_WHOLE_GROUPS, rng.randint(0, 2))
     spell, width = spelling_of_keys(rng, window)
-    precision, filters, has_stage = rng.choice((None, None, 1)), rng.random() < 0.3, rng.random() < 0.3
+    precision, filters, has_stage = (
+        rng.choice((None, None, 1)),
+        rng.random() < 0.3,
+        rng.random() < 0.3,
+    )
     shifted = rng.choice((X, NOTE))
 
     lines = [
