@@ -106,3 +106,14 @@ Fractions quantiles_finish(const SortedGroups *job, const Aggregate *aggregate) 
   uint64_t denominator = 2 * POWERS_OF_TEN[aggregate->parameter_scale];
   return (Fractions){quantile(job, 2 * aggregate->parameter, denominator), denominator};
 }
+
+Fractions quantiles_finish_tidily(const SortedGroups *job, const Aggregate *aggregate) {
+  Scratch outer = worker_set_scratch_aside(job->worker);
+  Fractions fractions = quantiles_finish(job, aggregate);
+  ExactColumn *column = &fractions.multiples;
+  column->words = worker_upload_to(
+      job->worker, &outer.device, column->words,
+      job->worker->has_refused ? 0 : job->count * column->stride * sizeof(uint64_t));
+  worker_restore_scratch(job->worker, outer);
+  return fractions;
+}

@@ -20,3 +20,6 @@ typedef struct {
 } Fractions;
 
 Fractions quantiles_finish(const SortedGroups *job, const Aggregate *aggregate);
+
+/* The same, leaving nothing else in the scratch: the working takes ten times as much. */
+Fractions quantiles_finish_tidily(const SortedGroups *job, const Aggregate *aggregate);

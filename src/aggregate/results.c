@@ -4,6 +4,8 @@
 #include "aggregate/moments.h"
 #include "aggregate/quantiles.h"
 
+enum { MANY_RESULTS = 64 };
+
 /* One result in the making. */
 typedef struct {
   const FinalStates *all;
@@ -129,7 +131,9 @@ static Result product_result(const Making *making) {
 static Result quantile_result(const Making *making, const Collected *collected) {
   SortedGroups sorted = {making->worker, making->count, making->all->groups,
                          collected,      making->input, making->accumulator->column};
-  Fractions fractions = quantiles_finish(&sorted, making->aggregate);
+  Fractions fractions = making->all->aggregation->aggregate_count < MANY_RESULTS
+                            ? quantiles_finish(&sorted, making->aggregate)
+                            : quantiles_finish_tidily(&sorted, making->aggregate);
   Result result = exact_result(making, EXACT_MEAN, fractions.multiples);
   result.counts.constant = fractions.denominator;
   return result;

@@ -209,16 +209,21 @@ static void table_carry(Table *table, Worker *worker) {
 
 /* Doing this before groups are added spares widening their states. */
 static void widen_for_feeds(Table *table, Worker *worker, const Feed *feeds) {
-  Placing *wanted = copy_placings(table, worker);
+  Placing *wanted = NULL;
   for (uint32_t i = 0; i < table->aggregation->folded; i++) {
     LimbRange given = feeds[i].column.range;
-    if (!has_limbs(table->aggregation, i) || !given.count)
+    if (!given.count || !has_limbs(table->aggregation, i))
       continue;
+    Placing placing = table->placings[i];
     int32_t top = given.low + given.count;
-    wanted[i].top = wanted[i].range.count ? GREATER(wanted[i].top, top) : top;
-    wanted[i].range = range_union(wanted[i].range, given);
+    if (placing.range.count && given.low >= placing.range.low && top <= placing.top)
+      continue;
+    wanted = wanted ? wanted : copy_placings(table, worker);
+    wanted[i].top = placing.range.count ? GREATER(placing.top, top) : top;
+    wanted[i].range = range_union(placing.range, given);
   }
-  widen(table, worker, wanted);
+  if (wanted)
+    widen(table, worker, wanted);
 }
 
 /* Gives the end of the one or two parts that an accumulator has. */
