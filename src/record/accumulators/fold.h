@@ -144,12 +144,16 @@ typedef struct {
 
 RECORD_HOT void merge_state(const MergeStates *job, size_t row, StepThread *thread) {
   (void)thread;
-  PREFETCH_IF(job->groups && row + LOOKAHEAD < job->count,
-              job->states + (size_t)job->groups[row + LOOKAHEAD] * job->stride);
+  for (uint32_t end = 0; end < 2; end++)
+    PREFETCH_IF(job->groups && row + LOOKAHEAD < job->count,
+                job->states + ((size_t)job->groups[row + LOOKAHEAD] + end) * job->stride - end);
   size_t group = job->groups ? job->groups[row] : (size_t)FIRST_GROUP;
   for (const FoldPart *part = job->parts; part < job->parts + job->part_count; part++) {
     uint64_t *state = job->states + group * job->stride + part->offset;
-    if (folds_words(part->op))
+    if (part->of_limbs)
+      for (uint32_t k = 0; k < part->given; k++)
+        state[part->skipped + k] += part->values[row * part->stride + k] & part->mask;
+    else if (folds_words(part->op))
       for (uint32_t word = 0; word < part->words; word++)
         state[word] = fold_word(part->op, state[word], part_word(part, word, row));
     else if (pick_wins(part->op, part->style, (const Pick *)state, part_pick(part, row)))
