@@ -68,7 +68,7 @@ void run_reduce(const ReducePlan *plan) {
   bool needs_host = aggregation->needs_host || (plan->ordering && plan->ordering->needs_host);
   double cost =
       needs_host || plan->merges ? 0 : FOLD_COST + LESSER(collections, USUAL_FIELDS) * COLLECT_COST;
-  Executor *executor = choose_stream_executor(cost, 1);
+  Executor *executor = (collections ? choose_stream_executor : choose_first_executor)(cost, 1);
   if (reduce_streams(plan)) {
     reduce_adjacent(plan, executor, cost);
     output_finish();
