@@ -57,7 +57,7 @@ use_fake_gpu() {
 @test "partitions wait on disk, and are divided again if they must be" {
     by 'hash partitions' "${SUMS[@]}" --device cpu -S 12M --parallel 2 many.csv | cmp sums -
     (($(spilled) > 0))
-    by 'hash partitions, divided again' "${SUMS[@]}" --device cpu -S 200K < <(cat many.csv) | cmp sums -
+    by 'hash partitions, divided again' "${SUMS[@]}" --device cpu -S 64K < <(cat many.csv) | cmp sums -
 }
 
 @test "--order key, --top and --having hold across partitions" {

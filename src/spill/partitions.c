@@ -12,7 +12,7 @@
 
 enum {
   LEAST_PARTITIONS = 8,
-  SMALL_CHUNK = 2 << 10, /* below which more writes cost more than dividing a partition again */
+  SMALL_CHUNK = 1 << 10, /* below which more writes cost more than dividing a partition again */
   LEAST_CHUNK = 256,
   GREATEST_CHUNK = 256 << 10,
   BANDS = 16
@@ -49,11 +49,13 @@ static Chain *chain_of(const SpillPartitions *partitions, size_t worker, size_t 
 
 SpillPartitions *partitions_open(size_t memory, size_t most) {
   size_t own = memory / cpu_executor()->worker_count;
-  size_t chunk = GREATER(own / most, LESSER(own / LEAST_PARTITIONS, SMALL_CHUNK));
+  size_t chunk = GREATER(own / most / 8 * 7, LESSER(own / LEAST_PARTITIONS, SMALL_CHUNK));
   chunk = (size_t)1 << (63 - leading_zeros(GREATER(LESSER(chunk, GREATEST_CHUNK), LEAST_CHUNK)));
+  /* A few small chunks may overdraw, since it takes some partitions to make any headway. */
+  size_t count = LESSER(GREATER(own / (chunk + sizeof(Chain) + PADDING), LEAST_PARTITIONS), most);
   SpillPartitions *partitions = allocate(1, sizeof *partitions);
   *partitions = (SpillPartitions){spill_open(NULL), .chunk_size = chunk,
-                                  .count = (unsigned)GREATER(LESSER(own / chunk, most), 2)};
+                                  .count = (unsigned)GREATER(count, 2)};
   for (size_t partition = 0; partition < partitions->count; partition++)
     partitions->unreleased[band_of(partitions, partition)]++;
   partitions_admit(partitions, cpu_executor());

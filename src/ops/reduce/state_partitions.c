@@ -38,7 +38,7 @@ struct StatePartitions {
 static Division divide(HashSeed earlier, size_t memory, size_t wanted) {
   HashSeed seed = {{scramble(earlier.words[0] + 1), scramble(earlier.words[1] + 1)}};
   wanted = LESSER(GREATER(wanted, LEAST_PARTITIONS), MAX_PARTITIONS);
-  memory = LESSER(memory, wanted * USUAL_CHUNK * cpu_executor()->worker_count);
+  memory = LESSER(memory, wanted * (USUAL_CHUNK + USUAL_CHUNK / 4) * cpu_executor()->worker_count);
   return (Division){partitions_open(memory, wanted), seed};
 }
 

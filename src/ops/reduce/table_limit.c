@@ -3,7 +3,7 @@
 #include "ops/reduce/table_limit.h"
 
 enum {
-  CACHED_TABLE = 1 << 20,
+  CACHED_TABLE = 512 << 10,
   SMALL_JOB = 8 << 20, /* bytes of distinct states, which are never worth partitioning */
   LEAST_SHRINKING = 3,
   USUAL_LIMBS = 3,
@@ -54,11 +54,12 @@ bool table_is_spent(KeySketch *sketch, const Table *table, const Batch *batch, c
   size_t size = table_size_with(table, lifted->count, state_size);
   if (size > share || groups > MAX_GROUPS / worker->peers)
     return groups;
-  /* A GPU hides the wait for its memory, and partitions would have to cross the bus twice. */
-  if (size <= CACHED_TABLE || worker->backend->is_gpu)
+  /* A GPU hides the wait for its memory, and partitions would have to cross the bus twice. Narrow
+   * states that the batch may add take no more than the batch does. */
+  size_t narrow_size = LESSER(narrow_state_size(lifted->aggregation), state_size);
+  if (worker->backend->is_gpu || size - lifted->count * narrow_size <= CACHED_TABLE)
     return false;
   double held = count_keys(sketch, lifted->keys.hashes, lifted->count) * (double)state_size;
-  size_t dealt = expected_rows(batch) / worker->peers *
-                 LESSER(narrow_state_size(lifted->aggregation), state_size);
+  size_t dealt = expected_rows(batch) / worker->peers * narrow_size;
   return groups && held > SMALL_JOB && held * LEAST_SHRINKING > (double)dealt;
 }
