@@ -29,7 +29,8 @@ static struct {
 /* Leaving */
 
 static void *reserve_and_count(size_t size) {
-  if ((gpu.memory_in_use += size) > gpu.opened->free_memory / 2)
+  gpu.memory_in_use += size;
+  if (gpu.memory_in_use > gpu.opened->free_memory / 2)
     gpu.has_taken_half = true;
   return gpu.opened->memory->reserve(size);
 }
