@@ -185,7 +185,7 @@ RECORD_HOT Leading leading_of(const int64_t *limbs, LimbRange range, int lowest)
   int64_t carry = 0;
   uint32_t rest = 0;
   for (int k = 0; k < at; k++)
-    rest |= carry_through(&carry, limbs[k], range.binary);
+    rest |= carry_through_sparse(&carry, limbs[k], range.binary);
   value += carry;
   Leading leading = {(uint128)(value < 0 ? -value - (rest != 0) : value), range.low + at, value < 0,
                      rest != 0};
