@@ -180,3 +180,14 @@ assert (np.load("median.npy") == np.full(9000, np.median(x))).all()'
         refuses 'does not go with' gscan $options -a sum:v t.csv
     done
 }
+
+@test "windows keep within -S" {
+    (ulimit -v 100000 && gscan --device cpu </dev/null) 2>/dev/null || skip "a sanitizer takes memory of its own"
+    awk 'BEGIN { for (i = 0; i < 500009; i++) print i * 7919 % 500009 }' >numbers
+    awk '{ print $1, ($1 < 3 ? $1 + 1 : 3) }' numbers >-k1
+    sed 's/$/ 1/' numbers >-G1
+    for job in '-k1 --range 3' '-G1 --whole'; do
+        gscan $job -a count --device cpu -S 16M --parallel=4 --stats numbers 2>stats | cmp - "./${job%% *}"
+        awk '/^peak memory/ { fits = $3 <= 17.6 } END { exit !fits }' stats || fail "$job" "$(<stats)"
+    done
+}

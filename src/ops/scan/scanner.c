@@ -47,7 +47,7 @@ static bool scanner_prepare(const Scanner *scanner, Batch *batch, uint64_t index
                             ScanBatch *prepared) {
   const ScanPlan *scan = scanner->scan;
   RowNumbers rows = {index, 1, NULL};
-  if (scanner->scan->backward)
+  if (scan->backward)
     rows = (RowNumbers){index + batch->rows.count - 1, UINT64_MAX, NULL};
   *prepared =
       (ScanBatch){lift_batch(&scan->aggregation, batch, rows),
@@ -188,7 +188,6 @@ void scanner_run(Scanner *scanner, Batch *batch, uint64_t number, uint64_t index
   scan_results(scanner->scan, &states, prepared.results);
   lags_finish(scanner->scan, &prepared.lifted, prepared.lags, prepared.results);
   RowParts parts = batch_row_parts(batch, prepared.results);
-
   bool has_passed = batch->is_last_slice;
   print_batch(batch, &parts, take, context);
   for (unsigned i = 0; batch->is_last_slice && !has_passed && i < scanner->table_count; i++)

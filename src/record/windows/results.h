@@ -1,4 +1,5 @@
-/* Steps on the results of windows: leaving them out, and taking them back to their records. */
+/* Steps on the results of windows and ranks: leaving them out, and taking them back to their
+ * records. */
 #pragma once
 
 #include "record/accumulators/groups.h"

@@ -18,11 +18,18 @@ struct Totals {
   size_t part_size;
 };
 
+/* A bare row would count as a group's first. */
+bool totals_can_serve(const ScanPlan *scan) {
+  const Aggregation *aggregation = &scan->aggregation;
+  for (uint32_t i = 0; i < aggregation->folded; i++)
+    if (aggregation->accumulators[i].kind == ACCUMULATOR_FIRST_ROW)
+      return false;
+  return scan->window.frame == FRAME_WHOLE && !scan->window.order &&
+         !collection_count(aggregation) && !aggregation->ordered;
+}
+
 Totals *totals_open(const ScanPlan *scan, Executor *executor) {
   const Aggregation *aggregation = &scan->aggregation;
-  if (scan->window.frame != FRAME_WHOLE || scan->window.order || collection_count(aggregation) ||
-      aggregation->ordered)
-    return NULL;
   Totals *totals = allocate(1, sizeof *totals);
   *totals = (Totals){scan, executor, allocate(executor->worker_count, sizeof(Table *)),
                      .budget = budget_take(&executor->budget, TABLES_PART)};

@@ -6,7 +6,9 @@
 
 typedef struct Totals Totals;
 
-/* Gives NULL for a scan whose records must be sorted in any case. */
+/* Whether a scan's results need no more than the states of whole groups. */
+bool totals_can_serve(const ScanPlan *scan);
+
 Totals *totals_open(const ScanPlan *scan, Executor *executor);
 
 /* Checks a batch, as any BatchWork does, and folds it in unless the groups have become too many. */

@@ -6,7 +6,6 @@
 #include "exec/stats.h"
 #include "exec/stream.h"
 #include "ops/scan/rows.h"
-
 #include "ops/scan/window/parts.h"
 #include "ops/scan/window/totals.h"
 
@@ -60,13 +59,15 @@ static void take_slice(Batch *batch, void *context) {
     stream_pause(&job->stream);
 }
 
-static void take_batch(Batch *batch, void *context) {
-  Windowing *job = context;
+static size_t likely_output_size(const Batch *batch) {
   const OutputPlan *output = &batch->plan->output;
   size_t added = output_has_stage(output) ? output->stage.written_count : output->column_count;
-  executor_note_output(job->executor, batch->piece.size,
-                       batch->piece.size * output->keeps_record +
-                           batch->rows.count * added * USUAL_RESULT);
+  return batch->piece.size * output->keeps_record + batch->rows.count * added * USUAL_RESULT;
+}
+
+static void take_batch(Batch *batch, void *context) {
+  Windowing *job = context;
+  executor_note_output(job->executor, batch->piece.size, likely_output_size(batch));
   input_add(job->input, batch);
   batch_run(batch, false, take_slice, job);
 }
@@ -81,7 +82,7 @@ static void read_input(Windowing *job) {
     job->card = budget_take(device, CARD_INPUT_PART);
   job->pages = budget_take(host_budget(), HOST_INPUT_PART);
   input_open(job->input, plan, job->spill = spill_open(&job->pages), stays ? &job->card : NULL);
-  job->totals = totals_open(job->scan, job->executor);
+  job->totals = totals_can_serve(job->scan) ? totals_open(job->scan, job->executor) : NULL;
   job->sorter = job->totals ? NULL : open_sorter(job);
   stream_open(&job->stream, plan, take_batch, job);
   job->stream.is_raw = true;
@@ -182,9 +183,12 @@ static void write_page(Worker *worker, size_t page, void *context) {
 
 static Executor *choose_window_executor(const ScanPlan *scan) {
   const Ordering *order = scan->window.order;
-  bool sorts = scan->window.frame != FRAME_WHOLE || order || collection_count(&scan->aggregation);
+
   bool needs_host = scan->aggregation.needs_host || (order && order->needs_host);
-  return choose_stream_executor(needs_host ? 0 : sorts ? SORTING_COST : TOTALS_COST, 2);
+  return choose_stream_executor(needs_host               ? 0
+                                : totals_can_serve(scan) ? TOTALS_COST
+                                                         : SORTING_COST,
+                                2);
 }
 
 static void load_stored_input(Windowing *job) {
