@@ -129,7 +129,7 @@ void job_plan_window(Job *job, ScanPlan *scan, const WindowOptions *options) {
     fatal("--range needs -k, to say which column it measures");
   if (options->range)
     parse_width(job, options->range, window);
-  if (job->keys.size)
+  if (job->keys.size || options->range)
     window->order = plan_order(job, options->range && !window->is_of_times);
   if (options->range)
     check_range_key(job, window);

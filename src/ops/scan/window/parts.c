@@ -99,7 +99,7 @@ static FinalStates fold_running(Computing *job, const Part *part, const View *vi
          resets);
   sequencer_wait(&job->turn, part->number);
   if (!worker_charge(worker, count * table_state_size(job->running, lifted.feeds)))
-    return (FinalStates){0};
+    return (FinalStates){.worker = worker};
   Fold fold = table_plan_fold(job->running, worker, lifted.feeds, count);
   Snapshot states = table_snapshot(job->running, worker, FRESH_ROW, count);
   fold.results = states.states.words = TAKE(worker, uint64_t, count * fold.stride);
