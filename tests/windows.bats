@@ -191,3 +191,16 @@ assert (np.load("median.npy") == np.full(9000, np.median(x))).all()'
         awk '/^peak memory/ { fits = $3 <= 17.6 } END { exit !fits }' stats || fail "$job" "$(<stats)"
     done
 }
+
+@test "input that is sorted by key leaves only its windows in memory" {
+    awk 'BEGIN { for (i = 0; i < 400000; i++) print int(i / 500) % 400, i }' >sorted
+    for width in 3 12; do
+        awk -v n=$width '{ k = $1 " " count[$1]++; seen[k] = $2; sum[$1] += $2 - seen[$1 " " count[$1] - n - 1]
+            print sum[$1], (count[$1] > 2 ? seen[$1 " " count[$1] - 3] : "NA") }' OFMT=%.0f sorted >expected
+        GFILTERS_BATCH=32768 gscan -G1 --window $width -a sum,lag2:2 --only sorted | cmp - expected
+    done
+    (ulimit -v 100000 && gscan --device cpu </dev/null) 2>/dev/null || return 0
+    gscan -G2 --window 3 -a sum,max:1 --device cpu --parallel=1 --stats \
+        <(seq 2000000 | awk '{ print $1, int($1 / 1000) }') 2>stats >/dev/null
+    awk '/^peak memory/ { fits = $3 <= 64 } END { exit !fits }' stats || fail "$(<stats)"
+}

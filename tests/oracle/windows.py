@@ -83,12 +83,15 @@ def random_places(rng, size):
     """A group and a key for each record: one huge group, a group for each, ties and gaps."""
     groups = rng.choice((1, 3, 12, size, 100 * size)) + 1
     spread, gaps = rng.choice((3, size, 100 * size)) + 1, rng.choice((0, 0, 0.1))
+    run = rng.choice((0, 0, 25))  # records that mostly share a group
     return [
         (
-            rng.choice((0, rng.randrange(groups), rng.randrange(groups))),
+            rng.choice((n // run % groups,) * 20 + (0,))
+            if run
+            else rng.choice((0, rng.randrange(groups), rng.randrange(groups))),
             None if rng.random() < gaps else rng.randrange(-spread, spread),
         )
-        for _ in range(size)
+        for n in range(size)
     ]
 
 

@@ -5,7 +5,7 @@
 #include "ops/scan/rows.h"
 
 enum {
-
+  BATCHES_OF_SLOTS = 8, /* that are kept, even in rings far larger than their windows */
   TEXT_WORDS = sizeof(Text) / sizeof(uint64_t),
   LEAST_GARBAGE = 4 << 20
 };
@@ -19,8 +19,9 @@ typedef struct {
 struct History {
   const ScanPlan *scan;
   uint64_t reach, block; /* as in PlanRings */
-  Array rings;           /* for each group; that of FRESH_ROW is no ring, but counts the slots */
+  Array rings;           /* for each group; in place of FRESH_ROW's are the SlotCounts */
   Array slots;
+  SlotCounts counts;    /* a copy of those */
   uint32_t state_words; /* in a slot */
   Placing *placings;    /* of those */
   /* Long texts. Batches in other hands may still be printing the old ones. */
@@ -120,30 +121,45 @@ static Ring *count_records(History *history, const Lifted *lifted, const Fold *f
   return (Ring *)counting.results;
 }
 
+static void move_rings(const History *history, Worker *worker, Visitors all, RingMove first) {
+  for (RingMove move = first; move <= first + 1; move++)
+    EACH(worker, MoveRings, all.count, all, move, history->reach, history->counts.kept);
+}
+
 /* Gives every record a slot. `*flags` gets what the plan found. */
 static PlanRings find_slots(History *history, const Lifted *lifted, const Fold *fold,
                             uint32_t *flags) {
   Worker *worker = lifted->worker;
   Ring *met = count_records(history, lifted, fold), *rings = (Ring *)history->rings.rows.words;
-  PlanRings job = {{fold->count, fold->rows, fold->groups, lifted->bare, met, .rings = rings},
-                   history->reach,
-                   history->block,
-                   met,
-                   .slot_count = &rings[FRESH_ROW].first};
+  bool has_few = history->counts.kept < BATCHES_OF_SLOTS * fold->count;
+  PlanRings job = {
+      .all = {fold->count, fold->rows, fold->groups, lifted->bare, met, .rings = rings},
+      .reach = history->reach,
+      .block = history->block,
+      .most_kept = has_few ? UINT64_MAX : 2 * (history->reach + 1),
+      .met = met,
+      .counts = (SlotCounts *)&rings[FRESH_ROW]};
   if (job.block) {
     job.block_starts = TAKE(worker, uint32_t, lifted->count);
     job.block_ends = TAKE(worker, uint32_t, fold->count);
   }
   worker_each(worker, STEP_PlanRings, &job, fold->count);
   *flags = worker_tally(worker).flags;
-  uint64_t slot_count = 0;
   if (*flags & FOUND_SMALL_RING)
-    worker_download(worker, &slot_count, job.slot_count, sizeof slot_count);
-  array_extend(&history->slots, worker, LEAST_RING + slot_count);
+    worker_download(worker, &history->counts, job.counts, sizeof history->counts);
+  array_extend(&history->slots, worker, LEAST_RING + history->counts.kept + history->counts.lent);
   job.all.slots = history->slots.rows;
-  for (int is_copied = 0; *flags & FOUND_SMALL_RING && is_copied < 2; is_copied++)
-    EACH(worker, GrowRings, fold->count, job.all, is_copied);
+  if (*flags & FOUND_SMALL_RING)
+    move_rings(history, worker, job.all, RING_COPY);
   return job;
+}
+
+static void take_back_slots(History *history, Worker *worker, const PlanRings *plan) {
+  if (!history->counts.lent)
+    return;
+  move_rings(history, worker, plan->all, RING_COPY_BACK);
+  worker->backend->clear(worker, &plan->counts->lent, sizeof plan->counts->lent);
+  history->slots.count -= history->counts.lent, history->counts.lent = 0;
 }
 
 /* Has each slot of the blocks that are now complete take in the later ones. */
@@ -257,6 +273,7 @@ static void take_records(History *history, Table *table, const Visit *visit, con
   if (history->scan->window.frame == FRAME_ROWS)
     fold_windows(history, table, visit->lifted, *fold, &plan, flags & FOUND_WHOLE_BLOCK);
   pass_lags(history, visit, plan.all, table);
+  take_back_slots(history, visit->lifted->worker, &plan);
 }
 
 /* Only the first records of a batch need earlier ones, and later batches need only its last. */

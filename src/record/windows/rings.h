@@ -66,14 +66,22 @@ RECORD_HOT uint64_t *visitor_slot(const Visitors *all, const Visitor *visitor, u
 
 enum { FOUND_SMALL_RING = 1 << 16, FOUND_WHOLE_BLOCK = 1 << 17 };
 
+/* How many slots have been claimed: for good, and for the batch at hand alone. */
+typedef struct {
+  uint64_t kept, lent;
+} SlotCounts;
+
 /* The last record of each group sees to it that the ring can hold the batch's records and `reach`
- * earlier ones. If not, it claims more slots, and notes them in its own row of `met`. */
+ * earlier ones. If not, it claims a larger ring, which it notes in its own row of `met`. One of
+ * more than `most_kept` slots is only lent, or input that is sorted by key would have all its
+ * records kept. `settled` and `grower` are then the `first` and `bits` of the ring to return to. */
 typedef struct {
   Visitors all;
   uint64_t reach; /* 1 or more */
   uint64_t block; /* 0 if there are none */
+  uint64_t most_kept;
   Ring *met;
-  uint64_t *slot_count;
+  SlotCounts *counts;
   uint32_t *block_starts, *block_ends; /* flags, by row and by place */
 } PlanRings;
 
@@ -85,16 +93,36 @@ RECORD_HOT uint64_t claim_slots(uint64_t *slot_count, uint64_t size) {
 #endif
 }
 
+/* A ring of at least 2 slots. */
+RECORD_HOT Ring claim_ring(uint64_t *slot_count, uint64_t least) {
+  Ring ring = {0, 0, 0, (uint32_t)(64 - leading_zeros(2 * least - 1)), 0};
+  ring.first = LEAST_RING + claim_slots(slot_count, ring_size(&ring));
+  return ring;
+}
+
+RECORD_HOT void claim_larger(const PlanRings *job, const Ring *ring, uint64_t needed, Ring *noted) {
+  Ring larger, home = {0, 0, 0, 0, 0};
+  if (needed > job->most_kept) {
+    larger = claim_ring(&job->counts->lent, needed);
+    home = ring_size(ring) > job->reach ? *ring : claim_ring(&job->counts->kept, job->reach + 1);
+  } else {
+    /* Many groups never have a third record. */
+    uint64_t least = needed > 2 ? LESSER(job->reach + 1, (uint64_t)LEAST_RING) : 2;
+    larger = claim_ring(&job->counts->kept, GREATER(needed, least));
+  }
+  noted->first = larger.first, noted->bits = larger.bits;
+  noted->settled = home.first, noted->grower = home.bits;
+}
+
 RECORD_HOT void plan_ring(const PlanRings *job, size_t place, StepThread *thread) {
   Visitor visitor = visitor_at(&job->all, place);
-  Ring *ring = visitor.ring, *larger = &job->met[visitor.row];
+  Ring *ring = visitor.ring;
   if (job->block) {
     uint64_t nth = visitor.position % job->block;
     job->block_starts[visitor.row] = ring && !nth;
     job->block_ends[place] = ring && nth + 1 == job->block;
     thread->tally.flags |= job->block_ends[place] ? FOUND_WHOLE_BLOCK : 0;
   }
-
   if (!ring || visitor.position + 1 != ring->count)
     return;
   uint64_t needed = ring->count - ring->settled + LESSER(ring->settled, job->reach);
@@ -102,39 +130,48 @@ RECORD_HOT void plan_ring(const PlanRings *job, size_t place, StepThread *thread
     ring->settled = ring->count;
     return;
   }
-  /* Many groups never have a third record. */
-  needed = GREATER(needed, needed > 2 ? LESSER(job->reach + 1, (uint64_t)LEAST_RING) : 2);
-  larger->bits = (uint32_t)(64 - leading_zeros(2 * needed - 1));
-  larger->first = LEAST_RING + claim_slots(job->slot_count, ring_size(larger));
+  claim_larger(job, ring, needed, &job->met[visitor.row]);
   ring->grower = (uint32_t)visitor.row + 1;
   thread->tally.flags |= FOUND_SMALL_RING;
 }
 
-/* A group's records share the copying of its slots. Then, when `is_copied`, the last changes the
- * ring. */
+/* A group's records share the copying of its slots, and then the last changes the ring. */
+typedef enum { RING_COPY, RING_ENTER, RING_COPY_BACK, RING_RETURN } RingMove;
+
 typedef struct {
   Visitors all;
-  bool is_copied;
-} GrowRings;
+  RingMove move;
+  uint64_t reach;
+  uint64_t kept; /* slots, after which lie those that are lent */
+} MoveRings;
 
-RECORD_HOT void grow_ring(const GrowRings *job, size_t place, StepThread *thread) {
+RECORD_HOT void copy_slot(States slots, const Ring *from, const Ring *to, uint64_t position) {
+  for (uint32_t k = 0; k < slots.stride; k++)
+    slots.words[ring_slot(to, position) * slots.stride + k] =
+        slots.words[ring_slot(from, position) * slots.stride + k];
+}
+
+RECORD_HOT void move_ring(const MoveRings *job, size_t place, StepThread *thread) {
   (void)thread;
   Visitor visitor = visitor_at(&job->all, place);
   Ring *ring = visitor.ring;
-  if (!ring || (job->is_copied && visitor.position + 1 != ring->count) || !ring->grower)
+  bool changes = job->move == RING_ENTER || job->move == RING_RETURN;
+  if (!ring || (changes && visitor.position + 1 != ring->count) || !ring->grower)
     return;
-  const Ring *larger = &job->all.met[ring->grower - 1];
-  if (job->is_copied) {
-    ring->settled = ring->count, ring->first = larger->first;
-    ring->bits = larger->bits, ring->grower = 0;
-    return;
+  Ring larger = job->all.met[ring->grower - 1], home = {0, 0, larger.settled, larger.grower, 0};
+  larger.first += home.bits ? job->kept : 0;
+  if (job->move == RING_COPY) {
+    for (uint64_t at = visitor.position - LESSER(ring->settled, ring_size(ring));
+         at < ring->settled; at += ring->count - ring->settled)
+      copy_slot(job->all.slots, ring, &larger, at);
+  } else if (job->move == RING_ENTER) {
+    ring->settled = ring->count, ring->first = larger.first, ring->bits = larger.bits;
+    ring->grower = home.bits ? ring->grower : 0;
+  } else if (job->move == RING_RETURN) {
+    ring->first = home.first, ring->bits = home.bits, ring->grower = 0;
+  } else if (visitor.position + job->reach >= ring->count) {
+    copy_slot(job->all.slots, ring, &home, visitor.position);
   }
-  States slots = job->all.slots;
-  for (uint64_t at = visitor.position - LESSER(ring->settled, ring_size(ring)); at < ring->settled;
-       at += ring->count - ring->settled)
-    for (uint32_t k = 0; k < slots.stride; k++)
-      slots.words[ring_slot(larger, at) * slots.stride + k] =
-          slots.words[ring_slot(ring, at) * slots.stride + k];
 }
 
 /* The parts of a fold, with their offsets in a state. Those in a slot are KEY_WORDS less. */

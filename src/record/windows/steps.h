@@ -23,7 +23,7 @@
   X(StringsToTexts, string_to_text) \
   X(CountLines, count_lines) \
   X(PlanRings, plan_ring) \
-  X(GrowRings, grow_ring) \
+  X(MoveRings, move_ring) \
   X(FillSlots, fill_slot) \
   X(FoldSlots, fold_slots) \
   X(MoveBlocks, move_block_slot) \
