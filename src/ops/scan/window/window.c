@@ -59,10 +59,12 @@ static void take_slice(Batch *batch, void *context) {
     stream_pause(&job->stream);
 }
 
+/* Selected fields are taken to be as long as the record. */
 static size_t likely_output_size(const Batch *batch) {
   const OutputPlan *output = &batch->plan->output;
   size_t added = output_has_stage(output) ? output->stage.written_count : output->column_count;
-  return batch->piece.size * output->keeps_record + batch->rows.count * added * USUAL_RESULT;
+  added -= output->keeps_record ? 0 : LESSER(added, output->leading_count);
+  return batch->piece.size + batch->rows.count * added * USUAL_RESULT;
 }
 
 static void take_batch(Batch *batch, void *context) {
