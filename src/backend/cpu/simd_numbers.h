@@ -122,9 +122,13 @@ SIMD_FN NumberVector read_numbers(SpanVector text, uint8_t mark, U64s *digit_cou
   NumberVector numbers = {.negative = WHERE((first & 0xff) == '-')};
   /* The sign becomes a leading zero. */
   first ^= numbers.negative & ('-' ^ '0');
-  read_word(&numbers, &marked, first, size_in_word(text.sizes, 0), mark, false);
-  if (any_set(EXCEEDS(text.sizes, u64s_of(8))))
-    read_word(&numbers, &marked, u64s_at(text.bytes + 8), size_in_word(text.sizes, 1), mark, false);
+  read_word(&numbers, &marked, first, u64s_least(text.sizes, u64s_of(8)), mark, false);
+  numbers.odd |= EXCEEDS(u64s_of(1), text.sizes + marked + numbers.negative);
+  if (!any_set(EXCEEDS(text.sizes, u64s_of(8)))) {
+    *digit_counts = u64s_digit_counts(numbers.digits);
+    return numbers;
+  }
+  read_word(&numbers, &marked, u64s_at(text.bytes + 8), size_in_word(text.sizes, 1), mark, false);
   numbers.odd |= EXCEEDS(numbers.digits, u64s_of(POWERS_OF_TEN[15] - 1));
   *digit_counts = u64s_digit_counts(numbers.digits);
   U64s is_long = EXCEEDS(text.sizes, u64s_of(16));
@@ -136,7 +140,6 @@ SIMD_FN NumberVector read_numbers(SpanVector text, uint8_t mark, U64s *digit_cou
     numbers.odd |=
         EXCEEDS(text.sizes, u64s_of(24)) | EXCEEDS(*digit_counts, u64s_of(NUMBER_HELD_DIGITS));
   }
-  numbers.odd |= EXCEEDS(u64s_of(1), text.sizes + marked + numbers.negative);
   return numbers;
 }
 
