@@ -152,9 +152,9 @@ until_exists() {
     done
 }
 
-@test "auto takes a file to the device from the start, if that pays" {
+@test "auto begins on the device if that pays, and the job would have much to move" {
     use_fake_gpu
-    for job in "${ONE_EACH[@]}"; do
+    for job in "${FOLDS[1]}" "${COLLECTS[@]}" "${SORTS[@]}"; do
         GFILTERS_EAGER_GPU=1 agrees from_file $job
         ran_on gpu
     done

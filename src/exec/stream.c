@@ -3,7 +3,6 @@
 
 #include "base/fatal.h"
 #include "exec/device.h"
-#include "exec/handover.h"
 #include "exec/stats.h"
 #include "exec/survey.h"
 
@@ -40,7 +39,7 @@ static void number_rows(Stream *stream, Batch *batch) {
     survey_add_news(batch);
   stream->rows += batch->row_count, stream->kept_rows += batch->rows.count;
   stream->next_line += batch->lines, stream->bytes += batch->piece.size;
-  if (stream->bytes >= stream->pause_at || (stream->awaits_gpu && gpu_if_ready()))
+  if (stream->bytes >= stream->pause_at || (stream->handover.awaits_gpu && gpu_if_ready()))
     stream->resting = true;
   sequencer_pass(&stream->counting);
 }
@@ -136,14 +135,16 @@ static bool run_workers(Stream *stream, Executor *executor, const Source *source
   uint64_t size = inputs_size(stream->plan->input.inputs);
   stats_phase("read", size);
   size_t workers = choose_workers(stream, executor, source);
+  Outlook outlook = {&stream->costs, stream->bytes, size, stream->eager,
+                     reader_decoding_seconds(stream->reader)};
   if (size != UNKNOWN_SIZE || stream->pause_at == UINT64_MAX) {
-    uint64_t next_look = handover_consider(stream, executor);
+    uint64_t next_look = handover_consider(&stream->handover, &outlook);
     stream->pause_at = LESSER(stream->pause_at, next_look);
   }
-  if (handover_is_due(stream))
+  if (handover_is_due(&stream->handover, &outlook))
     return false;
   stream->resting = false;
-  executor_run(executor, stream->pause_at == 1 ? 1 : workers, take_batches,
+  executor_run(executor, stream->pause_at == FIRST_BATCH_ONLY ? 1 : workers, take_batches,
                &(Feeding){stream, executor});
   return true;
 }

@@ -3,7 +3,7 @@
 
 #include "base/sequencer.h"
 #include "exec/batch.h"
-#include "exec/executor.h"
+#include "exec/handover.h"
 
 typedef struct {
   const Plan *plan;
@@ -12,14 +12,7 @@ typedef struct {
   bool skips_survey; /* other streams read beside it, so records come in no one order */
   bool eager;        /* results are wanted as soon as their input has come */
   bool is_raw;       /* `work` gets whole batches without their columns */
-  /* An estimate of a core's seconds for a byte, for a job that can move to the GPU half-way; else
-   * 0. The GPU is started once it looks like paying, and stream_run pauses when it is ready. */
-  double cost;
-  /* If the job can tell from its first batch that it costs more, the most that a byte may cost;
-   * and what it then finds. That spares timing the CPU, and moving all that it would leave. */
-  double worst_cost, found_cost;
-  /* The work that follows the reading, as a multiple of it. Workers may revise this. */
-  _Atomic double later_work;
+  Costs costs; /* with an estimate, a GPU may be started, and stream_run pauses when it is ready */
 
   size_t next_input, end_input; /* those that the reader has yet to be given */
   Reader *reader;               /* NULL before the first batch and after the last */
@@ -28,11 +21,7 @@ typedef struct {
   _Atomic bool pausing;
   _Atomic bool resting; /* the workers stop so that stream_run can think again */
   uint64_t pause_at;    /* the bytes after which they do */
-  bool awaits_gpu;
-  struct {
-    uint64_t bytes;
-    double seconds, clock; /* of the processor, and on the wall */
-  } timed_from;
+  Handover handover;
   FirstDiagnostic failure;
 } Stream;
 

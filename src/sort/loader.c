@@ -98,8 +98,8 @@ void load_batch(Batch *batch, void *context) {
 bool loader_run(Loader *loader) {
   Stream *stream = &loader->stream;
   loader->may_move &= !sorter_has_spilled(loader->sorter);
-  stream->cost = loader->may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0;
-  stream->later_work = SORTING_WORK;
+  stream->costs.estimate = loader->may_move ? sorting_seconds(1.0 / USUAL_RECORD) : 0;
+  stream->costs.later_work = SORTING_WORK;
   while (stream_run(stream, sorter_executor(loader->sorter))) {
     if (stream->pausing)
       return true;

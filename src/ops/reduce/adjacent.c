@@ -102,6 +102,6 @@ void reduce_adjacent(const ReducePlan *plan, Executor *executor, double cost) {
   job = (Adjacent){.plan = plan, .writer = output_streaming_writer()};
   job.first_number = writer_next(job.writer);
   stream_open(&job.stream, plan->plan, collects ? collect_batch : fold_and_write, &job);
-  job.stream.eager = true, job.stream.cost = collects ? 0 : cost;
+  job.stream.eager = true, job.stream.costs.estimate = collects ? 0 : cost;
   (collects ? write_in_pauses : write_in_workers)(&job, executor);
 }

@@ -32,10 +32,10 @@ typedef struct {
 static void revise_costs(Reduce *reduce, const Batch *batch) {
   Stream *stream = &reduce->stream;
   size_t groups = hash_aggregate_groups(reduce->groups), rows = batch->rows.count;
-  if (stream->worst_cost && stream->pause_at == 1 && groups > rows / 4 * 3)
-    stream->found_cost = SCATTERED_RECORD_COST * (double)rows / (double)batch->piece.size;
-  if (groups >= (size_t)MANY_GROUPS * batch->worker->peers && !stream->later_work)
-    stream->later_work = MERGING_WORK;
+  if (stream->costs.worst && stream->pause_at == FIRST_BATCH_ONLY && groups > rows / 4 * 3)
+    stream->costs.found = SCATTERED_RECORD_COST * (double)rows / (double)batch->piece.size;
+  if (groups >= (size_t)MANY_GROUPS * batch->worker->peers && !stream->costs.later_work)
+    stream->costs.later_work = MERGING_WORK;
 }
 
 static void reduce_batch(Batch *batch, void *context) {
@@ -76,9 +76,9 @@ void run_reduce(const ReducePlan *plan) {
   static Reduce reduce;
   reduce = (Reduce){.plan = plan, .groups = hash_aggregate_open(plan, executor)};
   stream_open(&reduce.stream, plan->plan, reduce_batch, &reduce);
-  reduce.stream.cost = collections ? 0 : cost;
+  reduce.stream.costs.estimate = collections ? 0 : cost;
   if (aggregation->key_count && !aggregation->adjacent)
-    reduce.stream.worst_cost = SCATTERED_RECORD_COST / LEAST_USUAL_RECORD;
+    reduce.stream.costs.worst = SCATTERED_RECORD_COST / LEAST_USUAL_RECORD;
   if (plan->merges)
     reduce.stream.rows = hash_aggregate_read_states(reduce.groups);
   else

@@ -46,8 +46,8 @@ static Executor *scan_forward(Scanner *scanner, Executor *executor, double cost)
   forward.first_number = writer_next(forward.writer);
   Stream stream;
   stream_open(&stream, scanner->scan->plan, scan_batch, &forward);
-  stream.eager = true, stream.cost = scanner->histories[0] ? 0 : cost;
-  stream.later_work = looks_up(scanner->scan) ? MOVING_WORK : 0;
+  stream.eager = true, stream.costs.estimate = scanner->histories[0] ? 0 : cost;
+  stream.costs.later_work = looks_up(scanner->scan) ? MOVING_WORK : 0;
   while (stream_run(&stream, forward.executor)) {
     forward.executor = gpu_if_ready();
     scanner_move(scanner, &forward.executor->coordinator);
