@@ -84,6 +84,9 @@ bool gpu_library_is_warm(int index) {
   return state == WARM;
 }
 
+/* Each connection adds to the start, and workers overlap no better on more. */
+void gpu_library_prepare(void) { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false); }
+
 const Backend *gpu_library_open(int index, const char **reason) {
   const Backend *backend = gpu_library_is_warm(index) ? remote_open() : NULL;
   return backend ? backend : start_here(index, reason);
@@ -92,6 +95,7 @@ const Backend *gpu_library_open(int index, const char **reason) {
 size_t gpu_library_scale(void) { return remote_scale(); }
 
 const Backend *gpu_library_keep(int index, const Upkeep **upkeep) {
+  gpu_library_prepare();
   *upkeep = library_entry(UPKEEP_ENTRY);
   return *upkeep ? start_here(index, &(const char *){NULL}) : NULL;
 }

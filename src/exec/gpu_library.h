@@ -4,6 +4,9 @@
 #include "backend/upkeep.h"
 #include "warm/identity.h"
 
+/* Comes first, while no other thread reads the environment. */
+void gpu_library_prepare(void);
+
 /* Starts the GPU of this index, unless it is warm. Gives NULL and a reason if it cannot be used. */
 const Backend *gpu_library_open(int index, const char **reason);
 

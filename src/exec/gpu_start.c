@@ -8,7 +8,6 @@
 #include "exec/stats.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 /* With less free, batches are so small that the CPU is faster. */
 enum { LEAST_USEFUL_CARD = 512 << 20 };
@@ -114,8 +113,7 @@ static void *start(void *unused) {
 }
 
 static void prepare(GpuRequest request) {
-  /* Each connection adds to the start; workers overlap well enough on a few. */
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
+  gpu_library_prepare();
   gpu.request = request, gpu.is_warm = gpu_library_is_warm(request.resources->gpu_index);
   gpu.prepared = executor_prepare(true, request.threads, NULL, request.host->size);
   gpu.state = GPU_STARTING;
