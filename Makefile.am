@@ -156,6 +156,7 @@ backend = \
   src/backend/cpu/fold.c \
   src/backend/cpu/produce.c \
   src/backend/cpu/simd.h \
+  src/backend/cpu/simd_compare.h \
   src/backend/cpu/simd_doubles.h \
   src/backend/cpu/simd_loops.h \
   src/backend/cpu/simd_numbers.h \

@@ -103,6 +103,24 @@ print(*(f"{date} {date:%Y-%m} {date:%Y}" for date in dates), sep="\n", file=open
     skip_unless_avx512_ran
 }
 
+@test "comparisons with a constant agree with Python's" {
+    "$PYTHON" -c '
+import decimal, random
+random.seed(7)
+with open("table", "w") as table, open("truths", "w") as truths:
+    for _ in range(9000):
+        number = f"{random.choice([2.5, -2.5, 0, random.uniform(-4, 4)]):.{random.randrange(9)}f}"
+        text = random.choice(["", "abababa"]) + "".join(random.choices("ab\u00e9", k=random.randrange(1, 3)))
+        x, s = decimal.Decimal(number), text.encode()
+        print(number, text, file=table)
+        print(*map(int, (x < 2.5, x >= -2.5, x == 0, x != 2, x <= 30, s < b"b", s > b"ab", s == b"abababab", s <= b"abababab")), file=truths)'
+    # shellcheck disable=SC2016 # these are columns
+    agrees_without_simd gscan table --select '($1 < 2.5),($1 >= -2.500),($1 = 0),($1 != 2),($1 <= 3e1)' \
+        --select '($2 < "b"),($2 > "ab"),($2 = "abababab"),($2 <= "abababab")'
+    cmp expected truths
+    skip_unless_avx512_ran
+}
+
 @test "words sort as NumPy sorts them, evenly spread or not" {
     draw u64 'r.integers(0, 2**64, 300000, "u8")'
     draw i64 'r.integers(-2**40, 2**40, 300000, "i8")'

@@ -2,6 +2,7 @@
  * avx512.c each include this after the vectors of their width. */
 #pragma once
 
+#include "backend/cpu/simd_compare.h"
 #include "backend/cpu/simd_doubles.h"
 #include "backend/cpu/simd_numbers.h"
 #include "backend/cpu/simd_times.h"
@@ -139,10 +140,16 @@ FOR_SIMD static size_t pick_loop(const void *arguments, size_t i, size_t end, St
   return i;
 }
 
-static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {
-    [STEP_Locate] = locate_loop,        [STEP_ReadNumbers] = read_loop,
-    [STEP_Spread] = spread_loop,        [STEP_ExactOperation] = multiply_loop,
-    [STEP_RecodeWords] = recode_loop,   [STEP_HashKeys] = hash_loop,
-    [STEP_LiftPicks] = pick_loop,       [STEP_ParseTimes] = seconds_loop,
-    [STEP_RoundToDoubles] = round_loop, [STEP_RoundResults] = round_results_loop,
-    [STEP_SpellDoubles] = spell_loop};
+static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_loop,
+                                                 [STEP_ReadNumbers] = read_loop,
+                                                 [STEP_Spread] = spread_loop,
+                                                 [STEP_ExactOperation] = multiply_loop,
+                                                 [STEP_RecodeWords] = recode_loop,
+                                                 [STEP_HashKeys] = hash_loop,
+                                                 [STEP_LiftPicks] = pick_loop,
+                                                 [STEP_CompareNumbers] = compare_numbers_loop,
+                                                 [STEP_CompareTexts] = compare_texts_loop,
+                                                 [STEP_ParseTimes] = seconds_loop,
+                                                 [STEP_RoundToDoubles] = round_loop,
+                                                 [STEP_RoundResults] = round_results_loop,
+                                                 [STEP_SpellDoubles] = spell_loop};

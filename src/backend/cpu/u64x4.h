@@ -99,6 +99,12 @@ SIMD_FN void store_halves(uint32_t *values, U64s words) {
                    _mm256_castsi256_si128(HALVES(words, 0, 2, 4, 6, 0, 0, 0, 0)));
 }
 
+SIMD_FN void store_low_bytes(uint8_t *bytes, U64s words) {
+  __m128i halves = _mm256_castsi256_si128(HALVES(words, 0, 2, 4, 6, 0, 0, 0, 0));
+  uint32_t four = (uint32_t)_mm_cvtsi128_si32(_mm_shuffle_epi8(halves, _mm_set1_epi32(0x0c080400)));
+  memcpy(bytes, &four, sizeof four);
+}
+
 SIMD_FN void store_spaced_words(void *first, size_t stride, U64s words) {
 #pragma GCC unroll 4
   for (unsigned k = 0; k < 4; k++)

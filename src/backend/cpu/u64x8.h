@@ -91,6 +91,10 @@ SIMD_FN U64s load_halves(const uint32_t *values) {
   return (U64s)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const __m256i *)values));
 }
 
+SIMD_FN void store_low_bytes(uint8_t *bytes, U64s words) {
+  _mm_storel_epi64((__m128i *)bytes, _mm512_cvtepi64_epi8((__m512i)words));
+}
+
 SIMD_FN void store_halves(uint32_t *values, U64s words) {
   _mm256_storeu_si256((__m256i *)values, _mm512_cvtepi64_epi32((__m512i)words));
 }
