@@ -99,6 +99,27 @@ END
     assert_contains "$output" 'late:3: disorder'
 }
 
+@test "long lines are merged and limited by whole keys too" {
+    need_locale cs_CZ.UTF-8
+    long_lines >long
+    split -n r/5 long part
+    for options in '' -u '-r -f' '-s -k2'; do
+        read -ra options <<<"$options"
+        LC_ALL=cs_CZ.UTF-8 sort "${options[@]}" long >sorted
+        for limit in 1 700; do
+            LC_ALL=cs_CZ.UTF-8 gsort "${options[@]}" --limit $limit -S 200K long | cmp <(head -n $limit sorted) -
+        done
+        # The parts are out of order at first, and then sorted by other options and by these.
+        for part in parta?; do
+            LC_ALL=cs_CZ.UTF-8 sort -m "${options[@]}" parta? >expected
+            LC_ALL=cs_CZ.UTF-8 gsort -m "${options[@]}" -S 2M parta? | cmp expected -
+            LC_ALL=cs_CZ.UTF-8 sort "${options[@]}" -o "$part" "$part"
+        done
+        LC_ALL=cs_CZ.UTF-8 gsort -m "${options[@]}" --parallel=16 parta? |
+            cmp <(LC_ALL=cs_CZ.UTF-8 sort -m "${options[@]}" parta?) -
+    done
+}
+
 @test "a strcoll that departs from the C library's tables stops a sort that collates" {
     need_locale en_US.UTF-8
     printf 'w,n\na,1\nB,2\n' >table

@@ -49,9 +49,10 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-  Cursor *cursors, **hungry;
+  Cursor *cursors, **hungry, **queue;
   size_t count, block;
-  _Atomic bool disordered;
+  CutKeys cut;
+  _Atomic bool one_by_one;
   /* Of one round. */
   Item *round, *splitters;
   size_t splitter_count;
@@ -69,7 +70,10 @@ static void cursor_fill(Merge *merge, Cursor *cursor, Worker *worker, size_t siz
   } while (!cursor->count && !cursor->ended);
   for (size_t i = 1; cursor->from.may_be_disordered && i < cursor->count; i++)
     if (item_compare(cursor->items[i - 1], cursor->items[i]) > 0)
-      merge->disordered = true;
+      merge->one_by_one = true;
+  for (size_t i = 0; merge->cut.limit && !merge->one_by_one && i < cursor->count; i++)
+    if (item_key(cursor->items[i]).size == merge->cut.limit)
+      merge->one_by_one = true;
 }
 
 static size_t held_size(const Cursor *cursor) { return cursor->bytes.size - cursor->taken; }
@@ -190,29 +194,57 @@ static void take_in_order(Merge *merge, ItemList *round, size_t held) {
     cursor_pass(cursor, cursor->due, round);
 }
 
-/* Once a source is out of order, only taking the least item each time gives a merge's result. */
+static bool goes_first(const Merge *merge, Worker *worker, const Cursor *a, const Cursor *b) {
+  int order = item_compare(*a->items, *b->items);
+  if (!order && merge->cut.limit)
+    worker_clear(worker),
+        order = merge->cut.compare(merge->cut.context, worker, *a->items, *b->items);
+  return order ? order < 0 : a < b;
+}
+
+/* The queue has the cursors that hold items, with the least item last. */
+static void enqueue(Merge *merge, Worker *worker, Cursor *cursor, size_t *queued) {
+  if (!cursor->count)
+    return;
+  size_t low = 0, high = *queued;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (goes_first(merge, worker, cursor, merge->queue[middle]))
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  for (size_t i = (*queued)++; i > low; i--)
+    merge->queue[i] = merge->queue[i - 1];
+  merge->queue[low] = cursor;
+}
+
+/* Once a source is out of order or has a key that is cut, only taking the least item each time
+ * gives a merge's result. */
 static void take_one_by_one(Merge *merge, ItemList *round) {
-  for (Cursor *least;; cursor_pass(least, 1, round)) {
-    least = NULL;
-    for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->count; cursor++) {
-      if (!cursor->count && !cursor->ended)
-        return;
-      if (cursor->count && (!least || item_compare(*cursor->items, *least->items) < 0))
-        least = cursor;
-    }
-    if (!least)
-      return;
+  Worker *worker = &round->executor->coordinator;
+  size_t queued = 0;
+  for (size_t i = 0; i < merge->count; i++)
+    enqueue(merge, worker, &merge->cursors[i], &queued);
+  while (queued) {
+    Cursor *least = merge->queue[--queued];
     round->items[round->count] = *least->items;
+    cursor_pass(least, 1, round);
+    if (!least->count && !least->ended)
+      return;
+    enqueue(merge, worker, least, &queued);
   }
 }
 
-void merge_sources(size_t memory, const MergeSource *sources, size_t count, Consumer *consume,
-                   void *context) {
+void merge_sources(size_t memory, const MergeSource *sources, size_t count, CutKeys cut,
+                   Consumer *consume, void *context) {
   Executor *executor = cpu_executor();
   size_t total = LESSER(memory / EXPANSION, (size_t)ROUND_SIZE * executor->coordinator.threads);
   Merge merge = {.cursors = allocate(count, sizeof(Cursor)),
                  .hungry = (Cursor **)allocate(count, sizeof(Cursor *)),
+                 .queue = (Cursor **)allocate(count, sizeof(Cursor *)),
                  .count = count,
+                 .cut = cut,
                  .block = GREATER(total / count, LEAST_BLOCK)};
   for (size_t i = 0; i < count; i++)
     merge.cursors[i].from = sources[i];
@@ -227,7 +259,7 @@ void merge_sources(size_t memory, const MergeSource *sources, size_t count, Cons
     worker_clear(&executor->coordinator);
     round = (ItemList){executor, (Item *)buffer_reserve(&list, (1 + held) * sizeof(Item)) + 1, 0, 0,
                        true};
-    if (merge.disordered)
+    if (merge.one_by_one)
       take_one_by_one(&merge, &round);
     else
       take_in_order(&merge, &round, held);
@@ -236,5 +268,5 @@ void merge_sources(size_t memory, const MergeSource *sources, size_t count, Cons
   }
   for (size_t i = 0; i < count; i++)
     buffer_free(&merge.cursors[i].bytes), buffer_free(&merge.cursors[i].list);
-  free(merge.cursors), free((void *)merge.hungry), buffer_free(&list);
+  free(merge.cursors), free((void *)merge.hungry), free((void *)merge.queue), buffer_free(&list);
 }

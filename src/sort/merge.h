@@ -17,7 +17,14 @@ typedef struct {
   bool may_be_disordered;
 } MergeSource;
 
+/* Unless `limit` is 0, keys are cut at so many bytes, and `compare` orders the items that tie. */
+typedef struct {
+  size_t limit;
+  int (*compare)(const void *context, Worker *worker, Item a, Item b);
+  const void *context;
+} CutKeys;
+
 /* Gives the consumer what a plain stable merge would give, in rounds, of which there is at least
  * one. */
-void merge_sources(size_t memory, const MergeSource *sources, size_t count, Consumer *consume,
-                   void *context);
+void merge_sources(size_t memory, const MergeSource *sources, size_t count, CutKeys cut,
+                   Consumer *consume, void *context);

@@ -130,7 +130,7 @@ static void merge_last(Runs *runs, size_t count, size_t extra, Consumer *consume
   malloc_trim(0);
   for (size_t i = 0; i < count; i++)
     sources[i] = (MergeSource){read_run, &merged[i], runs->options.may_be_disordered};
-  merge_sources(budget_left(runs->merging) + extra, sources, count, consume, context);
+  merge_sources(budget_left(runs->merging) + extra, sources, count, (CutKeys){0}, consume, context);
   drop_last(runs, count);
   free(sources);
 }

@@ -40,9 +40,9 @@ static _Noreturn void tell_disorder(const SortPlan *sort, const Diagnostic *diag
 }
 
 /* Both are in host memory. */
-static bool is_disorder(const Check *check, Worker *worker, const MakeItems *job, Item a, Item b) {
-  int order =
-      check->made->ordering->key_limit ? compare_cut_items(job, worker, a, b) : item_compare(a, b);
+static bool is_disorder(const Check *check, Worker *worker, Item a, Item b) {
+  int order = check->made->ordering->key_limit ? compare_cut_items(check->made, worker, a, b)
+                                               : item_compare(a, b);
   return order + check->sort->unique > 0;
 }
 
@@ -63,7 +63,7 @@ static void check_batch(Batch *batch, void *context) {
   if (!is_cut)
     EACH(worker, CheckOrder, count, job.items, check->sort->unique);
   for (size_t row = 1; is_cut && row < count; row++)
-    if (is_disorder(check, worker, &job, job.items[row - 1], job.items[row]))
+    if (is_disorder(check, worker, job.items[row - 1], job.items[row]))
       note_disorder(worker, row);
   Buffer first = {0}, last = {0};
   if (count)
@@ -71,7 +71,7 @@ static void check_batch(Batch *batch, void *context) {
 
   sequencer_wait(&check->sequencer, batch->piece.sequence);
   if (count && check->previous.size &&
-      is_disorder(check, worker, &job, check->previous.bytes, first.bytes))
+      is_disorder(check, worker, check->previous.bytes, first.bytes))
     note_disorder(worker, 0);
   batch_check(batch);
   if (batch->diagnostic.kind == FAULT_DISORDER)

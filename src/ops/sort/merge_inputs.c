@@ -6,9 +6,12 @@
 #include "exec/output.h"
 #include "exec/stats.h"
 #include "exec/stream.h"
+#include "ops/sort/prefixes.h"
 #include "sort/runs.h"
 
 #include <stdlib.h>
+
+enum { KEY_PREFIX = 128 /* bytes of a collated key that are made at first */ };
 
 typedef struct {
   Stream stream;
@@ -54,7 +57,8 @@ static void merge_some(RowItems *made, size_t first, size_t count, Consumer *con
     inputs[i].made = *made;
     sources[i] = (MergeSource){read_input, &inputs[i], true};
   }
-  merge_sources(budget_left(host_budget()), sources, count, consume, context);
+  CutKeys cut = {made->ordering->key_limit, compare_cut_items, made};
+  merge_sources(budget_left(host_budget()), sources, count, cut, consume, context);
   free(inputs), free(sources);
 }
 
@@ -65,6 +69,8 @@ void merge_inputs(const SortPlan *sort, RowItems *made, Consumer *consume, void 
   size_t count = inputs_count(inputs), width = runs_merge_width(runs);
   stats_phase("merge", 2 * inputs_size(inputs));
   if (count <= width && !output_is_an_input()) {
+    if (keys_may_be_cut(made) && !sort->unique)
+      made->ordering = ordering_cut_at(made->ordering, KEY_PREFIX);
     merge_some(made, 0, count, consume, context);
   } else {
     for (size_t first = 0; first < count; first += width) {

@@ -38,15 +38,15 @@ static Rows rows_of(Dialect dialect, const Span *lines) {
   return (Rows){.dialect = dialect, .records = strings_of(lines)};
 }
 
-int compare_cut_items(const MakeItems *made, Worker *worker, Item a, Item b) {
+int compare_cut_items(const void *row_items, Worker *worker, Item a, Item b) {
+  const RowItems *made = row_items;
   Span lines[] = {item_payload(a), item_payload(b)}, keys[] = {item_key(a), item_key(b)};
   for (size_t limit = made->ordering->key_limit;;) {
     int order = span_compare(keys[0], keys[1]);
     if (order || keys[0].size != limit || span_equal(lines[0], lines[1]))
       return order;
     Ordering *longer = ordering_cut_at(made->ordering, limit *= GROWTH);
-    PRODUCE(worker, MakeKeys, 2, &worker->scratch, longer, rows_of(made->rows.dialect, lines),
-            keys);
+    PRODUCE(worker, MakeKeys, 2, &worker->scratch, longer, rows_of(made->dialect, lines), keys);
     free(longer);
   }
 }
@@ -58,12 +58,14 @@ static void load_first_batch(Batch *batch, void *context) {
   if (line >= LONG_LINE && !whole->key_limit && sorter_stay_on_cpu(loader->sorter)) {
     loader->made.ordering = ordering_cut_at(whole, GREATER(line / PART_OF_A_LINE, LEAST_PREFIX));
     budget_give_back(sorter_budget(loader->sorter), TIES_PART);
+    if (loader->top.rule == TOP_K_ITEMS)
+      loader->top.rule = TOP_K_WITH_TIES; /* which whole keys may put first */
   }
   load_batch(batch, loader);
 }
 
-void prefixes_try(const SortPlan *sort, Loader *loader) {
-  if (!keys_may_be_cut(&loader->made) || sort->limit != NO_LIMIT)
+void prefixes_try(Loader *loader) {
+  if (!keys_may_be_cut(&loader->made))
     return;
   loader->stream.work = load_first_batch;
   stream_step(&loader->stream, cpu_executor(), &cpu_executor()->coordinator);

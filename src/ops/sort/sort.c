@@ -27,7 +27,7 @@ static void sort_input(const SortPlan *sort, RowItems made, SortOutput *output) 
               (SorterOptions){.parts = 1, .merges_on_gpu = true, .runs = sort->runs}, top);
   if (sort_as_words(sort, &loader))
     return;
-  prefixes_try(sort, &loader);
+  prefixes_try(&loader);
   if (sort->limit != NO_LIMIT)
     loader_keep_top(&loader);
   else
