@@ -15,6 +15,8 @@ enum {
   SMALL_CHUNK = 1 << 10, /* below which more writes cost more than dividing a partition again */
   LEAST_CHUNK = 256,
   GREATEST_CHUNK = 256 << 10,
+  BUNDLE_CHUNKS = 32,
+  GREATEST_BUNDLE = 64 << 10,
   BANDS = 16
 };
 
@@ -27,12 +29,19 @@ typedef struct {
   ChunkPlace last;
 } Chain;
 
+/* A worker's last few chunks, which are written together: small writes are slow. */
+typedef struct {
+  Buffer chunks;
+  SpillPlace place;
+} Bundle;
+
 struct SpillPartitions {
   SpillStore *store;
   Budget *budget; /* or NULL */
   unsigned count, workers;
   size_t chunk_size;
-  Chain *chains; /* `count` for each worker */
+  Chain *chains;   /* `count` for each worker */
+  Bundle *bundles; /* one for each worker */
   /* The chunks in memory, by bands of neighbouring partitions. Each worker has its own for each
    * band, since threads that touch a new huge page together each clear one. */
   Arena *kept;
@@ -65,8 +74,8 @@ SpillPartitions *partitions_open(size_t memory, size_t most) {
 void partitions_close(SpillPartitions *partitions) {
   for (size_t i = 0; i < (size_t)partitions->workers * BANDS; i++)
     arena_free(&partitions->kept[i]);
-  spill_close(partitions->store), free(partitions->chains), free(partitions->kept),
-      free(partitions);
+  spill_close(partitions->store), free(partitions->chains), free(partitions->kept);
+  free(partitions->bundles), free(partitions);
 }
 
 void partitions_keep(SpillPartitions *partitions, Budget *budget) { partitions->budget = budget; }
@@ -76,12 +85,36 @@ void partitions_admit(SpillPartitions *partitions, const Executor *executor) {
   size_t workers = partitions->workers = GREATER(partitions->workers, executor->worker_count);
   partitions->chains = reallocate(partitions->chains, workers * count, sizeof(Chain));
   memset(partitions->chains + old * count, 0, (workers - old) * count * sizeof(Chain));
+  partitions->bundles = reallocate(partitions->bundles, workers, sizeof(Bundle));
+  memset(partitions->bundles + old, 0, (workers - old) * sizeof(Bundle));
   partitions->kept = reallocate(partitions->kept, workers * BANDS, sizeof(Arena));
   for (size_t i = old * BANDS; i < workers * BANDS; i++)
     partitions->kept[i] = (Arena){.memory = &host_memory};
 }
 
 unsigned partitions_count(const SpillPartitions *partitions) { return partitions->count; }
+
+static void write_bundle(const SpillPartitions *partitions, Bundle *bundle) {
+  if (bundle->chunks.size)
+    spill_fill(partitions->store, bundle->place, 0,
+               (Bytes){bundle->chunks.bytes, bundle->chunks.size});
+  bundle->chunks.size = 0;
+}
+
+static SpillPlace put_chunk(SpillPartitions *partitions, Worker *worker, Bytes chunk) {
+  size_t room = LESSER(BUNDLE_CHUNKS * partitions->chunk_size, GREATEST_BUNDLE);
+  if (chunk.size > partitions->chunk_size || chunk.size >= room)
+    return spill_put(partitions->store, worker, (Bytes){0}, chunk, true);
+  Bundle *bundle = &partitions->bundles[worker->index];
+  if (!bundle->chunks.size)
+    bundle->place = spill_reserve(partitions->store, worker, room);
+  SpillPlace place = bundle->place;
+  place.offset += bundle->chunks.size;
+  buffer_append(&bundle->chunks, chunk.bytes, chunk.size);
+  if (bundle->chunks.size == room)
+    write_bundle(partitions, bundle);
+  return place;
+}
 
 /* In a file, chunks fill their room, so they start on whole pages, which the kernel takes more
  * quickly. */
@@ -95,8 +128,7 @@ static void finish_chunk(SpillPartitions *partitions, Worker *worker, Chain *cha
     *chunk = (Buffer){0};
   } else {
     memset((uint8_t *)chunk->bytes + size, 0, chunk->room - size);
-    chain->last.place =
-        spill_put(partitions->store, worker, (Bytes){0}, (Bytes){chunk->bytes, chunk->room}, true);
+    chain->last.place = put_chunk(partitions, worker, (Bytes){chunk->bytes, chunk->room});
   }
   chain->last.place.size = size, chain->size += size - sizeof(ChunkPlace);
 }
@@ -143,6 +175,9 @@ static void end_chains(Worker *worker, size_t filler, void *partitions) {
 
 void partitions_seal(SpillPartitions *partitions) {
   executor_for(cpu_executor(), partitions->workers, end_chains, partitions);
+  for (Bundle *bundle = partitions->bundles; bundle < partitions->bundles + partitions->workers;
+       bundle++)
+    write_bundle(partitions, bundle), buffer_free(&bundle->chunks);
   malloc_trim(0);
 }
 

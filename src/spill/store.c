@@ -91,7 +91,7 @@ static Slab *new_slab(SpillStore *store, size_t room) {
   return slab;
 }
 
-static SpillPlace find_place(SpillStore *store, const Worker *worker, size_t size) {
+SpillPlace spill_reserve(SpillStore *store, const Worker *worker, size_t size) {
   SpillPlace place = {.size = size, .file = worker->index % store->file_count};
   SpillFile *own = &store->files[place.file];
   pthread_mutex_lock(&own->lock);
@@ -113,7 +113,7 @@ static SpillPlace find_place(SpillStore *store, const Worker *worker, size_t siz
   return place;
 }
 
-static void fill(const SpillStore *store, SpillPlace place, size_t at, Bytes bytes) {
+void spill_fill(const SpillStore *store, SpillPlace place, size_t at, Bytes bytes) {
   if (!place.slab)
     file_write_at(store->files[place.file].file, bytes.bytes, bytes.size, place.offset + at);
   else if (bytes.size)
@@ -121,13 +121,13 @@ static void fill(const SpillStore *store, SpillPlace place, size_t at, Bytes byt
 }
 
 SpillPlace spill_put(SpillStore *store, Worker *worker, Bytes head, Bytes bytes, bool on_host) {
-  SpillPlace place = find_place(store, worker, head.size + bytes.size);
-  fill(store, place, 0, head);
+  SpillPlace place = spill_reserve(store, worker, head.size + bytes.size);
+  spill_fill(store, place, 0, head);
   if (on_host)
-    fill(store, place, head.size, bytes);
+    spill_fill(store, place, head.size, bytes);
   while (!on_host && bytes.size) {
     size_t at = place.size - bytes.size;
-    fill(store, place, at, worker_take_part(worker, &bytes));
+    spill_fill(store, place, at, worker_take_part(worker, &bytes));
   }
   return place;
 }

@@ -25,6 +25,10 @@ void spill_close(SpillStore *store);
  * `bytes`, which lie on the worker's device unless `on_host`. */
 SpillPlace spill_put(SpillStore *store, Worker *worker, Bytes head, Bytes bytes, bool on_host);
 
+/* The two halves of spill_put, for bytes in host memory that come later. */
+SpillPlace spill_reserve(SpillStore *store, const Worker *worker, size_t size);
+void spill_fill(const SpillStore *store, SpillPlace place, size_t at, Bytes bytes);
+
 void spill_read(const SpillStore *store, SpillPlace place, void *to);
 
 /* The bytes, padded: where they lie in memory, or else read into the worker's host scratch. */
