@@ -134,27 +134,23 @@ enum { SPARE_LIMBS = 3 }; /* for a sum's carries */
 RECORD_HOT void put_serialized_sum(Sink *sink, const uint64_t *words, LimbRange range,
                                    StepThread *thread) {
   const int64_t *limbs = (const int64_t *)words + 1;
-  int first = 0, end = range.count;
+  limbs = limbs_in_use(limbs, &range);
   bool is_normal = true;
-  for (int k = 0; k < end; k++)
-    is_normal &= words[1 + k] < DECIMAL_LIMB;
+  for (int k = 0; k < range.count; k++)
+    is_normal &= (uint64_t)limbs[k] < DECIMAL_LIMB;
   if (!is_normal) {
     int64_t *carried = (int64_t *)thread->scratch;
-    for (int k = 0; k < end + SPARE_LIMBS; k++)
-      carried[k] = k < end ? limbs[k] : 0;
-    end = range.count += SPARE_LIMBS;
+    for (int k = 0; k < range.count + SPARE_LIMBS; k++)
+      carried[k] = k < range.count ? limbs[k] : 0;
+    range.count += SPARE_LIMBS;
     limbs_normalise(carried, range);
-    limbs = carried;
+    limbs = limbs_in_use(carried, &range);
   }
-  while (end > 0 && !limbs[end - 1])
-    end--;
-  while (first < end && !limbs[first])
-    first++;
   put_word(sink,
-           (uint32_t)words[0] | (uint64_t)(uint16_t)(end ? range.low + first : 0) << 32 |
-               (uint64_t)(end - first) << 48,
+           (uint32_t)words[0] | (uint64_t)(uint16_t)(range.count ? range.low : 0) << 32 |
+               (uint64_t)range.count << 48,
            sizeof(SumHead));
-  for (int k = first; k < end; k++)
+  for (int k = 0; k < range.count; k++)
     put_word(sink, (uint64_t)limbs[k], sizeof(int32_t));
 }
 
@@ -241,11 +237,12 @@ RECORD_HOT void take_serialized_sum(const uint8_t **at, uint64_t *words, LimbRan
   int low = (int16_t)(head >> 32), count = (int)(head >> 48);
   *at = limbs + count * sizeof(int32_t);
   words[0] = (uint32_t)head;
-  for (int k = 0; k < range.count; k++) {
-    unsigned own = (unsigned)(range.low + k - low);
-    words[1 + k] = own < (unsigned)count ? (int32_t)load_word(limbs + own * sizeof(int32_t)) : 0;
-  }
-  if (UNLIKELY(low < range.low || low + count > range.low + range.count) && count) {
+  for (int k = 0; k < range.count; k++)
+    words[1 + k] = 0;
+  if (LIKELY(low >= range.low && low + count <= range.low + range.count)) {
+    for (int k = 0; k < count; k++)
+      words[1 + low - range.low + k] = (int32_t)load_word(limbs + k * sizeof(int32_t));
+  } else if (count) {
     raise_shared(&reach->below, (uint32_t)(MAX_PLACE - low));
     raise_shared(&reach->above, (uint32_t)(MAX_PLACE + low + count));
     thread->tally.above = 1;
