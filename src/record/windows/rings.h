@@ -283,6 +283,7 @@ typedef struct {
 RECORD_HOT void move_block_slot(const MoveBlocks *job, size_t i, StepThread *thread) {
   (void)thread;
   Visitor last = visitor_at(&job->all, job->places[i / job->block]);
+  ASSUME(last.ring); /* a bare row ends no block */
   uint64_t *slot = visitor_slot(&job->all, &last, last.position - i % job->block);
   uint64_t *row = job->rows.words + i * job->rows.stride + KEY_WORDS;
   uint64_t *to = job->starts ? row : slot, *from = job->starts ? slot : row;
