@@ -317,6 +317,8 @@ spill = \
 sort = \
   src/sort/gpu_merge.c \
   src/sort/gpu_merge.h \
+  src/sort/group_bounds.c \
+  src/sort/group_bounds.h \
   src/sort/item_buffer.c \
   src/sort/item_buffer.h \
   src/sort/loader.c \

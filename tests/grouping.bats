@@ -117,7 +117,7 @@ returns_to_the_card() {
 
 # The CPU has too little memory for its tables by the time that the device joins.
 takes_over() {
-    unset GFILTERS_DEVICE
+    unset GFILTERS_DEVICE GFILTERS_WARM
     export GFILTERS_EAGER_GPU=3 GFILTERS_BATCH=65536
     by 'hash tables' "${SUMS[@]}" -S 3M --parallel 2 many.csv | cmp sums -
     grep -q '^batches: cpu [1-9][0-9], gpu [1-9]' stats

@@ -86,3 +86,21 @@ load common
             cmp - <(gsort -G g -k v $options in.csv | awk -F, 'seen[$1]++ < 40')
     done
 }
+
+@test "--limit drops records against the leaders of many groups, and keeps ties for ranks" {
+    awk 'BEGIN {
+        srand(5); print "g,v,i"
+        for (i = 0; i < 300000; i++) {
+            g = int(rand() ^ 3 * 3000)
+            print (g % 2 ? "" : "a long name for group ") (g ? g : "") "," (i % 50 ? int(rand() * 300) : "") "," i
+        }
+    }' >in.csv
+    gsort -G g -k v in.csv >sorted
+    grank -G g -k v in.csv >ranked
+    for limit in 1 3; do
+        gsort -G g -k v --limit $limit -S 16M --parallel 4 in.csv |
+            cmp - <(awk -F, "seen[\$1]++ < $limit" sorted)
+        grank -G g -k v --limit $limit -S 16M --parallel 4 in.csv |
+            cmp - <(awk -F, "NR == 1 || (\$4 && \$4 <= $limit)" ranked)
+    done
+}

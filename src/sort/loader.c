@@ -6,8 +6,9 @@
 
 enum {
   USUAL_RECORD = 50,
-  /* Between prunings, GROWTH times the items that were kept are loaded, and some more. Without
-   * groups most are dropped at once, against a bound. Larger batches make a pause cost more. */
+  /* Between prunings, GROWTH times the items that were kept are loaded, and some more. Most are
+     dropped at once, against a bound, unless they are grouped on a GPU. Larger batches make a pause
+     cost more. */
   GROWTH = 4,
   LEAST_BETWEEN = 1 << 16,
   BATCH_BYTES_FOR_AN_ITEM = 8,
@@ -67,10 +68,15 @@ static void add_within_bound(Loader *loader, Worker *worker, MakeItems *job, uin
   size_t count = job->rows.count;
   job->items = TAKE(worker, Item, count);
   worker_produce(worker, STEP_MakeItems, job, count, &worker->scratch, false);
-  const uint32_t *places =
-      top_k_choose_by_bound(&loader->top, worker, job->items, &count, loader->bound);
-  item_buffer_add_copies(sorter_items(loader->sorter), worker,
-                         worker_select(worker, job->items, 1, places, count), count, order);
+  Item *items = job->items;
+  if (loader->bound) {
+    const uint32_t *places =
+        top_k_choose_by_bound(&loader->top, worker, items, &count, loader->bound);
+    items = worker_select(worker, items, 1, places, count);
+  } else {
+    count = group_bounds_filter(loader->group_bounds, worker, items, count);
+  }
+  item_buffer_add_copies(sorter_items(loader->sorter), worker, items, count, order);
 }
 
 void load_batch(Batch *batch, void *context) {
@@ -85,7 +91,7 @@ void load_batch(Batch *batch, void *context) {
   if (loader->leaves_rows_out)
     job.payloads = (Strings){.first = worker_zeros(worker)}, job.payload_is_record = false;
   uint64_t order = FIRST_BATCH_ORDER + batch_position(batch);
-  if (loader->bound)
+  if (loader->bound || loader->group_bounds)
     add_within_bound(loader, worker, &job, order);
   else
     item_buffer_produce(items, worker, STEP_MakeItems, &job, &job.items, job.rows.count, order);
@@ -116,7 +122,7 @@ static void set_pause(Loader *loader, size_t kept) {
 }
 
 /* Leaves only the top items in the sorter. Gives false, and changes nothing, if they are most. */
-static bool prune(Loader *loader, ItemList sorted) {
+static bool prune(Loader *loader, ItemList sorted, bool more_to_come) {
   Worker *worker = &sorted.executor->coordinator;
   size_t count = sorted.count;
   const uint32_t *places = top_k_choose(&loader->top, worker, sorted.items, &count, false);
@@ -131,15 +137,20 @@ static bool prune(Loader *loader, ItemList sorted) {
   loader->bound = NULL;
   if (count && last + 1 < sorted.count && !loader->top.grouped)
     worker_download(worker, (void *)&loader->bound, kept + count - 1, sizeof(Item));
+  if (loader->top.grouped && more_to_come)
+    loader->group_bounds =
+        group_bounds_open(&loader->top, &(ItemList){sorted.executor, (Item *)kept, .count = count},
+                          sorter_budget(loader->sorter));
   set_pause(loader, count);
   return true;
 }
 
-static void prune_or_make_room(Loader *loader) {
+static void prune_or_make_room(Loader *loader, bool more_to_come) {
+  group_bounds_close(loader->group_bounds), loader->group_bounds = NULL;
   ItemList sorted = sorter_sort(loader->sorter);
   Worker *worker = &sorted.executor->coordinator;
   Scratch outer = worker_set_scratch_aside(worker);
-  bool pruned = prune(loader, sorted);
+  bool pruned = prune(loader, sorted, more_to_come);
   worker_restore_scratch(worker, outer);
   if (!pruned && sorter_is_full(loader->sorter)) {
     loader->bound = NULL;
@@ -154,9 +165,9 @@ bool loader_keep_top(Loader *loader) {
   bool disturbed = false;
   set_pause(loader, LESSER(loader->top.limit, UINT32_MAX));
   for (; loader_run(loader); disturbed = true)
-    prune_or_make_room(loader);
+    prune_or_make_room(loader, true);
   /* What is left may be millions of items, and may have to go from a GPU to the CPU. */
   if (disturbed)
-    prune_or_make_room(loader);
+    prune_or_make_room(loader, false);
   return disturbed;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/stream.h"
+#include "sort/group_bounds.h"
 #include "sort/row_items.h"
 #include "sort/sorter.h"
 #include "sort/top_k.h"
@@ -14,10 +15,11 @@ typedef struct {
   bool may_move;        /* to a GPU that joins */
   bool leaves_rows_out; /* of the payloads */
   PagedSequence *rows;  /* where they then go, or NULL */
-  /* Under --limit, items that sort too far after `bound` are dropped, and the stream
-   * pauses at `pause_count` items. */
+  /* Under --limit, items that sort too far after `bound`, or that of their group, are dropped, and
+   * the stream pauses at `pause_count` items. */
   TopK top;
   Item bound;
+  GroupBounds *group_bounds;
   size_t pause_count;
 } Loader;
 

@@ -98,9 +98,13 @@ typedef struct {
   uint32_t *flags;
 } FlagTopK;
 
+RECORD_HOT bool is_within_bound(TopKRule rule, Item item, Item bound) {
+  return item_compare(item, bound) < (rule != TOP_K_ITEMS);
+}
+
 RECORD_HOT bool is_in_top_k(const FlagTopK *job, size_t i) {
   if (job->bound)
-    return item_compare(job->items[i], job->bound) < (job->rule != TOP_K_ITEMS);
+    return is_within_bound(job->rule, job->items[i], job->bound);
   int64_t origin = segment_start(&job->groups, segment_of(&job->groups, i));
   if (job->rule == TOP_K_ITEMS)
     return (uint64_t)((int64_t)i - origin) < job->limit;
