@@ -114,14 +114,15 @@ RECORD_HOT void fold_narrow_sum(const Fold *fold, const FoldPart *part, Shape sh
 
 /* Limbs that are too many to be taken one at a time, where there are no results. */
 RECORD_HOT void fold_wide_limbs(const Fold *fold, const FoldPart *part, Shape shape, Tile tile) {
-  typedef uint64_t Four __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
+  typedef uint64_t Two __attribute__((vector_size(2 * sizeof(uint64_t)), aligned(8), may_alias));
   size_t given = part->given;
   for (size_t row = tile.begin; row < tile.end; row++) {
     size_t group = shape.grouped ? fold->groups[row] : FIRST_GROUP, k = 0;
     uint64_t *state = fold->states + group * fold->stride + part->offset + part->skipped;
     const uint64_t *limbs = part->values + row * part->stride;
-    for (; k + 4 <= given; k += 4)
-      *(Four *)(state + k) += *(const Four *)(limbs + k);
+#pragma GCC unroll 4
+    for (; k + 2 <= given; k += 2)
+      *(Two *)(state + k) += *(const Two *)(limbs + k);
     for (; k < given; k++)
       state[k] += limbs[k];
   }
