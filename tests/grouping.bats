@@ -60,6 +60,15 @@ use_fake_gpu() {
     by 'hash partitions, divided again' "${SUMS[@]}" --device cpu -S 64K < <(cat many.csv) | cmp sums -
 }
 
+@test "the small chunks of partitions are not written one by one" {
+    [[ -r /proc/self/io ]] || skip "needs /proc/self/io"
+    # A shell's counts include those of the children that it has waited for.
+    writes=$(sh -c '"$@" >actual 2>stats; sed -n "s/^syscw: //p" /proc/$$/io' - \
+        "${SUMS[@]}" --device cpu -S 4M --parallel 2 --stats many.csv)
+    cmp sums actual
+    (($(spilled) > 8192 * writes)) || fail "$writes writes for $(spilled) bytes"
+}
+
 @test "--order key, --top and --having hold across partitions" {
     local job=("${SUMS[@]}" --device cpu --parallel 16 -S 40M many.csv)
     by 'hash partitions' "${job[@]}" --order key --having 'count > 2' |
