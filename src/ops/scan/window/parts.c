@@ -352,7 +352,7 @@ ResultFault compute_results(const Operands *operands, Executor *executor, Items 
                    .least_part = usual_part(operands, executor),
                    .margins = {frame == FRAME_ROWS || frame == FRAME_RANGE ? LEAST_MARGIN : 1,
                                frame >= FRAME_RANGE ? LEAST_MARGIN : 0},
-                   .fault = {NO_FAULT, UINT64_MAX}};
+                   .fault = {NO_FAULT, .position = UINT64_MAX}};
   /* One group is one part, which had better have every thread. */
   if (frame == FRAME_WHOLE && !scan->aggregation.key_count) {
     job.least_part = sorted.count;
