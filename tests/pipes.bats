@@ -55,6 +55,11 @@ while os.splice(source, 1, int(sys.argv[1])):
     done
 }
 
+@test "relays leave a sort that spills its descriptors" {
+    long_input
+    tac long | (ulimit -n 12 && GFILTERS_BATCH=3000000 gsort --device cpu -S 8M --parallel 4) | cmp - long
+}
+
 @test "a line that follows a flood is answered at once" {
     long_input
     mkfifo answered

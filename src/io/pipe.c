@@ -1,6 +1,7 @@
 #include "io/pipe.h"
 
 #include "base/fatal.h"
+#include "base/limits.h"
 #include "io/file.h"
 
 #include <errno.h>
@@ -10,7 +11,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { RELAY_AFTER = 4 << 20 /* bytes; a small job has no need of them */ };
+enum {
+  RELAY_AFTER = 4 << 20,       /* bytes; a small job has no need of them */
+  DESCRIPTORS_FOR_A_RELAY = 32 /* that we may open; temporary files need the rest */
+};
 
 typedef struct {
   Pipe *pipe;
@@ -34,7 +38,8 @@ void pipe_close(Pipe *pipe) {
 
 static bool add_relay(Pipe *pipe) {
   Relay *relay = &pipe->relays[pipe->relay_count];
-  if (pipe->relay_count == MOST_RELAYS || pipe2(relay->ends, O_CLOEXEC))
+  if (pipe->relay_count >= LESSER(MOST_RELAYS, usable_descriptors() / DESCRIPTORS_FOR_A_RELAY) ||
+      pipe2(relay->ends, O_CLOEXEC))
     return false;
   if (pipe_widen(relay->ends[1]) < PIPE_SIZE) {
     close_relay(relay);
