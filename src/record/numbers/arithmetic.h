@@ -84,20 +84,25 @@ RECORD_HOT void compare_exact(const CompareExact *job, size_t row, StepThread *t
           : (Truth)TRUTH_UNKNOWN;
 }
 
-RECORD_HOT void exact_multiply(const ExactOperation *job, size_t row, int64_t *product) {
-  const int64_t *a = column_limbs(&job->left, row), *b = column_limbs(&job->right, row);
-  int b_count = job->right.range.count;
+/* Gives the limbs of the product that may not be zero. */
+RECORD_HOT LimbRange exact_multiply(const ExactOperation *job, size_t row, int64_t *product) {
+  LimbRange left = job->left.range, right = job->right.range;
+  const int64_t *a = limbs_in_use(column_limbs(&job->left, row), &left);
+  const int64_t *b = limbs_in_use(column_limbs(&job->right, row), &right);
+  LimbRange used = {left.low + right.low, left.count + right.count, left.binary};
   for (int k = 0; k < job->result.range.count; k++)
     product[k] = 0;
-  for (int i = 0; i < job->left.range.count; i++) {
+  product += used.low - job->result.range.low;
+  for (int i = 0; i < left.count; i++) {
     int64_t carry = 0;
-    for (int j = 0; a[i] && j < b_count; j++) {
+    for (int j = 0; j < right.count; j++) {
       int64_t limb = product[i + j] + a[i] * b[j] + carry;
       carry = limb_carry(&limb, job->result.range.binary);
       product[i + j] = limb;
     }
-    product[i + b_count] = carry;
+    product[i + right.count] = carry;
   }
+  return used;
 }
 
 /* Whether a value lies beyond what any number within the limits can be. */
@@ -130,7 +135,8 @@ RECORD_HOT void exact_operate(const ExactOperation *job, size_t row, StepThread 
   int decimals = GREATER(traits_decimals(a), traits_decimals(b)), infinity = 0;
   bool infinite = (a | b) & TRAIT_INFINITIES;
   if (job->kind == OP_MULTIPLY) {
-    exact_multiply(job, row, limbs);
+    range = exact_multiply(job, row, limbs);
+    limbs += range.low - job->result.range.low;
     decimals = traits_decimals(a) + traits_decimals(b);
     if (infinite)
       infinity = column_sign(&job->left, row) * column_sign(&job->right, row);
