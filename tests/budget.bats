@@ -61,6 +61,9 @@ within() {
     seq 20000 | sed 's/.*/21/' | paste -sd, | cmp - actual
     within 64 greduce-by-key -t, -G1 -a min,max:2- wide
     tr , '\n' <actual | sort -n | cmp - <({ seq 0 20000 && seq 21 20020; } | sort -n)
+    awk 'BEGIN { for (i = 0; i < 12; i++) for (k = 0; k <= 20000; k++) printf "%d%s", k ? i : i % 4, k < 20000 ? "," : "\n" }' >digits
+    within 64 greduce-by-key -t, -G1 -a mean,sd:2- -p0 digits
+    awk 'BEGIN { for (i = 0; i < 4; i++) { printf i; for (k = 0; k < 20000; k++) printf ",%d,4", i + 4; print "" } }' | cmp - actual
 }
 
 @test "a GPU that uses the host's memory stays within -S too" {

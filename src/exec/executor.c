@@ -21,6 +21,8 @@ enum {
   GPU_EXPANSION = 32,
   GREATEST_EXPANSION = 256, /* beyond which a batch is sliced, whatever the memory */
   LEAST_SCRATCH_LIMIT = 256 << 10,
+  /* A slice takes several times this for a column whatever its rows, beside its batch's scratch. */
+  LEAST_LIMIT_FOR_A_COLUMN = 256,
   WORKERS_PART = 8, /* the workers together get one part in this of the memory */
   MEMORY_FOR_A_THREAD = 4 << 20,
   MAX_THREADS = 1024
@@ -61,6 +63,9 @@ Executor *executor_prepare(bool for_gpu, unsigned threads, const InputPlan *inpu
   *executor = (Executor){
       .workers = allocate(workers, sizeof(Worker)),
       .worker_count = (unsigned)workers,
+      .least_scratch_limit =
+          GREATER(for_gpu ? 0 : (size_t)LEAST_LIMIT_FOR_A_COLUMN * input->columns.count,
+                  LEAST_SCRATCH_LIMIT),
       .coordinator.threads = (unsigned)LESSER(threads, host_size / MEMORY_FOR_A_THREAD + 1),
       .batch_size = LESSER(size_setting("GFILTERS_BATCH", batch), MAX_TABLE_RECORD)};
   /* A small job on the CPU should not have to clear a huge page. */
@@ -97,7 +102,7 @@ static Worker new_worker(const Executor *executor, unsigned index, unsigned thre
                   .fault = NO_FAULT,
                   .buffer = executor->buffers + index * buffer_stride(executor),
                   .buffer_size = buffer_size(executor),
-                  .scratch_limit = GREATER(limit, LEAST_SCRATCH_LIMIT)};
+                  .scratch_limit = GREATER(limit, executor->least_scratch_limit)};
 }
 
 void executor_start(Executor *executor, const Backend *backend) {

@@ -13,7 +13,7 @@ typedef struct {
   Worker *workers; /* each for one thread, which takes whole batches */
   unsigned worker_count;
   Worker coordinator; /* uses every thread for work on all the data, while the workers rest */
-  size_t batch_size;
+  size_t batch_size, least_scratch_limit;
   _Atomic size_t piece_size; /* read at a time; at most the batch size */
   Budget budget;             /* from which the workers' scratch has been reserved */
   uint8_t *buffers;          /* of all the workers */
