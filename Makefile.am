@@ -721,6 +721,7 @@ test_support = \
   tests/support/inject.c \
   tests/support/late_close.c \
   tests/support/many_cores.c \
+  tests/support/other_malloc.c \
   tests/support/terminal.py \
   tests/unit/rational.h \
   tests/unit/seeded.h

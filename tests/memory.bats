@@ -2,6 +2,7 @@
 # Jobs that are larger than their memory give the same bytes.
 
 load common
+load preload
 
 setup_file() {
     awk 'BEGIN {
@@ -198,4 +199,11 @@ succeeds_and_spills() {
     ulimit -v 100000
     greduce-by-key --device cpu -G1 -a max:1 numbers | cut -d' ' -f2 | cmp numbers -
     prints '1000000.5 2000000\n' greduce-by-key --device cpu -a median,nunique:1 numbers
+}
+
+@test "workers give memory back at the same time, under another allocator such as tcmalloc" {
+    awk 'BEGIN { for (i = 0; i < 1000000; i++) print i % 10 }' >digits
+    GFILTERS_BATCH=300000 preloaded other_malloc gscan --device cpu --parallel=4 -a sum,var digits >actual
+    assert_equal "$(tail -n 1 actual | cut -c 1-12)" '4500000 8.25'
+    [[ -e trimmed ]]
 }

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* Under another allocator, such as tcmalloc, the first malloc_trim is what sets up glibc's heap,
+ * and two threads that do so together crash. */
+__attribute__((constructor)) static void set_up_heap(void) { malloc_trim(0); }
+
 void *host_reserve(size_t size) {
   if (size < LARGE_PAGE)
     return reallocate(NULL, size, 1);
