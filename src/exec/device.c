@@ -123,7 +123,7 @@ bool may_prefer_cpu(const Executor *executor) {
 }
 
 bool gpu_may_join(void) {
-  return devices.resources->device == DEVICE_AUTO && gpu_state() != GPU_TRIED;
+  return devices.resources->device == DEVICE_AUTO && gpu_state() != GPU_TRIED && !gpu_if_ready();
 }
 
 bool gpu_might_pay(Work work) {
