@@ -13,8 +13,8 @@ typedef struct {
   bool is_slow_to_touch; /* new memory costs page faults, so keeping it pays */
 } Memory;
 
-/* Both devices give large pieces of memory in pages of this size. */
-enum { LARGE_PAGE = 2 << 20 };
+/* Both devices give large pieces of memory in large pages. */
+enum { SMALL_PAGE = 4 << 10, LARGE_PAGE = 2 << 20 };
 
 static inline size_t whole_pages(size_t size) {
   return (size + LARGE_PAGE - 1) & -(size_t)LARGE_PAGE;

@@ -40,7 +40,7 @@ static size_t buffer_size(const Executor *executor) {
 }
 
 static size_t buffer_stride(const Executor *executor) {
-  return (buffer_size(executor) + PADDING + 4095) & -(size_t)4096;
+  return (buffer_size(executor) + PADDING + SMALL_PAGE - 1) & -(size_t)SMALL_PAGE;
 }
 
 static size_t cpu_batch_size(const InputPlan *input) {
@@ -76,7 +76,7 @@ Executor *executor_prepare(bool for_gpu, unsigned threads, const InputPlan *inpu
 
 static void touch_buffer(void *context, unsigned index) {
   Executor *executor = context;
-  for (size_t at = 0; at < buffer_size(executor); at += 4096)
+  for (size_t at = 0; at < buffer_size(executor); at += SMALL_PAGE)
     executor->buffers[index * buffer_stride(executor) + at] = 0;
 }
 

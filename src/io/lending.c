@@ -11,8 +11,6 @@
 #include <sys/uio.h>
 
 /* A pipe has a slot for each. */
-enum { SMALL_PAGE = 4096 };
-
 /* Mapping and unmapping would make the threads queue, so a mapping lasts and its pages are dropped.
  */
 struct Pages {

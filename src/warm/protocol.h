@@ -53,7 +53,7 @@ typedef enum {
 typedef struct {
   uint8_t *at, *end;
   size_t reserved, added;
-} Loan;
+} ArenaLoan;
 
 enum { PARCEL_SIZE = 2048, CHANNEL_DEPTH = 32, STAGE_SIZE = 256 << 10, SEAT_CHANNELS = 32 };
 
@@ -67,7 +67,7 @@ typedef struct {
   size_t count; /* of bytes, records or parts */
   size_t scratch_words;
   FaultRules rules;
-  Loan loans[2]; /* the scratch, and a producer's arena if that is another */
+  ArenaLoan loans[2]; /* the scratch, and a producer's arena if that is another */
   unsigned loan_count;
 } Request;
 

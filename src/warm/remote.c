@@ -167,11 +167,11 @@ static const Call *ask_lending(Worker *worker, Arena *arena, Request request, co
   Arena *arenas[] = {&worker->scratch, arena};
   unsigned count = request.loan_count = arena == &worker->scratch ? 1 : 2;
   for (unsigned i = 0; i < count; i++)
-    request.loans[i] = (Loan){arenas[i]->at, arenas[i]->end, arenas[i]->reserved, 0};
+    request.loans[i] = (ArenaLoan){arenas[i]->at, arenas[i]->end, arenas[i]->reserved, 0};
   const Call *call = ask(line, request, parcel, size);
   const Region *chunks = line->channel->stage.chunks;
   for (unsigned i = 0; i < count; i++) {
-    const Loan *loan = &call->request.loans[i];
+    const ArenaLoan *loan = &call->request.loans[i];
     for (size_t k = loan->added; k--;)
       arena_add_chunk(arenas[i], chunks[k].start, chunks[k].size);
     chunks += loan->added;

@@ -72,7 +72,7 @@ static void make_borrowing(Server *server, Call *call) {
   Arena *arenas[] = {&worker->scratch, &other};
   unsigned count = request->loan_count > 1 ? 2 : 1;
   for (unsigned i = 0; i < count; i++) {
-    const Loan *loan = &request->loans[i];
+    const ArenaLoan *loan = &request->loans[i];
     *arenas[i] = (Arena){own.memory, .at = loan->at, .end = loan->end, .reserved = loan->reserved};
   }
   if (request->kind == CALL_PRODUCE)
@@ -83,7 +83,7 @@ static void make_borrowing(Server *server, Call *call) {
         worker, &call->parcel.dialect, request->from, request->count, request->flag);
   Region *chunk = server->channel->stage.chunks;
   for (unsigned i = 0; i < count; i++) {
-    Loan *loan = &request->loans[i];
+    ArenaLoan *loan = &request->loans[i];
     loan->at = arenas[i]->at, loan->end = arenas[i]->end;
     for (; (chunk->start = arena_drop_chunk(arenas[i], &chunk->size)); chunk++)
       loan->added++;

@@ -6,8 +6,6 @@
 #include "exec/stats.h"
 #include "ops/sort/word_runs.h"
 
-enum { SMALL_PAGE = 4096 };
-
 typedef struct {
   Loader *loader;
   Executor *executor;
