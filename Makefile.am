@@ -154,6 +154,7 @@ backend = \
   src/backend/cpu/boundaries.c \
   src/backend/cpu/cpu.h \
   src/backend/cpu/fold.c \
+  src/backend/cpu/probe.c \
   src/backend/cpu/produce.c \
   src/backend/cpu/simd.h \
   src/backend/cpu/simd_compare.h \

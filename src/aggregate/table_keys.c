@@ -67,7 +67,10 @@ static uint32_t *probe_keys(const Table *table, Worker *worker, Keys keys, size_
   return groups;
 }
 
-void table_freeze(Table *table, Worker *worker) { make_slots(table, worker, 0); }
+void table_freeze(Table *table, Worker *worker) {
+  make_slots(table, worker, 0);
+  table->slots.shared = false; /* as none will be claimed */
+}
 
 uint32_t *table_look_up(const Table *table, Worker *worker, Keys keys, size_t count) {
   return probe_keys(table, worker, keys, count, TAKE(worker, uint32_t, count));

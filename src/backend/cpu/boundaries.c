@@ -30,17 +30,6 @@ RECORD_HOT uint64_t matches_portable(const uint8_t *block, uint8_t byte) {
   return mask;
 }
 
-/* Whether a block may hold $, %, or the first byte of another sign: 0xc2 or 0xe2. */
-RECORD_HOT bool signs_portable(const uint8_t *block) {
-  Sixteen found = {0};
-#pragma GCC unroll 4
-  for (int at = 0; at < BLOCK; at += 16) {
-    Sixteen bytes = *(const Sixteen *)(block + at);
-    found |= (Sixteen)(((bytes | 1) == '%') | ((bytes | 32) == 0xe2));
-  }
-  return mask_of(found);
-}
-
 /* Appends `base` plus the place of each bit, and may write up to BLOCK entries more. */
 RECORD_HOT uint32_t *list_portable(uint32_t *list, uint64_t mask, uint32_t base) {
   uint32_t *end = list + __builtin_popcountll(mask);
@@ -48,17 +37,6 @@ RECORD_HOT uint32_t *list_portable(uint32_t *list, uint64_t mask, uint32_t base)
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++, mask &= mask - 1)
       *list++ = base + (uint32_t)trailing_zeros(mask | (uint64_t)1 << 63);
-  } while (mask);
-  return end;
-}
-
-/* The same, but with each bit's rank among those of `all` for its place. */
-RECORD_HOT uint32_t *ranks_portable(uint32_t *list, uint64_t mask, uint64_t all, uint32_t base) {
-  uint32_t *end = list + __builtin_popcountll(mask);
-  do {
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++, mask &= mask - 1)
-      *list++ = base + (uint32_t)__builtin_popcountll(all & ~mask & (mask - 1));
   } while (mask);
   return end;
 }
@@ -72,43 +50,27 @@ FOR_AVX2 static inline uint64_t matches_avx2(const uint8_t *block, uint8_t byte)
          (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) << 32;
 }
 
-FOR_AVX2 static inline bool signs_avx2(const uint8_t *block) {
-  __m256i found = _mm256_setzero_si256();
-  for (int half = 0; half < 2; half++) {
-    __m256i bytes = _mm256_loadu_si256((const __m256i *)block + half);
-    found |= _mm256_cmpeq_epi8(bytes | _mm256_set1_epi8(1), _mm256_set1_epi8('%')) |
-             _mm256_cmpeq_epi8(bytes | _mm256_set1_epi8(32), _mm256_set1_epi8((char)0xe2));
-  }
-  return !_mm256_testz_si256(found, found);
-}
-
-/* The places of the bits of each byte, lowest first. */
-static uint8_t bit_places[256][8];
+/* For each byte of a mask and each value that it may have, the places of its bits. */
+static uint8_t bit_places[BLOCK / 8][256][8];
 
 __attribute__((constructor)) static void list_bit_places(void) {
-  for (unsigned byte = 0; byte < 256; byte++)
-    for (unsigned rest = byte, k = 0; rest; rest &= rest - 1)
-      bit_places[byte][k++] = (uint8_t)trailing_zeros(rest);
+  for (int k = 0; k < BLOCK / 8; k++)
+    for (unsigned byte = 0; byte < 256; byte++)
+      for (unsigned rest = byte, nth = 0; rest; rest &= rest - 1)
+        bit_places[k][byte][nth++] = (uint8_t)(8 * k + trailing_zeros(rest));
 }
 
 /* It has no branch, as the number of marks in a block follows no pattern. */
 FOR_AVX2 static inline uint32_t *list_avx2(uint32_t *list, uint64_t mask, uint32_t base) {
   __m256i first = _mm256_set1_epi32((int)base);
 #pragma GCC unroll 8
-  for (int at = 0; at < BLOCK; at += 8, first = _mm256_add_epi32(first, _mm256_set1_epi32(8))) {
-    uint8_t byte = (uint8_t)(mask >> at);
-    __m256i places = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bit_places[byte]));
-    _mm256_storeu_si256((__m256i *)list, _mm256_add_epi32(places, first));
-    list += __builtin_popcount(byte);
+  for (int k = 0; k < BLOCK / 8; k++, mask >>= 8) {
+    uint64_t byte = mask & 0xff;
+    __m256i places = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bit_places[k][byte]));
+    _mm256_storeu_si256((__m256i *)list, places | first);
+    list += __builtin_popcountll(byte);
   }
   return list;
-}
-
-FOR_AVX512 static inline bool signs_avx512(const uint8_t *block) {
-  __m512i bytes = _mm512_loadu_si512(block);
-  return !_kortestz_mask64_u8(
-      _mm512_cmpeq_epi8_mask(bytes | _mm512_set1_epi8(1), _mm512_set1_epi8('%')),
-      _mm512_cmpeq_epi8_mask(bytes | _mm512_set1_epi8(32), _mm512_set1_epi8((char)0xe2)));
 }
 
 FOR_AVX512 static inline uint64_t matches_avx512(const uint8_t *block, uint8_t byte) {
@@ -127,11 +89,6 @@ FOR_AVX512 static inline uint32_t *list_avx512(uint32_t *list, uint64_t mask, ui
     places = _mm512_alignr_epi32(places, places, 4);
   } while ((list += 16) < end);
   return end;
-}
-
-FOR_AVX512 static inline uint32_t *ranks_avx512(uint32_t *list, uint64_t mask, uint64_t all,
-                                                uint32_t base) {
-  return list_avx512(list, _pext_u64(mask, all), base);
 }
 #endif
 
@@ -180,30 +137,38 @@ RECORD_HOT bool quoted_by_parity(uint64_t quotes, uint64_t bounds, uint64_t spac
 }
 
 typedef uint64_t Matches(const uint8_t *block, uint8_t byte);
-typedef bool Signs(const uint8_t *block);
 typedef uint32_t *List(uint32_t *list, uint64_t mask, uint32_t base);
-typedef uint32_t *ListRanks(uint32_t *list, uint64_t mask, uint64_t all, uint32_t base);
 
-RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes, size_t size,
-                                      bool quoted, uint32_t *offsets, uint32_t *ends,
-                                      Matches *matches, Signs *signs, List *list,
-                                      ListRanks *ranks) {
-  const Dialect dialect = *given;
-  Boundaries marks = {offsets, ends, 0, 0, UINT32_MAX, false, true};
+typedef struct {
+  const Dialect *dialect;
+  const uint8_t *bytes;
+  size_t size;
+  bool quoted;
+  uint32_t *offsets;
+} Search;
+
+/* Lists the separators and record ends, and gives how many they are. Where `is_plain`, fields have
+ * separators and no quotes, and CR ends no record. */
+RECORD_HOT size_t list_marks(Search search, bool is_plain, Boundaries *marks, Matches *matches,
+                             List *list) {
+  const Dialect dialect = *search.dialect;
+  bool quoted = !is_plain && search.quoted, ends_at_cr = !is_plain && dialect.ends_at_cr;
+  uint32_t *offsets = search.offsets;
+  size_t lines = 0, records = 0;
   Quoting quoting = {CSV_START, UINT32_MAX};
-  for (size_t at = 0; at < size; at += BLOCK) {
-    const uint8_t *block = bytes + at;
-    uint64_t valid = size - at < BLOCK ? ((uint64_t)1 << (size - at)) - 1 : UINT64_MAX;
+  for (size_t at = 0; at < search.size; at += BLOCK) {
+    const uint8_t *block = search.bytes + at;
+    uint64_t valid =
+        UNLIKELY(search.size - at < BLOCK) ? ((uint64_t)1 << (search.size - at)) - 1 : UINT64_MAX;
     uint64_t line_ends = matches(block, dialect.terminator);
-    uint64_t separators = ends ? matches(block, dialect.separator) : 0;
-    marks.may_have_spaces |= ends && matches(block, ' ');
-    marks.lacks_signs &= !signs(block);
-    uint64_t returns = quoted || dialect.ends_at_cr ? matches(block, '\r') : 0;
+    uint64_t separators =
+        is_plain || dialect.form == FORM_SPLIT ? matches(block, dialect.separator) : 0;
+    uint64_t returns = quoted || ends_at_cr ? matches(block, '\r') : 0;
     uint64_t paired_returns = returns ? returns & matches(block + 1, '\n') : 0;
-    if (dialect.ends_at_cr)
+    if (ends_at_cr)
       line_ends |= returns & ~paired_returns;
     line_ends &= valid;
-    marks.lines += (size_t)__builtin_popcountll(line_ends);
+    lines += (size_t)__builtin_popcountll(line_ends);
     uint64_t found = (separators & valid) | line_ends;
     if (quoted) {
       uint64_t quotes = matches(block, '"') & valid, inside;
@@ -211,29 +176,66 @@ RECORD_HOT Boundaries find_boundaries(const Dialect *given, const uint8_t *bytes
       uint64_t bounds = found | (dialect.terminator == '\n' ? paired_returns : 0);
       uint64_t spaces = (matches(block, ' ') | returns) & ~bounds;
       if (!quoted_by_parity(quotes, bounds, spaces, &quoting, &inside))
-        inside = quoted_slowly(given, bytes, at, size, &quoting);
+        inside = quoted_slowly(search.dialect, search.bytes, at, search.size, &quoting);
       found &= ~inside;
+      records += (size_t)__builtin_popcountll(line_ends & found);
     }
-    if (ends)
-      ends = ranks(ends, line_ends & found, found, (uint32_t)(offsets - marks.offsets));
     offsets = list(offsets, found, (uint32_t)at);
   }
-  marks.records = (size_t)(ends ? ends - marks.ends : offsets - marks.offsets);
-  marks.damage = quoting.damage;
-  return marks;
+  marks->lines = lines, marks->records = quoted ? records : lines, marks->damage = quoting.damage;
+  return (size_t)(offsets - search.offsets);
 }
 
-#define DEFINE_FINDER(name, target, matches, signs, list, ranks)                                   \
-  target static Boundaries name(const Dialect *dialect, const uint8_t *bytes, size_t size,         \
-                                bool quoted, uint32_t *offsets, uint32_t *ends) {                  \
-    return find_boundaries(dialect, bytes, size, quoted, offsets, ends, matches, signs, list,      \
-                           ranks);                                                                 \
+/* Besides $ and %, a sign begins with 0xc2 or 0xe2. */
+#define NOTE_SPACES_AND_SIGNS(search, marks, width)                                                \
+  do {                                                                                             \
+    typedef uint8_t Some __attribute__((vector_size(width), aligned(1), may_alias));               \
+    Some spaces = {0}, signs = {0}, none = {0};                                                    \
+    for (size_t at = 0; at < (search).size; at += (width)) {                                       \
+      Some some = *(const Some *)((search).bytes + at);                                            \
+      spaces |= (Some)(some == ' ');                                                               \
+      signs |= (Some)(((some | 1) == '%') | ((some | 32) == 0xe2));                                \
+    }                                                                                              \
+    (marks)->may_have_spaces =                                                                     \
+        (search).dialect->form == FORM_SPLIT && memcmp(&spaces, &none, width);                     \
+    (marks)->lacks_signs = !memcmp(&signs, &none, width);                                          \
+  } while (0)
+
+#define DEFINE_FINDER(name, target, width, matches, list)                                          \
+  target static size_t name(Search search, Boundaries *marks) {                                    \
+    NOTE_SPACES_AND_SIGNS(search, marks, width);                                                   \
+    return search.dialect->form == FORM_SPLIT && !search.quoted && !search.dialect->ends_at_cr     \
+               ? list_marks(search, true, marks, matches, list)                                    \
+               : list_marks(search, false, marks, matches, list);                                  \
   }
-DEFINE_FINDER(find_portable, , matches_portable, signs_portable, list_portable, ranks_portable)
+DEFINE_FINDER(find_portable, , 16, matches_portable, list_portable)
 #ifdef __x86_64__
-DEFINE_FINDER(find_avx2, FOR_AVX2, matches_avx2, signs_avx2, list_avx2, ranks_portable)
-DEFINE_FINDER(find_avx512, FOR_AVX512, matches_avx512, signs_avx512, list_avx512, ranks_avx512)
+DEFINE_FINDER(find_avx2, FOR_AVX2, 32, matches_avx2, list_avx2)
+DEFINE_FINDER(find_avx512, FOR_AVX512, 64, matches_avx512, list_avx512)
 #endif
+
+static size_t find_marks(Search search, Boundaries *marks) {
+#ifdef __x86_64__
+  if (cpu_simd() >= SIMD_AVX2)
+    return (cpu_simd() == SIMD_AVX512 ? find_avx512 : find_avx2)(search, marks);
+#endif
+  return find_portable(search, marks);
+}
+
+/* Lists the marks that end records. Usually all the records have as many, and then no other mark
+ * need be looked at. */
+static void list_ends(Search search, size_t count, size_t records, uint32_t *ends) {
+  const Dialect dialect = *search.dialect;
+  size_t width = count / GREATER(records, 1), done = 0;
+  for (size_t k = width - 1;
+       done < records && search.bytes[search.offsets[k]] == dialect.terminator; k += width)
+    ends[done++] = (uint32_t)k;
+  for (size_t k = 0; done < records && k < count; k++) {
+    const uint8_t *mark = search.bytes + search.offsets[k];
+    *ends = (uint32_t)k;
+    ends += csv_ends_record(&dialect, mark[0], mark[1]);
+  }
+}
 
 /* Room for the most entries that there can be. Only the pages that are written take memory. */
 static uint32_t *take_list(Worker *worker, size_t size) {
@@ -244,13 +246,13 @@ static uint32_t *take_list(Worker *worker, size_t size) {
 
 Boundaries cpu_find_boundaries(Worker *worker, const Dialect *dialect, const uint8_t *bytes,
                                size_t size, bool quoted) {
-  uint32_t *offsets = take_list(worker, size);
-  uint32_t *ends = dialect->form == FORM_SPLIT ? take_list(worker, size) : NULL;
-#ifdef __x86_64__
-  if (cpu_simd() == SIMD_AVX512)
-    return find_avx512(dialect, bytes, size, quoted, offsets, ends);
-  if (cpu_simd() == SIMD_AVX2)
-    return find_avx2(dialect, bytes, size, quoted, offsets, ends);
-#endif
-  return find_portable(dialect, bytes, size, quoted, offsets, ends);
+  Search search = {dialect, bytes, size, quoted, take_list(worker, size)};
+  Boundaries marks = {.offsets = search.offsets};
+  size_t count = find_marks(search, &marks);
+  if (dialect->form == FORM_SPLIT) {
+    uint32_t *ends = take_list(worker, marks.records);
+    list_ends(search, count, marks.records, ends);
+    marks.ends = ends;
+  }
+  return marks;
 }

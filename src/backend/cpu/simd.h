@@ -15,6 +15,7 @@ enum { MOST_SIMD_RECORDS = 8 };
 /* Does records from `begin` on, and gives the first that it has not. */
 typedef size_t SimdLoop(const void *arguments, size_t begin, size_t end, StepThread *thread);
 
+SimdLoop probe_loop; /* for any processor */
 SimdLoop *avx2_loop(Step step);
 SimdLoop *avx512_loop(Step step);
 size_t avx2_produce(Producer producer, const void *arguments, size_t begin, size_t end, Sink *sink);
@@ -23,11 +24,12 @@ size_t avx512_produce(Producer producer, const void *arguments, size_t begin, si
 
 /* NULL if the step has none for this processor. */
 static inline SimdLoop *simd_loop(Step step) {
+  if (step == STEP_Probe)
+    return probe_loop;
 #ifdef __x86_64__
   if (cpu_simd() >= SIMD_AVX2)
     return cpu_simd() == SIMD_AVX512 ? avx512_loop(step) : avx2_loop(step);
 #endif
-  (void)step;
   return NULL;
 }
 

@@ -46,7 +46,7 @@ FOR_SIMD static size_t compare_texts_loop(const void *arguments, size_t i, size_
     SpanVector texts = load_spans(job.left.spans + i);
     if (any_set(WHERE(texts.sizes == 0)))
       break;
-    U64s left = u64s_at(texts.bytes) & u64s_masks(texts.sizes), differences = left ^ right;
+    U64s left = texts.words[0] & u64s_masks(texts.sizes), differences = left ^ right;
     U64s below = (differences & -differences) - 1;
     U64s decisive = (below >> 7 & EACH_BYTE(1)) * 0xff << 8 | 0xff;
     U64s a = left & decisive, b = right & decisive, same = WHERE(differences == 0);

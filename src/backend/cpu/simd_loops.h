@@ -88,10 +88,9 @@ FOR_SIMD static size_t recode_loop(const void *arguments, size_t i, size_t end,
 
 /* As text_of, for short texts. */
 SIMD_FN void load_texts(SpanVector spans, U64s words[2]) {
-  words[0] = u64s_at(spans.bytes) & u64s_masks(spans.sizes);
-  words[1] = spans.sizes << 56;
-  if (any_set(EXCEEDS(spans.sizes, u64s_of(8))))
-    words[1] |= u64s_at(spans.bytes + 8) & u64s_masks(u64s_greatest(spans.sizes, u64s_of(8)) - 8);
+  words[0] = spans.words[0] & u64s_masks(spans.sizes);
+  words[1] = (spans.words[1] & u64s_masks(u64s_greatest(spans.sizes, u64s_of(8)) - 8)) | spans.sizes
+                                                                                             << 56;
 }
 
 FOR_SIMD static size_t hash_loop(const void *arguments, size_t i, size_t end, StepThread *thread) {

@@ -18,6 +18,17 @@ SIMD_FN U64s load_words(const void *first) {
   return words;
 }
 
+/* Some strings: their sizes, and their first 16 bytes with whatever follows a shorter one. */
+typedef struct {
+  U64s sizes, words[2];
+} SpanVector;
+
+SIMD_FN SpanVector load_spans(const Span *spans) {
+  SpanVector text = {.sizes = load_sizes(spans)};
+  load_span_words(spans, 0, text.words);
+  return text;
+}
+
 /* Binary numbers, with anything above them in their words. */
 SIMD_FN U64s load_fields(const Strings *strings, size_t i) {
   const uint8_t *first = strings->first + i * strings->stride;
@@ -45,27 +56,37 @@ SIMD_FN NumberVector load_numbers(const Number *numbers) {
                         (rest >> 32 & 0xffffff) | decimals >> 4};
 }
 
-/* As word_digits_value, by multiplying and adding neighbours. */
-SIMD_FN U64s digits_values(U64s words, U64s counts) {
-  U64s fours = u64s_join_digits(u64s_up(words & EACH_BYTE(0x0f), 64 - 8 * counts));
+/* The values of the first `counts` bytes, 0 to 8, which are 0 to 9 each. */
+SIMD_FN U64s digits_values(U64s digits, U64s counts) {
+  U64s fours = u64s_join_digits(u64s_up(digits, 64 - 8 * counts));
   return halves_product(fours, u64s_of(10000)) + (fours >> 32);
 }
 
-/* Reads a word's worth of digits with at most one mark, and appends them to the numbers. `marked`
- * says where a mark has been met. */
-SIMD_FN void read_word(NumberVector *numbers, U64s *marked, U64s word, U64s size, uint8_t mark,
-                       bool is_third) {
-  U64s others = NON_DIGIT_BYTES(word) & u64s_masks(size);
-  U64s lowest = others >> 7, before = lowest - 1, has_mark = WHERE(others != 0);
-  U64s count = size + has_mark;
-  numbers->odd |= (others & (others - 1)) | ((word ^ EACH_BYTE(mark)) & ((lowest << 8) - lowest)) |
-                  (has_mark & *marked);
-  U64s power = u64s_powers_of_ten(count);
-  numbers->digits = (is_third ? numbers->digits * power : halves_product(numbers->digits, power)) +
-                    digits_values((word & before) | (word >> 8 & ~before), count);
-  numbers->decimals +=
-      (count & *marked) + ((count - (u64s_bit_counts(lowest >> 8) + 7) / 8) & has_mark);
-  *marked |= has_mark;
+/* Up to eight bytes of a number, which are digits with at most one mark unless `odd` is set. */
+typedef struct {
+  U64s value, count, decimals; /* of the digits; the last are those after the mark */
+  U64s has_mark, odd;
+} NumberPart;
+
+SIMD_FN NumberPart read_part(U64s word, U64s size, uint8_t mark) {
+  U64s digits = (word ^ EACH_BYTE('0')) & u64s_masks(size);
+  U64s marks = WHERE((U8s)digits == (uint8_t)(mark ^ '0'));
+  U64s lowest = marks & EACH_BYTE(1), before = lowest - 1, has_mark = ~WHERE(marks == 0);
+  U64s joined = (digits & before) | (digits >> 8 & ~before), count = size + has_mark;
+  return (NumberPart){digits_values(joined, count), count,
+                      (count - u64s_byte_sums(before & EACH_BYTE(1))) & has_mark, has_mark,
+                      (WHERE((U8s)digits <= 9) ^ ~marks) | (lowest & before)};
+}
+
+/* The product needs whole words once there are more than 32 bits. */
+SIMD_FN void append_part(NumberPart *number, NumberPart part, bool is_wide) {
+  U64s power = u64s_powers_of_ten(part.count);
+  number->value =
+      (is_wide ? number->value * power : halves_product(number->value, power)) + part.value;
+  number->count += part.count;
+  number->decimals += (part.count & number->has_mark) + part.decimals;
+  number->odd |= part.odd | (part.has_mark & number->has_mark);
+  number->has_mark |= part.has_mark;
 }
 
 SIMD_FN void tally_vector(StepThread *thread, U64s below, U64s above) {
@@ -115,32 +136,22 @@ SIMD_FN U64s size_in_word(U64s sizes, uint64_t place) {
   return u64s_least(u64s_greatest(sizes, u64s_of(8 * place)) - 8 * place, u64s_of(8));
 }
 
-/* Reads up to NUMBER_HELD_DIGITS digits in three words, and counts those after any leading zeros.
- */
-SIMD_FN NumberVector read_numbers(SpanVector text, uint8_t mark, U64s *digit_counts) {
-  U64s first = u64s_at(text.bytes), marked = {0};
-  NumberVector numbers = {.negative = WHERE((first & 0xff) == '-')};
-  /* The sign becomes a leading zero. */
-  first ^= numbers.negative & ('-' ^ '0');
-  read_word(&numbers, &marked, first, u64s_least(text.sizes, u64s_of(8)), mark, false);
-  numbers.odd |= EXCEEDS(u64s_of(1), text.sizes + marked + numbers.negative);
-  if (!any_set(EXCEEDS(text.sizes, u64s_of(8)))) {
-    *digit_counts = u64s_digit_counts(numbers.digits);
-    return numbers;
-  }
-  read_word(&numbers, &marked, u64s_at(text.bytes + 8), size_in_word(text.sizes, 1), mark, false);
-  numbers.odd |= EXCEEDS(numbers.digits, u64s_of(POWERS_OF_TEN[15] - 1));
-  *digit_counts = u64s_digit_counts(numbers.digits);
+/* Reads the second and third words, up to NUMBER_HELD_DIGITS digits after any leading zeros. Gives
+ * the digits that the third adds, and in `leading` the value before them. */
+SIMD_FN U64s read_later_parts(NumberPart *number, const Span *spans, SpanVector text, uint8_t mark,
+                              U64s *leading) {
+  append_part(number, read_part(text.words[1], size_in_word(text.sizes, 1), mark), false);
+  number->odd |= EXCEEDS(number->value, u64s_of(POWERS_OF_TEN[15] - 1));
+  *leading = number->value;
   U64s is_long = EXCEEDS(text.sizes, u64s_of(16));
-  if (any_set(is_long)) {
-    *digit_counts += size_in_word(text.sizes, 2) - marked;
-    numbers.odd |= is_long & WHERE(numbers.digits == 0);
-    read_word(&numbers, &marked, u64s_at(text.bytes + 16), size_in_word(text.sizes, 2), mark, true);
-    *digit_counts += marked;
-    numbers.odd |=
-        EXCEEDS(text.sizes, u64s_of(24)) | EXCEEDS(*digit_counts, u64s_of(NUMBER_HELD_DIGITS));
-  }
-  return numbers;
+  if (!any_set(is_long))
+    return u64s_of(0);
+  load_span_words(spans, 8, text.words);
+  NumberPart third = read_part(text.words[1], size_in_word(text.sizes, 2), mark);
+  append_part(number, third, true);
+  number->odd |= (is_long & WHERE(*leading == 0)) | EXCEEDS(text.sizes, u64s_of(24)) |
+                 EXCEEDS(u64s_digit_counts(*leading) + third.count, u64s_of(NUMBER_HELD_DIGITS));
+  return third.count;
 }
 
 FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, StepThread *thread) {
@@ -149,22 +160,31 @@ FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, St
     return measure_floats(&job, i, end, thread);
   if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
     return i;
-  U64s below = u64s_of(0), above = below, digit_counts;
+  U64s below = u64s_of(0), above = below;
   uint8_t mark = job.style->decimal;
   bool is_in_doubt = job.style->lone_point == POINT_IN_DOUBT;
   FOR_EACH_VECTOR(i, end) {
-    NumberVector numbers = read_numbers(load_spans(job.values.spans + i), mark, &digit_counts);
+    SpanVector text = load_spans(job.values.spans + i);
+    /* The sign becomes a leading zero. */
+    U64s negative = WHERE((text.words[0] & 0xff) == '-');
+    NumberPart number = read_part(text.words[0] ^ (negative & ('-' ^ '0')),
+                                  u64s_least(text.sizes, u64s_of(8)), mark);
+    number.odd |= EXCEEDS(u64s_of(1), number.count + negative);
+    U64s leading = number.value, later_digits = {0};
+    if (any_set(EXCEEDS(text.sizes, u64s_of(8))))
+      later_digits = read_later_parts(&number, job.values.spans + i, text, mark, &leading);
     if (is_in_doubt)
-      numbers.odd |= WHERE(numbers.decimals == 3);
-    if (any_set(numbers.odd))
+      number.odd |= WHERE(number.decimals == 3);
+    if (any_set(number.odd))
       break;
-    store_rows(job.numbers + i,
-               (U64s[4]){numbers.digits,
-                         (-numbers.decimals & UINT32_MAX) | -numbers.negative << NEGATIVE_SHIFT},
-               2);
-    U64s counts = WHERE(numbers.digits != 0);
-    below = u64s_greatest(below, (PLACE_BIAS + numbers.decimals) & counts);
-    above = u64s_greatest(above, (PLACE_BIAS - 1 + digit_counts - numbers.decimals) & counts);
+    store_rows(
+        job.numbers + i,
+        (U64s[4]){number.value, (-number.decimals & UINT32_MAX) | -negative << NEGATIVE_SHIFT}, 2);
+    U64s counts = WHERE(number.value != 0), place = PLACE_BIAS - 1 - number.decimals;
+    below = u64s_greatest(below, (PLACE_BIAS + number.decimals) & counts);
+    /* Digits are slow to count, and are no more than were written. */
+    if (any_set(EXCEEDS(place + number.count + negative, above)))
+      above = u64s_greatest(above, (place + u64s_digit_counts(leading) + later_digits) & counts);
   }
   if (job.use != USE_COMPARING)
     tally_vector(thread, below, above);
@@ -216,6 +236,25 @@ SIMD_FN U64s carry_decimal(U64s *values) {
   return high - over;
 }
 
+/* Over `count` limbs, 1 or 2. */
+SIMD_FN size_t spread_decimals(const Spread *job, size_t i, size_t end, unsigned count) {
+  FOR_EACH_VECTOR(i, end) {
+    NumberVector numbers = job->numbers ? load_numbers(job->numbers + i) : load_integers(job, i);
+    U64s shift = (uint64_t)(-job->column.range.low * DECIMAL_LIMB_DIGITS) - numbers.decimals;
+    if (any_set(numbers.odd | shift >> 4))
+      break;
+    U64s power = u64s_powers_of_ten(shift);
+    U64s low = count == 1 ? halves_product(numbers.digits, power) : numbers.digits * power;
+    U64s high = count == 1 ? u64s_of(0) : carry_decimal(&low);
+    store_rows(column_traits(&job->column, i),
+               (U64s[4]){TRAIT_PRESENT | numbers.decimals << TRAIT_DECIMALS_SHIFT,
+                         (low ^ numbers.negative) - numbers.negative,
+                         (high ^ numbers.negative) - numbers.negative},
+               1 + count);
+  }
+  return i;
+}
+
 FOR_SIMD static size_t spread_loop(const void *arguments, size_t i, size_t end,
                                    StepThread *thread) {
   (void)thread;
@@ -225,23 +264,11 @@ FOR_SIMD static size_t spread_loop(const void *arguments, size_t i, size_t end,
     return range.count == 2   ? spread_floats(&job, i, end, 2)
            : range.count == 3 ? spread_floats(&job, i, end, 3)
                               : spread_floats(&job, i, end, range.count);
-  if (range.binary || range.count < 1 || range.count > 2 || range.low < -1 || range.low > 0)
+  if (range.binary || range.low < -1 || range.low > 0)
     return i;
-  FOR_EACH_VECTOR(i, end) {
-    NumberVector numbers = job.numbers ? load_numbers(job.numbers + i) : load_integers(&job, i);
-    U64s shift = (uint64_t)(-range.low * DECIMAL_LIMB_DIGITS) - numbers.decimals;
-    if (any_set(numbers.odd | shift >> 4))
-      break;
-    U64s low = numbers.digits * u64s_powers_of_ten(shift), high = carry_decimal(&low);
-    U64s words[4] = {TRAIT_PRESENT | numbers.decimals << TRAIT_DECIMALS_SHIFT,
-                     (low ^ numbers.negative) - numbers.negative,
-                     (high ^ numbers.negative) - numbers.negative};
-    if (range.count == 1)
-      store_rows(column_traits(&job.column, i), words, 2);
-    else
-      store_rows(column_traits(&job.column, i), words, 3);
-  }
-  return i;
+  return range.count == 1   ? spread_decimals(&job, i, end, 1)
+         : range.count == 2 ? spread_decimals(&job, i, end, 2)
+                            : i;
 }
 
 enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit carry_decimal */
@@ -314,7 +341,8 @@ FOR_SIMD static size_t multiply_loop(const void *arguments, size_t i, size_t end
   const ExactOperation job = *(const ExactOperation *)arguments;
   if (job.kind != OP_MULTIPLY || !is_short_factor(&job.left) || !is_short_factor(&job.right))
     return i;
-  return GREATER(job.left.range.count, job.right.range.count) <= 2
-             ? multiply_vectors(&job, i, end, thread, 2)
-             : multiply_vectors(&job, i, end, thread, MOST_FACTOR_LIMBS);
+  int count = GREATER(job.left.range.count, job.right.range.count);
+  return count == 1   ? multiply_vectors(&job, i, end, thread, 1)
+         : count == 2 ? multiply_vectors(&job, i, end, thread, 2)
+                      : multiply_vectors(&job, i, end, thread, MOST_FACTOR_LIMBS);
 }

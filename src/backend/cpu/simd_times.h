@@ -15,11 +15,12 @@ FOR_SIMD static size_t seconds_loop(const void *arguments, size_t i, size_t end,
     U64s rest = text.sizes - 8;
     if (any_set(EXCEEDS(u64s_of(1), rest) | EXCEEDS(rest, u64s_of(3))))
       break;
-    U64s first = u64s_at(text.bytes), last = u64s_at(text.bytes + rest);
+    U64s first = text.words[0],
+         last = u64s_down(first, 8 * rest) | u64s_up(text.words[1], 64 - 8 * rest);
     if (any_set(NON_DIGIT_BYTES(first) | NON_DIGIT_BYTES(last) | WHERE((first & 0xff) == '0')))
       break;
-    U64s seconds = halves_product(digits_values(first, rest), u64s_of(100000000)) +
-                   digits_values(last, u64s_of(8));
+    U64s seconds = halves_product(digits_values(first ^ EACH_BYTE('0'), rest), u64s_of(100000000)) +
+                   digits_values(last ^ EACH_BYTE('0'), u64s_of(8));
     store_rows(job.times + i, (U64s[4]){seconds}, 2);
   }
   return i;

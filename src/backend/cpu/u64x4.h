@@ -12,6 +12,7 @@ enum { SIMD_RECORDS = 4 };
 
 typedef uint64_t U64s __attribute__((vector_size(32)));
 typedef int64_t I64s __attribute__((vector_size(32)));
+typedef uint8_t U8s __attribute__((vector_size(32)));
 
 SIMD_FN U64s u64s_of(uint64_t word) { return (U64s)_mm256_set1_epi64x((long long)word); }
 SIMD_FN U64s u64s_places(void) { return (U64s){0, 1, 2, 3}; }
@@ -59,6 +60,10 @@ SIMD_FN U64s u64s_down(U64s words, U64s bits) {
 SIMD_FN U64s u64s_join_digits(U64s digits) {
   __m256i pairs = _mm256_maddubs_epi16((__m256i)digits, _mm256_set1_epi16(10 | 1 << 8));
   return (U64s)_mm256_madd_epi16(pairs, _mm256_set1_epi32(100 | 1 << 16));
+}
+
+SIMD_FN U64s u64s_byte_sums(U64s words) {
+  return (U64s)_mm256_sad_epu8((__m256i)words, _mm256_setzero_si256());
 }
 
 SIMD_FN U64s u64s_after(U64s first, U64s words) {
@@ -111,14 +116,16 @@ SIMD_FN void store_spaced_words(void *first, size_t stride, U64s words) {
     ((uint64_t *)first)[k * stride] = words[k];
 }
 
-/* Two neighbouring words of four rows. */
-SIMD_FN void load_pairs(const uint64_t *first, size_t stride, U64s words[2]) {
-  const __m128i *rows[4] = {(const __m128i *)first, (const __m128i *)(first + stride),
-                            (const __m128i *)(first + 2 * stride),
-                            (const __m128i *)(first + 3 * stride)};
-  __m256i even = _mm256_loadu2_m128i(rows[2], rows[0]), odd = _mm256_loadu2_m128i(rows[3], rows[1]);
-  words[0] = (U64s)_mm256_unpacklo_epi64(even, odd),
+/* The two words at each of four addresses. */
+SIMD_FN void load_pairs_at(const void *a, const void *b, const void *c, const void *d,
+                           U64s words[2]) {
+  __m256i even = _mm256_loadu2_m128i(c, a), odd = _mm256_loadu2_m128i(d, b);
+  words[0] = (U64s)_mm256_unpacklo_epi64(even, odd);
   words[1] = (U64s)_mm256_unpackhi_epi64(even, odd);
+}
+
+SIMD_FN void load_pairs(const uint64_t *first, size_t stride, U64s words[2]) {
+  load_pairs_at(first, first + stride, first + 2 * stride, first + 3 * stride, words);
 }
 
 SIMD_FN void store_pairs(uint64_t *first, size_t stride, const U64s words[2]) {
@@ -144,16 +151,15 @@ SIMD_FN void store_rows(void *rows, const U64s words[4], unsigned width) {
     store_pairs((uint64_t *)rows + width - 2, width, words + width - 2);
 }
 
-typedef struct {
-  U64s bytes, sizes;
-} SpanVector;
-
-SIMD_FN SpanVector load_spans(const Span *spans) {
-  __m256i first = _mm256_loadu_si256((const __m256i *)spans);
+SIMD_FN U64s load_sizes(const Span *spans) {
+  __m256i first = _mm256_loadu_si256((const __m256i *)((const char *)spans + 8));
   __m256i rest = _mm256_loadu_si256((const __m256i *)((const char *)spans + 16));
-  __m256i bytes = _mm256_blend_epi32(HALVES(first, 0, 1, 3, 4, 0, 0, 0, 0),
-                                     HALVES(rest, 0, 0, 0, 0, 2, 3, 5, 6), 0xf0);
-  return (SpanVector){(U64s)bytes, load_spaced_halves((const uint32_t *)spans + 2, 3)};
+  return (U64s)HALVES(_mm256_blend_epi32(first, rest, 0xf0), 0, 0, 3, 3, 4, 4, 7, 7) >> 32;
+}
+
+SIMD_FN void load_span_words(const Span *spans, size_t skipped, U64s words[2]) {
+  load_pairs_at(spans[0].bytes + skipped, spans[1].bytes + skipped, spans[2].bytes + skipped,
+                spans[3].bytes + skipped, words);
 }
 
 SIMD_FN void store_spans(Span *spans, U64s bytes, U64s sizes) {

@@ -13,6 +13,7 @@ enum { SIMD_RECORDS = 8 };
 /* C's operators work on it, word by word. */
 typedef uint64_t U64s __attribute__((vector_size(64)));
 typedef int64_t I64s __attribute__((vector_size(64)));
+typedef uint8_t U8s __attribute__((vector_size(64)));
 
 SIMD_FN U64s u64s_of(uint64_t word) { return (U64s)_mm512_set1_epi64((long long)word); }
 SIMD_FN U64s u64s_places(void) { return (U64s){0, 1, 2, 3, 4, 5, 6, 7}; }
@@ -51,6 +52,10 @@ SIMD_FN U64s u64s_down(U64s words, U64s bits) {
 SIMD_FN U64s u64s_join_digits(U64s digits) {
   __m512i pairs = _mm512_maddubs_epi16((__m512i)digits, _mm512_set1_epi16(10 | 1 << 8));
   return (U64s)_mm512_madd_epi16(pairs, _mm512_set1_epi32(100 | 1 << 16));
+}
+
+SIMD_FN U64s u64s_byte_sums(U64s words) {
+  return (U64s)_mm512_sad_epu8((__m512i)words, _mm512_setzero_si512());
 }
 
 /* Values below 2^62 times a factor, by way of doubles, and rounded down. */
@@ -140,16 +145,23 @@ SIMD_FN void load_rows(const uint64_t *first, size_t stride, U64s words[8]) {
   }
 }
 
-typedef struct {
-  U64s bytes, sizes;
-} SpanVector;
+SIMD_FN U64s load_sizes(const Span *spans) {
+  return load_spaced_halves((const uint32_t *)spans + 2, sizeof *spans / sizeof(uint32_t));
+}
 
-SIMD_FN SpanVector load_spans(const Span *spans) {
-  __m512i first = _mm512_loadu_si512(spans), rest = _mm512_loadu_si512((const char *)spans + 64);
-  U64s place = u64s_places() * 3;
-  U64s bytes = (U64s)_mm512_permutex2var_epi32(first, (__m512i)(place | (place + 1) << 32), rest);
-  U64s sizes = (U64s)_mm512_maskz_permutex2var_epi32(0x5555, first, (__m512i)(place + 2), rest);
-  return (SpanVector){bytes, sizes};
+/* The first 16 bytes of every other span, after `skipped`. */
+SIMD_FN __m512i load_four_pairs(const Span *spans, size_t skipped) {
+#define PAIR(k) _mm_loadu_si128((const __m128i *)(spans[k].bytes + skipped))
+  __m512i pairs = _mm512_inserti32x4(_mm512_castsi128_si512(PAIR(0)), PAIR(2), 1);
+  return _mm512_inserti32x4(_mm512_inserti32x4(pairs, PAIR(4), 2), PAIR(6), 3);
+#undef PAIR
+}
+
+/* The two words of each span that follow its first `skipped` bytes, whatever its size. */
+SIMD_FN void load_span_words(const Span *spans, size_t skipped, U64s words[2]) {
+  __m512i even = load_four_pairs(spans, skipped), odd = load_four_pairs(spans + 1, skipped);
+  words[0] = (U64s)_mm512_unpacklo_epi64(even, odd);
+  words[1] = (U64s)_mm512_unpackhi_epi64(even, odd);
 }
 
 SIMD_FN void store_spans(Span *spans, U64s bytes, U64s sizes) {
