@@ -169,6 +169,7 @@ backend = \
   src/backend/cpu/steps.c \
   src/backend/cpu/u64x4.h \
   src/backend/cpu/u64x8.h \
+  src/backend/cpu/window_sums.c \
   src/backend/upkeep.h \
   src/backend/worker.c \
   src/backend/worker.h

@@ -17,6 +17,15 @@ uint32_t cpu_inclusive_sum(Worker *worker, uint32_t *values, size_t count);
 void cpu_sort(Worker *worker, Item *items, size_t count);
 void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, unsigned size);
 
+/* How many records ahead a loop that does little else asks for memory. */
+enum { FAR_LOOKAHEAD = 64 };
+
+/* All of a state of up to 17 words. */
+RECORD_HOT void prefetch_state(const uint64_t *state, size_t words) {
+  __builtin_prefetch(state, 1), __builtin_prefetch(state + words - 1, 1);
+  PREFETCH_IF(words > 9, state + words / 2);
+}
+
 /* What a worker's `device` points to. */
 typedef struct {
   Tally tally;

@@ -3,6 +3,9 @@
 
 /* Records whose values, states and results stay in the first cache from one word to the next. */
 enum { TILE = 192 };
+
+enum { CACHED_WORDS = 128 << 10 /* of states that need no prefetching */ };
+
 typedef struct {
   size_t begin, end;
 } Tile;
@@ -192,9 +195,19 @@ RECORD_HOT void fold_tile(const Fold *fold, Shape shape, Tile tile) {
   }
 }
 
+/* Finding a batch's groups has fetched their states, but a batch outgrows the nearest caches. */
+RECORD_HOT void prefetch_states(const Fold *fold, Tile tile) {
+  for (size_t place = tile.begin; place < tile.end; place++)
+    prefetch_state(fold->states + (size_t)fold->groups[place] * fold->stride, fold->stride);
+}
+
 RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {
-  for (size_t begin = 0; begin < fold->count; begin += TILE)
-    fold_tile(fold, shape, (Tile){begin, LESSER(begin + TILE, fold->count)});
+  for (size_t begin = 0; begin < fold->count; begin += TILE) {
+    Tile tile = {begin, LESSER(begin + TILE, fold->count)};
+    if (shape.grouped && !fold->backward && fold->state_rows * fold->stride > CACHED_WORDS)
+      prefetch_states(fold, tile);
+    fold_tile(fold, shape, tile);
+  }
 }
 
 void cpu_fold(Worker *worker, const Fold *fold) {

@@ -3,13 +3,12 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd.h"
 
-/* How many records ahead it asks for a state, and twice that for a slot. */
-enum { LEAD = 32, SLOTS_TRIED = 3 };
+enum { SLOTS_TRIED = 4 };
 
 /* The state in the first slot whose tag is that of the hash, or FRESH_ROW. */
 RECORD_HOT uint32_t guess_group(const Slots *table, uint32_t hash, int tries) {
   uint32_t tag = hash_tag(table, hash), least = UINT32_MAX;
-#pragma GCC unroll 3
+#pragma GCC unroll 4
   for (int k = 0; k < tries; k++)
     least = LESSER(least, (table->slots[(hash + (uint32_t)k) & table->mask] ^ tag) - FIRST_GROUP);
   return (least + FIRST_GROUP) & -(uint32_t)(least < (table->mask & ~PENDING));
@@ -30,24 +29,28 @@ RECORD_HOT void confirm(const Probe *job, const void *arguments, size_t row, uin
     probe_apart(arguments, row, thread);
 }
 
+RECORD_HOT void prefetch_slots_tried(const Slots *table, uint32_t hash) {
+  __builtin_prefetch(&table->slots[hash & table->mask]);
+  __builtin_prefetch(&table->slots[(hash + SLOTS_TRIED - 1) & table->mask]);
+}
+
 RECORD_HOT void guess_ahead(const Probe *job, size_t row) {
   uint32_t group = job->groups[row] = guess_group(&job->table, job->hashes[row], SLOTS_TRIED);
-  const uint64_t *state = job->states.words + (size_t)group * job->states.stride;
-  __builtin_prefetch(state, 1), __builtin_prefetch(state + job->states.stride - 1, 1);
+  prefetch_state(job->states.words + (size_t)group * job->states.stride, job->states.stride);
 }
 
 size_t probe_loop(const void *arguments, size_t row, size_t end, StepThread *thread) {
   const Probe job = *(const Probe *)arguments;
   if (job.table.shared)
     return row;
-  if (job.lookahead_end && row + 2 * LEAD < end) {
-    for (size_t k = 0; k < LEAD; k++)
-      guess_ahead(&job, row + k);
-    for (; row + 2 * LEAD < end; row++) {
-      __builtin_prefetch(&job.table.slots[job.hashes[row + 2 * LEAD] & job.table.mask]);
-      guess_ahead(&job, row + LEAD);
-      confirm(&job, arguments, row, job.groups[row], thread);
-    }
+  /* A record's slot is fetched, later its state, and later still its key is compared. */
+  for (size_t next = row, lead = FAR_LOOKAHEAD; job.lookahead_end && row < end; next++) {
+    if (next < end)
+      prefetch_slots_tried(&job.table, job.hashes[next]);
+    if (next - lead - row < end - row)
+      guess_ahead(&job, next - lead);
+    if (next == row + 2 * lead)
+      confirm(&job, arguments, row, job.groups[row], thread), row++;
   }
   for (; row < end; row++)
     confirm(&job, arguments, row, guess_group(&job.table, job.hashes[row], 1), thread);

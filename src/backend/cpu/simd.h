@@ -15,7 +15,9 @@ enum { MOST_SIMD_RECORDS = 8 };
 /* Does records from `begin` on, and gives the first that it has not. */
 typedef size_t SimdLoop(const void *arguments, size_t begin, size_t end, StepThread *thread);
 
-SimdLoop probe_loop; /* for any processor */
+/* The first is for any processor, and the second for any with AVX2. */
+SimdLoop probe_loop, window_sums_loop;
+
 SimdLoop *avx2_loop(Step step);
 SimdLoop *avx512_loop(Step step);
 size_t avx2_produce(Producer producer, const void *arguments, size_t begin, size_t end, Sink *sink);

@@ -151,4 +151,5 @@ static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_loop,
                                                  [STEP_ParseTimes] = seconds_loop,
                                                  [STEP_RoundToDoubles] = round_loop,
                                                  [STEP_RoundResults] = round_results_loop,
-                                                 [STEP_SpellDoubles] = spell_loop};
+                                                 [STEP_SpellDoubles] = spell_loop,
+                                                 [STEP_FoldSlots] = window_sums_loop};

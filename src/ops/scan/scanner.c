@@ -4,14 +4,18 @@
 #include "exec/device.h"
 #include "ops/scan/start.h"
 
+/* About half of a scan's work is done in turns at the tables, and most of that of a window. */
+static unsigned tables_wanted(const ScanPlan *scan, const Worker *worker) {
+  return LESSER(scan_needs_history(scan) ? worker->peers : (worker->peers + 1) / 2, MAX_TABLES);
+}
+
 void scanner_open(Scanner *scanner, const ScanPlan *scan) {
   Worker *worker = &cpu_executor()->coordinator;
   StateFiles *states = scan->backward ? scan->shards.later : scan->shards.earlier;
   bool keyed = scan->aggregation.key_count && !scan->aggregation.adjacent;
   /* Joining tables would count --init twice. */
-  bool divides = keyed && worker_has_many_peers(worker) && !scan->initial && !states;
-  *scanner =
-      (Scanner){scan, .table_count = divides ? LESSER((worker->peers + 1) / 2, MAX_TABLES) : 1};
+  bool may_divide = keyed && !scan->initial && !states;
+  *scanner = (Scanner){scan, .table_count = may_divide ? tables_wanted(scan, worker) : 1};
   for (unsigned i = 0; i < scanner->table_count; i++) {
     scanner->tables[i] = table_open(&scan->aggregation, worker, !keyed);
     scanner->histories[i] = history_open(scan);
