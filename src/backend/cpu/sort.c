@@ -13,7 +13,8 @@ enum {
   IN_CACHE = 1 << 17, /* items that are sorted without splitting */
   BUCKET = 1 << 14,   /* items that a split aims at */
   FEW = 24,           /* items that insertion sorts */
-  MAX_DIGIT_BITS = 12
+  MAX_DIGIT_BITS = 14,
+  MAX_DIGITS = 13 /* in a word, as that of more than FEW items has five bits */
 };
 
 /* An item, with the next bytes of its key as a word. */
@@ -39,6 +40,10 @@ RECORD_HOT size_t agreement(Span model, Item item, size_t depth, size_t limit) {
          common_prefix(model.bytes + depth, key.bytes + depth, LESSER(limit, key.size) - depth);
 }
 
+RECORD_HOT void prefetch_key(Item item, size_t depth) {
+  __builtin_prefetch(item), __builtin_prefetch(item + ITEM_HEADER + depth + WIDTH);
+}
+
 RECORD_HOT void insertion_sort(Pair *to, const Pair *from, size_t count) {
   for (size_t i = 0; i < count; i++) {
     Pair pair = from[i];
@@ -49,16 +54,19 @@ RECORD_HOT void insertion_sort(Pair *to, const Pair *from, size_t count) {
   }
 }
 
-/* Sorts by word, from the highest bits of a word's distance above the least. */
-static void sort_pairs(Pair *pairs, Pair *spare, size_t count) {
+static int digit_bits(size_t count) { return LESSER(64 - leading_zeros(count), MAX_DIGIT_BITS); }
+
+/* Sorts by word, from the highest bits of a word's distance above the least. `ends` has room for
+ * the values of MAX_DIGITS digits. */
+static void sort_pairs(Pair *pairs, Pair *spare, size_t count, uint32_t *ends) {
   uint64_t least = UINT64_MAX, greatest = 0;
   for (size_t i = 0; i < count; i++)
     least = LESSER(least, pairs[i].word), greatest = GREATER(greatest, pairs[i].word);
   if (least == greatest)
     return;
-  int bits = LESSER(64 - leading_zeros(count), MAX_DIGIT_BITS);
+  int bits = digit_bits(count);
   int shift = GREATER(64 - leading_zeros(greatest - least) - bits, 0);
-  uint32_t ends[1 << MAX_DIGIT_BITS], mask = (1U << bits) - 1, total = 0, largest = 0;
+  uint32_t mask = (1U << bits) - 1, total = 0, largest = 0;
   memset(ends, 0, sizeof *ends << bits);
   for (size_t i = 0; i < count; i++)
     ends[(pairs[i].word - least) >> shift]++;
@@ -72,12 +80,14 @@ static void sort_pairs(Pair *pairs, Pair *spare, size_t count) {
     spare[ends[(pairs[i].word - least) >> shift]++] = pairs[i];
   for (uint32_t digit = 0, start = 0; largest > FEW && digit <= mask; start = ends[digit++])
     if (ends[digit] - start > FEW)
-      sort_pairs(spare + start, pairs + start, ends[digit] - start);
+      sort_pairs(spare + start, pairs + start, ends[digit] - start, ends + mask + 1);
   insertion_sort(pairs, spare, count);
 }
 
 /* Loads each pair's word from where their keys first differ, and gives that depth. */
 static size_t load_words(Pair *pairs, size_t count, size_t depth) {
+  for (size_t i = 0; i < LESSER(count, FAR_LOOKAHEAD); i++)
+    prefetch_key(pairs[i].item, depth);
   Span model = item_key(pairs[0].item);
   size_t guess = agreement(model, pairs[count - 1].item, depth, model.size);
   guess = agreement(model, pairs[count / 2].item, depth, guess);
@@ -85,8 +95,8 @@ static size_t load_words(Pair *pairs, size_t count, size_t depth) {
     guess = agreement(model, pairs[i].item, depth, guess);
   for (size_t common = guess;; guess = common) {
     for (size_t i = 0; i < count; i++) {
-      PREFETCH_IF(i + LOOKAHEAD < count, pairs[i + LOOKAHEAD].item);
-      PREFETCH_IF(i + LOOKAHEAD < count, pairs[i + LOOKAHEAD].item + ITEM_HEADER + guess + WIDTH);
+      if (i + FAR_LOOKAHEAD < count)
+        prefetch_key(pairs[i + FAR_LOOKAHEAD].item, guess);
       if (common > depth)
         common = agreement(model, pairs[i].item, depth, common);
       pairs[i].word = key_word(item_key(pairs[i].item), common, WIDTH);
@@ -96,9 +106,44 @@ static size_t load_words(Pair *pairs, size_t count, size_t depth) {
   }
 }
 
+/* The same for a few pairs. Their keys are in the cache, so it is branches that cost. */
+static size_t load_few_words(Pair *pairs, size_t count, size_t depth) {
+  const uint8_t *model = item_key(pairs[0].item).bytes;
+  for (size_t agreed = 8; agreed == 8; depth += agreed) {
+    uint64_t differences = 0;
+    for (size_t i = 0; i < count; i++) {
+      Span key = item_key(pairs[i].item);
+      differences |= (load_word(key.bytes + depth) ^ load_word(model + depth)) |
+                     ~first_word_mask(key.size - depth);
+    }
+    agreed = differences ? (size_t)trailing_zeros(differences) / 8 : 8;
+  }
+  for (size_t i = 0; i < count; i++)
+    pairs[i].word = key_word(item_key(pairs[i].item), depth, WIDTH);
+  return depth;
+}
+
+/* Puts each pair after all that precede it, which takes no branch. */
+static void sort_few(Pair *pairs, size_t count) {
+  Pair given[FEW];
+  uint8_t places[FEW];
+  for (size_t i = 0; i < count; i++) {
+    given[i] = pairs[i];
+    size_t place = i;
+    for (size_t k = 0; k < i; k++) {
+      bool follows = given[k].word > given[i].word;
+      places[k] += follows, place -= follows;
+    }
+    places[i] = (uint8_t)place;
+  }
+  for (size_t i = 0; i < count; i++)
+    pairs[places[i]] = given[i];
+}
+
 /* One thread's room for sorting in the cache. */
 typedef struct {
   Pair *pairs;
+  uint32_t *ends;
   size_t room;
   Buffer ties;
 } Workspace;
@@ -107,9 +152,10 @@ typedef struct {
 static void sort_in_cache(Workspace *space, const Item *from, Item *to, size_t count, size_t depth,
                           bool has_words) {
   if (space->room < count) {
-    free(space->pairs);
+    free(space->pairs), free(space->ends);
     space->room = LESSER(count + count / 2, IN_CACHE);
     space->pairs = reallocate(NULL, 2 * space->room, sizeof(Pair));
+    space->ends = reallocate(NULL, MAX_DIGITS << digit_bits(space->room), sizeof(uint32_t));
   }
   for (size_t i = 0; i < count; i++)
     space->pairs[i] = (Pair){load_word((const uint8_t *)(to + i)), from[i]};
@@ -118,12 +164,17 @@ static void sort_in_cache(Workspace *space, const Item *from, Item *to, size_t c
   for (; space->ties.size; has_words = false) {
     Range range = pop(&space->ties);
     Pair *pairs = space->pairs + range.start;
+    /* Ties are mostly taken from the last, so those before these come next. */
+    for (size_t i = range.start - LESSER(range.start, LOOKAHEAD),
+                end = LESSER(i + range.count, range.start);
+         i < end; i++)
+      prefetch_key(space->pairs[i].item, range.depth);
     if (!has_words)
-      depth = load_words(pairs, range.count, range.depth);
+      depth = (range.count <= FEW ? load_few_words : load_words)(pairs, range.count, range.depth);
     if (range.count <= FEW)
-      insertion_sort(pairs, pairs, range.count);
+      sort_few(pairs, range.count);
     else
-      sort_pairs(pairs, space->pairs + count, range.count);
+      sort_pairs(pairs, space->pairs + count, range.count, space->ends);
     for (size_t start = 0, end; start < range.count; start = end) {
       uint64_t word = pairs[start].word;
       for (end = start + 1; end < range.count && pairs[end].word == word;)
@@ -161,8 +212,8 @@ static void classify_part(void *context, unsigned part) {
     uint16_t buckets[ABREAST];
     size_t count = LESSER(end - at, ABREAST);
     for (size_t k = 0; k < count; k++) {
-      PREFETCH_IF(at + k + 32 < end, split->items[at + k + 32]);
-      PREFETCH_IF(at + k + 32 < end, split->items[at + k + 32] + ITEM_HEADER + common + WIDTH);
+      if (at + k + FAR_LOOKAHEAD < end)
+        prefetch_key(split->items[at + k + FAR_LOOKAHEAD], common);
       if (common > split->range.depth)
         common = agreement(model, split->items[at + k], split->range.depth, common);
       words[k] = key_word(item_key(split->items[at + k]), common, WIDTH);
@@ -328,6 +379,6 @@ void cpu_sort(Worker *worker, Item *items, size_t count) {
     host_release((void *)sort.spare, size);
   }
   for (unsigned i = 0; i < threads; i++)
-    free(sort.spaces[i].pairs), buffer_free(&sort.spaces[i].ties);
+    free(sort.spaces[i].pairs), free(sort.spaces[i].ends), buffer_free(&sort.spaces[i].ties);
   free(sort.spaces);
 }
