@@ -159,6 +159,7 @@ backend = \
   src/backend/cpu/simd.h \
   src/backend/cpu/simd_compare.h \
   src/backend/cpu/simd_doubles.h \
+  src/backend/cpu/simd_keys.h \
   src/backend/cpu/simd_loops.h \
   src/backend/cpu/simd_numbers.h \
   src/backend/cpu/simd_times.h \

@@ -121,6 +121,51 @@ with open("table", "w") as table, open("truths", "w") as truths:
     skip_unless_avx512_ran
 }
 
+# An odd value sends its neighbours to the shared step, so equal keys are made both ways.
+@test "numbers of every length and spelling sort as Python's decimals do, beside text" {
+    "$PYTHON" -c '
+import decimal, random
+random.seed(7)
+def number(digits):
+    text = str(random.choice([0, 1, 7, 10**digits - 1, random.randrange(10**digits)])).zfill(random.randrange(4))
+    point = random.randrange(len(text) + 1)
+    return random.choice(["", "-"]) + random.choice([text, text[:point] + "." + text[point:] + "0"])
+rows = []
+for digits in range(1, 16):
+    pool = [number(digits) for _ in range(60)]
+    for i in range(1500):
+        odd = random.random() < .02
+        text = random.choice(["b", "ab", "a" * 15, "a" * 16, "a" * 40] + ["a\1"] * odd)
+        rows.append((random.choice(pool) + "e0" * odd, text, str(len(rows))))
+def save(name, rows):
+    print(*map(",".join, rows), sep="\n", file=open(name, "w"))
+value = lambda row: decimal.Decimal(row[0])
+save("table", rows)
+save("by-number", sorted(rows, key=value))
+save("by-both", sorted(sorted(rows, key=value, reverse=True), key=lambda row: row[1]))'
+    sed -i '1i x,name,place' table by-number by-both
+    agrees_without_simd gsort -k x table
+    cmp expected by-number
+    agrees_without_simd gsort -k name -k x:nr table
+    cmp expected by-both
+    agrees_without_simd gsort -G x -k name:r --limit 2 table
+    agrees_without_simd grank -G name -k x -a dense table
+    skip_unless_avx512_ran
+}
+
+@test "short windows of sums are alike for any number of words in a state" {
+    awk 'BEGIN {
+        srand(7)
+        for (i = 0; i < 9000; i++)
+            printf "k%d,%d,%s\n", rand() * 300, rand() * 99, (i % 701 ? (i % 11 ? sprintf("%." i % 4 "f", rand() * 2e9 - 1e9) : "") : "inf")
+    }' >table
+    for results in count sum:2 sum:3 mean:3 'sum,mean:2,3,(1)'; do
+        agrees_without_simd gscan -t, -G1 --window 8 -a $results table
+        agrees_without_simd gscan -t, -x --window 3 -a $results table
+    done
+    skip_unless_avx512_ran
+}
+
 @test "words sort as NumPy sorts them, evenly spread or not" {
     draw u64 'r.integers(0, 2**64, 300000, "u8")'
     draw i64 'r.integers(-2**40, 2**40, 300000, "i8")'

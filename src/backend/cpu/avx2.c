@@ -10,6 +10,6 @@ SimdLoop *avx2_loop(Step step) { return SIMD_LOOPS[step]; }
 
 size_t avx2_produce(Producer producer, const void *arguments, size_t begin, size_t end,
                     Sink *sink) {
-  return producer == STEP_SpellTimes ? spell_dates(arguments, begin, end, sink) : begin;
+  return produce_vectors(producer, arguments, begin, end, sink);
 }
 #endif

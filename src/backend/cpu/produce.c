@@ -43,6 +43,17 @@ typedef struct {
   Bytes *results;
 } Production;
 
+/* As a Loop. */
+static size_t fill_sink(const Production *job, size_t next, size_t end, Sink *sink,
+                        StepThread *thread, size_t *wanted) {
+  for (size_t stint = MOST_SIMD_RECORDS, until = next; next == until && next < end;) {
+    size_t stop = simd_produce(job->producer, job->arguments, next, end, sink);
+    stint = next_stint(stint, stop - next), until = LESSER(stop + stint, end);
+    next = job->loop(job->arguments, stop, until, sink, thread, wanted);
+  }
+  return next;
+}
+
 static void produce_part(void *context, unsigned part) {
   Production *job = context;
   Arena *arena = &job->arenas[part];
@@ -55,8 +66,7 @@ static void produce_part(void *context, unsigned part) {
     if (carried)
       memcpy(arena->at, done.bytes, carried);
     Sink sink = {arena->at, carried, (size_t)(arena->end - arena->at)};
-    next = simd_produce(job->producer, job->arguments, next, end, &sink);
-    next = job->loop(job->arguments, next, end, &sink, &job->step_threads[part], &wanted);
+    next = fill_sink(job, next, end, &sink, &job->step_threads[part], &wanted);
     arena->at += sink.size;
     done = (Bytes){sink.bytes, done.size - carried + sink.size};
   } while (next < end);

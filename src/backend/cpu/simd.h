@@ -24,6 +24,12 @@ size_t avx2_produce(Producer producer, const void *arguments, size_t begin, size
 size_t avx512_produce(Producer producer, const void *arguments, size_t begin, size_t end,
                       Sink *sink);
 
+/* The plain loop takes over where a vector loop stops, for longer the more often it does. Gives its
+ * next stint, after the vector loop has done so many records. */
+static inline size_t next_stint(size_t stint, size_t done) {
+  return done > 4 * stint ? MOST_SIMD_RECORDS : done ? stint : 2 * stint;
+}
+
 /* NULL if the step has none for this processor. */
 static inline SimdLoop *simd_loop(Step step) {
   if (step == STEP_Probe)

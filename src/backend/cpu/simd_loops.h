@@ -4,6 +4,7 @@
 
 #include "backend/cpu/simd_compare.h"
 #include "backend/cpu/simd_doubles.h"
+#include "backend/cpu/simd_keys.h"
 #include "backend/cpu/simd_numbers.h"
 #include "backend/cpu/simd_times.h"
 
@@ -153,3 +154,10 @@ static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_loop,
                                                  [STEP_RoundResults] = round_results_loop,
                                                  [STEP_SpellDoubles] = spell_loop,
                                                  [STEP_FoldSlots] = window_sums_loop};
+
+FOR_SIMD static size_t produce_vectors(Producer producer, const void *arguments, size_t begin,
+                                       size_t end, Sink *sink) {
+  return producer == STEP_SpellTimes  ? spell_dates(arguments, begin, end, sink)
+         : producer == STEP_MakeItems ? make_items(arguments, begin, end, sink)
+                                      : begin;
+}

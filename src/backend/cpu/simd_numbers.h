@@ -136,22 +136,40 @@ SIMD_FN U64s size_in_word(U64s sizes, uint64_t place) {
   return u64s_least(u64s_greatest(sizes, u64s_of(8 * place)) - 8 * place, u64s_of(8));
 }
 
-/* Reads the second and third words, up to NUMBER_HELD_DIGITS digits after any leading zeros. Gives
- * the digits that the third adds, and in `leading` the value before them. */
-SIMD_FN U64s read_later_parts(NumberPart *number, const Span *spans, SpanVector text, uint8_t mark,
-                              U64s *leading) {
-  append_part(number, read_part(text.words[1], size_in_word(text.sizes, 1), mark), false);
-  number->odd |= EXCEEDS(number->value, u64s_of(POWERS_OF_TEN[15] - 1));
-  *leading = number->value;
-  U64s is_long = EXCEEDS(text.sizes, u64s_of(16));
-  if (!any_set(is_long))
-    return u64s_of(0);
-  load_span_words(spans, 8, text.words);
-  NumberPart third = read_part(text.words[1], size_in_word(text.sizes, 2), mark);
-  append_part(number, third, true);
-  number->odd |= (is_long & WHERE(*leading == 0)) | EXCEEDS(text.sizes, u64s_of(24)) |
-                 EXCEEDS(u64s_digit_counts(*leading) + third.count, u64s_of(NUMBER_HELD_DIGITS));
-  return third.count;
+/* Up to NUMBER_HELD_DIGITS digits after any leading zeros, in three words. */
+typedef struct {
+  NumberPart whole;
+  U64s negative;
+  U64s leading, later_digits; /* the value of the first two words, and the digits of the third */
+} NumberText;
+
+SIMD_FN void read_third_word(NumberText *number, const Span *spans, U64s sizes, uint8_t mark) {
+  U64s words[2];
+  load_span_words(spans, 8, words);
+  NumberPart third = read_part(words[1], size_in_word(sizes, 2), mark);
+  third.odd |=
+      (EXCEEDS(sizes, u64s_of(16)) & WHERE(number->leading == 0)) | EXCEEDS(sizes, u64s_of(24)) |
+      EXCEEDS(u64s_digit_counts(number->leading) + third.count, u64s_of(NUMBER_HELD_DIGITS));
+  append_part(&number->whole, third, true);
+  number->later_digits = third.count;
+}
+
+SIMD_FN NumberText read_numbers(const Span *spans, uint8_t mark) {
+  SpanVector text = load_spans(spans);
+  NumberText number = {.negative = WHERE((text.words[0] & 0xff) == '-')};
+  /* The sign becomes a leading zero. */
+  number.whole = read_part(text.words[0] ^ (number.negative & ('-' ^ '0')),
+                           u64s_least(text.sizes, u64s_of(8)), mark);
+  number.whole.odd |= EXCEEDS(u64s_of(1), number.whole.count + number.negative);
+  number.leading = number.whole.value;
+  if (!any_set(EXCEEDS(text.sizes, u64s_of(8))))
+    return number;
+  append_part(&number.whole, read_part(text.words[1], size_in_word(text.sizes, 1), mark), false);
+  number.leading = number.whole.value;
+  number.whole.odd |= EXCEEDS(number.leading, u64s_of(POWERS_OF_TEN[15] - 1));
+  if (any_set(EXCEEDS(text.sizes, u64s_of(16))))
+    read_third_word(&number, spans, text.sizes, mark);
+  return number;
 }
 
 FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, StepThread *thread) {
@@ -164,27 +182,22 @@ FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, St
   uint8_t mark = job.style->decimal;
   bool is_in_doubt = job.style->lone_point == POINT_IN_DOUBT;
   FOR_EACH_VECTOR(i, end) {
-    SpanVector text = load_spans(job.values.spans + i);
-    /* The sign becomes a leading zero. */
-    U64s negative = WHERE((text.words[0] & 0xff) == '-');
-    NumberPart number = read_part(text.words[0] ^ (negative & ('-' ^ '0')),
-                                  u64s_least(text.sizes, u64s_of(8)), mark);
-    number.odd |= EXCEEDS(u64s_of(1), number.count + negative);
-    U64s leading = number.value, later_digits = {0};
-    if (any_set(EXCEEDS(text.sizes, u64s_of(8))))
-      later_digits = read_later_parts(&number, job.values.spans + i, text, mark, &leading);
+    NumberText text = read_numbers(job.values.spans + i, mark);
+    NumberPart number = text.whole;
     if (is_in_doubt)
       number.odd |= WHERE(number.decimals == 3);
     if (any_set(number.odd))
       break;
     store_rows(
         job.numbers + i,
-        (U64s[4]){number.value, (-number.decimals & UINT32_MAX) | -negative << NEGATIVE_SHIFT}, 2);
+        (U64s[4]){number.value, (-number.decimals & UINT32_MAX) | -text.negative << NEGATIVE_SHIFT},
+        2);
     U64s counts = WHERE(number.value != 0), place = PLACE_BIAS - 1 - number.decimals;
     below = u64s_greatest(below, (PLACE_BIAS + number.decimals) & counts);
     /* Digits are slow to count, and are no more than were written. */
-    if (any_set(EXCEEDS(place + number.count + negative, above)))
-      above = u64s_greatest(above, (place + u64s_digit_counts(leading) + later_digits) & counts);
+    if (any_set(EXCEEDS(place + number.count + text.negative, above)))
+      above = u64s_greatest(above,
+                            (place + u64s_digit_counts(text.leading) + text.later_digits) & counts);
   }
   if (job.use != USE_COMPARING)
     tally_vector(thread, below, above);
@@ -226,13 +239,14 @@ SIMD_FN size_t spread_floats(const Spread *job, size_t i, size_t end, int count)
   return i;
 }
 
-/* Leaves the lowest limb of values below 4 * 10^18, and gives the rest. */
-SIMD_FN U64s carry_decimal(U64s *values) {
+/* Leaves the remainders, and gives the quotients, which must be below 2^32. The divisor is from
+ * 2^11 to 2^32. */
+SIMD_FN U64s divide_wide(U64s *values, uint32_t divisor) {
   /* A double gives the quotient, or one less. */
-  U64s high = u64s_scaled(*values, 0.99999999999 / DECIMAL_LIMB);
-  U64s low = *values - halves_product(high, u64s_of(DECIMAL_LIMB));
-  U64s over = EXCEEDS(low, u64s_of(DECIMAL_LIMB - 1));
-  *values = low - (over & DECIMAL_LIMB);
+  U64s high = u64s_scaled(*values, 0.99999999999 / divisor);
+  U64s low = *values - halves_product(high, u64s_of(divisor));
+  U64s over = EXCEEDS(low, u64s_of(divisor - 1));
+  *values = low - (over & divisor);
   return high - over;
 }
 
@@ -245,7 +259,7 @@ SIMD_FN size_t spread_decimals(const Spread *job, size_t i, size_t end, unsigned
       break;
     U64s power = u64s_powers_of_ten(shift);
     U64s low = count == 1 ? halves_product(numbers.digits, power) : numbers.digits * power;
-    U64s high = count == 1 ? u64s_of(0) : carry_decimal(&low);
+    U64s high = count == 1 ? u64s_of(0) : divide_wide(&low, DECIMAL_LIMB);
     store_rows(column_traits(&job->column, i),
                (U64s[4]){TRAIT_PRESENT | numbers.decimals << TRAIT_DECIMALS_SHIFT,
                          (low ^ numbers.negative) - numbers.negative,
@@ -271,7 +285,7 @@ FOR_SIMD static size_t spread_loop(const void *arguments, size_t i, size_t end,
                             : i;
 }
 
-enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit carry_decimal */
+enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit divide_wide */
 
 typedef struct {
   U64s traits, negative, limbs[MOST_FACTOR_LIMBS]; /* the limbs without their sign */
@@ -315,7 +329,7 @@ SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end,
       for (int j = GREATER(k - count + 1, 0); j <= LESSER(k, count - 1); j++)
         limb += halves_product(a.limbs[j], b.limbs[k - j]);
       if (k < 2 * count - 1)
-        carry = carry_decimal(&limb);
+        carry = divide_wide(&limb, DECIMAL_LIMB);
       used[k] |= limb;
       if (k < result.range.count)
         store_spaced_words(column_limbs(&result, i) + k, result.stride,

@@ -25,11 +25,10 @@ typedef struct {
   StepThread *step_threads;
 } StepJob;
 
-/* The plain loop takes over where the vector loop stops, for longer the more often it does. */
 static void run_records(const StepJob *job, size_t next, size_t end, StepThread *thread) {
   for (size_t stint = MOST_SIMD_RECORDS; next < end;) {
     size_t stop = job->simd ? job->simd(job->arguments, next, end, thread) : next;
-    stint = stop - next > 4 * stint ? MOST_SIMD_RECORDS : stop > next ? stint : 2 * stint;
+    stint = next_stint(stint, stop - next);
     next = job->simd ? LESSER(stop + stint, end) : end;
     job->loop(job->arguments, stop, next, thread);
   }
