@@ -29,6 +29,8 @@ gfilters_warm_LDADD = libgfilters.a -lm -ldl
 noinst_LIBRARIES = libgfilters.a
 libgfilters_a_SOURCES = $(base) $(record) $(backend) $(warm) $(io) $(plan) $(exec) \
   $(spill) $(sort) $(aggregate) $(ops) $(cli)
+# The tests' stand-in for a GPU is a shared object made of the same code.
+libgfilters_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 
 base = \
   src/base/arena.c \
@@ -602,10 +604,10 @@ endif
 
 # The CPU back end, posing as a GPU.
 check_PROGRAMS += fake-gpu.so
-fake_gpu_so_SOURCES = tests/support/fake_gpu.c $(base) $(record) $(backend)
-fake_gpu_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+fake_gpu_so_SOURCES = tests/support/fake_gpu.c
+fake_gpu_so_CFLAGS = $(libgfilters_a_CFLAGS)
 fake_gpu_so_LDFLAGS = -shared
-fake_gpu_so_LDADD = -lm
+fake_gpu_so_LDADD = libgfilters.a -lm
 
 bats_tests = \
   tests/bench.bats \

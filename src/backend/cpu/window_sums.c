@@ -22,6 +22,7 @@ static bool mark_traits(const FoldParts *parts, uint64_t *is_traits) {
 /* A window that is not full is made up with the empty slot. */
 SIMD_FN void fetch_window(const FoldSlots *job, size_t place, WindowSlots slots) {
   Visitor visitor = visitor_at(&job->all, place);
+  ASSUME(visitor.ring); /* no row is bare */
   const Ring ring = *visitor.ring;
   uint64_t end = visitor.position + !job->exclusive;
   for (uint64_t k = 0; k < job->rows; k++) {
