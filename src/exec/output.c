@@ -15,6 +15,7 @@
 
 enum {
   WRITTEN_PIECE = 512 << 10,
+  LEAST_ROWS = 16, /* in a range, to repay the steps that each of many columns takes */
   /* Filling a mapping costs more than writing, so it takes this much to gain from it. */
   MAPPING_THREADS = 6,
   MAPPING_SIZE = 16 << 20
@@ -131,8 +132,8 @@ void write_ranges(Writer *writer, Executor *executor, const Ranges *ranges) {
   if (writer->draft && executor->coordinator.threads >= MAPPING_THREADS &&
       estimate >= MAPPING_SIZE && executor_piece_size(executor, LARGE_PIECE) >= LARGE_PIECE)
     draft_map(writer->draft);
-  size_t size = executor_piece_size(executor, writer_likes_large_pieces(writer) ? LARGE_PIECE
-                                                                                : WRITTEN_PIECE);
+  size_t wanted = writer_likes_large_pieces(writer) ? LARGE_PIECE : WRITTEN_PIECE;
+  size_t size = executor_piece_size(executor, GREATER(wanted, LEAST_ROWS * ranges->row_size));
   size_t rows = size / GREATER(ranges->row_size, 1) + 1;
   Writing writing = {writer, ranges, rows, writer_next(writer)};
   executor_for(executor, part_count(ranges->count, rows), write_range, &writing);

@@ -59,6 +59,9 @@ bool table_is_spent(KeySketch *sketch, const Table *table, const Batch *batch, c
   size_t narrow_size = LESSER(narrow_state_size(lifted->aggregation), state_size);
   if (worker->backend->is_gpu || size - lifted->count * narrow_size <= CACHED_TABLE)
     return false;
+  /* A state of many columns misses the cache no less often in a partition. */
+  if (narrow_size >= SMALL_PAGE)
+    return false;
   double held = count_keys(sketch, lifted->keys.hashes, lifted->count) * (double)state_size;
   size_t dealt = expected_rows(batch) / worker->peers * narrow_size;
   return groups && held > SMALL_JOB && held * LEAST_SHRINKING > (double)dealt;
