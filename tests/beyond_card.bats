@@ -66,6 +66,22 @@ on_gpu() {
     GFILTERS_EAGER_GPU=1 on_gpu --device auto -k key >/dev/null
 }
 
+@test "nor one that medians or windows would outgrow, going by the number of records" {
+    [[ ${GFILTERS_BACKEND-} ]] || skip "needs the stand-in"
+    export FAKE_GPU_OPENED=$PWD/opened GFILTERS_GPU_MEMORY=5000000
+    seq 40000 >narrow
+    seq -f %040.0f 6000 >wide
+    for job in '1 greduce-by-key -a median:1' '2 gscan -k1 -a sum:1' '2 gsort -sn'; do
+        read -r asked job <<<"$job"
+        rm -f opened
+        GFILTERS_EAGER_GPU=$asked $job --device auto narrow narrow >actual
+        $job --device cpu narrow narrow | cmp - actual
+        [[ ! -e opened ]]
+        GFILTERS_EAGER_GPU=1 $job --device auto --stats wide wide 2>stats >/dev/null
+        [[ -e opened && $(<stats) != *' spill '* ]]
+    done
+}
+
 # words CODE SHAPE: 150,000 binary numbers in the file `words`, and sorted stably in `expected`.
 words() {
     "$PYTHON" - "$@" <<'END'

@@ -4,6 +4,7 @@
 #include "backend/cpu/cpu.h"
 #include "base/fatal.h"
 #include "base/limits.h"
+#include "exec/card_memory.h"
 #include "exec/gpu_library.h"
 #include "exec/stats.h"
 
@@ -16,6 +17,9 @@ static const double HANDOVER_MARGIN = 1.25;
 
 /* An estimate. Each input takes a batch at least, so very small files are better on the CPU. */
 static const double GPU_BATCH_SECONDS = 20e-6;
+
+/* A GPU that spills takes as long as moving so many bytes, for each second that a core would. */
+static const double SPILLING_BYTES = 3e9;
 
 enum {
   SMALL_INPUT = 1 << 20,
@@ -31,7 +35,7 @@ enum {
 
 static struct {
   const Resources *resources;
-  uint64_t input_size;
+  uint64_t input_size, input_records;
   size_t input_count, reading_memory;
   unsigned threads;
   Executor *cpu;
@@ -64,7 +68,7 @@ void devices_open(const Plan *plan) {
                       ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
                       : budget_of_host(limit);
   devices.resources = resources, devices.input_size = input_size;
-  devices.input_count = inputs_count(inputs);
+  devices.input_count = inputs_count(inputs), devices.input_records = inputs_likely_records(inputs);
   devices.threads = resources->threads ? resources->threads : usable_cores();
   devices.threads = (unsigned)LESSER(devices.threads, budget.size / 4 / (width_cost + 1) + 1);
   devices.cpu = executor_prepare(false, devices.threads, &plan->input, budget.size);
@@ -118,10 +122,6 @@ static bool pays_meanwhile(Work work) {
          cpu_seconds(work) > HANDOVER_MARGIN * GREATER(gpu_start_seconds(), gpu_seconds(work));
 }
 
-bool may_prefer_cpu(const Executor *executor) {
-  return executor != devices.cpu && devices.resources->device == DEVICE_AUTO;
-}
-
 bool gpu_may_join(void) {
   return devices.resources->device == DEVICE_AUTO && gpu_state() != GPU_TRIED && !gpu_if_ready();
 }
@@ -167,4 +167,23 @@ Executor *choose_first_executor(double cost, unsigned crossings) {
   bool is_timed_first =
       devices.resources->device == DEVICE_AUTO && (devices.input_size < SMALL_INPUT || !is_warm());
   return is_timed_first ? devices.cpu : choose_stream_executor(cost, crossings);
+}
+
+/* Many cores finish in the host's memory sooner than a GPU that must spill there. So the card's
+ * size is found out, if it can be, before CUDA is started for nothing. */
+Executor *choose_holding_executor(double cost, unsigned crossings, unsigned for_a_byte,
+                                  size_t for_a_record) {
+  if (!cost || devices.resources->device != DEVICE_AUTO ||
+      devices.input_size >= budget_left(host_budget()) / 2)
+    return choose_stream_executor(cost, crossings);
+  uint64_t held = for_a_byte * devices.input_size + for_a_record * devices.input_records;
+  if (gpu_may_join() && !card_may_hold(held))
+    return NULL;
+  Executor *executor = choose_stream_executor(cost, crossings);
+  return executor == devices.cpu || held <= executor->budget.size ? executor : NULL;
+}
+
+Executor *choose_spilling_executor(double cost) {
+  double seconds = cost * (double)devices.input_size;
+  return choose_executor(seconds, (uint64_t)(SPILLING_BYTES * seconds));
 }

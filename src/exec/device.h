@@ -25,8 +25,14 @@ Executor *choose_stream_executor(double cost, unsigned crossings);
  * and where it can work while CUDA starts. */
 Executor *choose_first_executor(double cost, unsigned crossings);
 
-/* Whether work that has been given this executor may go to the CPU instead, if that is better. */
-bool may_prefer_cpu(const Executor *executor);
+/* The same for a job that holds its records: it takes so much of a GPU's budget for each byte of
+ * input and for each record. Gives NULL instead if `auto` finds that the job would outgrow the
+ * card, but not the host's memory. */
+Executor *choose_holding_executor(double cost, unsigned crossings, unsigned for_a_byte,
+                                  size_t for_a_record);
+
+/* The executor for such a job then, if a GPU would merge its own runs. */
+Executor *choose_spilling_executor(double cost);
 
 /* Whether `auto` has yet to try the GPU, or is still starting it. */
 bool gpu_may_join(void);

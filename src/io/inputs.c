@@ -31,6 +31,7 @@ struct Inputs {
   uint64_t size;                    /* as stored */
   _Atomic uint64_t compressed_size; /* the part of that which is compressed */
   _Atomic uint64_t stored_seen, content_seen;
+  size_t usual_record; /* its size */
   Layout layout;
   SetAside aside;
   bool took_stdin;
@@ -142,6 +143,19 @@ static void move_to_records(Source *source, Head *head, Place place) {
     fatal("%s", trouble);
 }
 
+/* The layout of plain lines needs no head, so that of a file may have yet to be read. */
+static size_t usual_record_size(Head *head) {
+  const Dialect *dialect = &head->source->dialect;
+  if (dialect->form == FORM_BINARY)
+    return dialect->width;
+  if (head->source->seekable)
+    head_reach(head, 1);
+  size_t records = 0;
+  for (size_t at = 1; at < head->size; at++)
+    records += csv_ends_record(dialect, head->bytes[at - 1], head->bytes[at]);
+  return head->size ? head->size / GREATER(records, 1) : USUAL_RECORD;
+}
+
 /* Opens a file and leaves it at its first record. */
 static Source *open_source(Inputs *inputs, size_t index, Layout *layout, const Layout *first) {
   const InputOptions *options = &inputs->options;
@@ -152,6 +166,8 @@ static Source *open_source(Inputs *inputs, size_t index, Layout *layout, const L
   if (codec)
     start_decoding(source, codec, &head);
   Place place = layout_read(layout, first, options, &head, source);
+  if (!first)
+    inputs->usual_record = usual_record_size(&head);
   inputs_note_inflation(inputs, head.stored_size, codec ? head.size : 0);
   if (!codec != !codec_by_name(options, source->name))
     inputs->compressed_size += codec ? inputs->entries[index].size : -inputs->entries[index].size;
@@ -227,7 +243,7 @@ Inputs *inputs_start_like(const InputOptions *options, char *const *names, size_
   inputs->names = count ? names : STDIN_ALONE;
   inputs->count = GREATER(count, 1);
   inputs->entries = allocate(inputs->count, sizeof(Entry));
-  inputs->layout = *layout;
+  inputs->layout = *layout, inputs->usual_record = USUAL_RECORD;
   inputs->layout.dialect.pads = options->pads;
   check_files(inputs);
   return inputs;
@@ -299,6 +315,11 @@ uint64_t inputs_size(const Inputs *inputs) {
   uint128 content = stored ? (uint128)compressed * inputs->content_seen / stored
                            : (uint128)compressed * USUAL_INFLATION;
   return inputs->size - compressed + (uint64_t)LESSER(content, 1ULL << LARGEST_ESTIMATE_BITS);
+}
+
+uint64_t inputs_likely_records(const Inputs *inputs) {
+  uint64_t size = inputs_size(inputs);
+  return size == UNKNOWN_SIZE ? 0 : size / GREATER(inputs->usual_record, 1);
 }
 
 bool inputs_are_compressed(const Inputs *inputs) {

@@ -6,6 +6,8 @@
 
 typedef struct Inputs Inputs;
 
+enum { USUAL_RECORD = 50 /* bytes */ };
+
 typedef enum {
   COMMENTS_DROPPED,
   COMMENTS_IN_PLACE, /* each goes with the row beneath it */
@@ -40,6 +42,10 @@ size_t inputs_count(const Inputs *inputs);
 /* The bytes in all inputs, or UNKNOWN_SIZE if one is not a regular file. Opens nothing. For
  * compressed files it is an estimate of their content, which improves as they are inflated. */
 uint64_t inputs_size(const Inputs *inputs);
+
+/* An estimate of the records in all inputs, from the start of the first; 0 if their size is
+ * unknown. */
+uint64_t inputs_likely_records(const Inputs *inputs);
 
 /* Whether any is known to be compressed, or its name says so. */
 bool inputs_are_compressed(const Inputs *inputs);

@@ -1,11 +1,9 @@
 /* Filling a sorter from the stream, and under --limit pruning it as it fills. */
 #include "sort/loader.h"
 
-#include "exec/card_memory.h"
 #include "exec/device.h"
 
 enum {
-  USUAL_RECORD = 50,
   /* Between prunings, GROWTH times the items that were kept are loaded, and some more. Most are
      dropped at once, against a bound, unless they are grouped on a GPU. Larger batches make a pause
      cost more. */
@@ -15,10 +13,7 @@ enum {
   GROUPS_FACTOR = 32
 };
 
-enum { CARD_FOR_A_BYTE = 3 /* of input, that a sort takes of a GPU's budget */ };
-
-/* A GPU that spills takes as long as moving so many bytes, for each second that a core would. */
-static const double SPILLING_BYTES = 3e9;
+enum { CARD_FOR_A_RECORD = 100 /* bytes that a sort takes of a GPU's budget, besides its input */ };
 
 static const double SORTING_WORK = 1.5; /* with writing, as a multiple of reading */
 
@@ -32,21 +27,18 @@ Executor *choose_key_executor(const RowItems *made, double cost, Executor **sort
   return on_host ? cpu_executor() : chosen;
 }
 
-/* Many cores sort in the host's memory sooner than a GPU that must spill there. So the card's size
- * is found out, if it can be, before CUDA is started for nothing. */
 static Executor *choose_sorting_executor(const RowItems *made, double cost,
                                          SorterOptions *options) {
-  uint64_t size = inputs_size(made->plan->input.inputs), needed = CARD_FOR_A_BYTE * size;
-  bool has_choice = cost && !made->ordering->needs_host && size < budget_left(host_budget()) / 2;
-  if (!has_choice || !gpu_may_join() || card_may_hold(needed)) {
-    Executor *executor = choose_key_executor(made, cost, &options->sorts_on);
-    if (!has_choice || !may_prefer_cpu(executor) || needed <= executor->budget.size)
-      return executor;
-  }
-  double seconds = cost * (double)size;
+  if (!cost || made->ordering->needs_host)
+    return choose_key_executor(made, cost, &options->sorts_on);
+  /* Small binary records are most often sorted as plain words, in twice as much room again. */
+  size_t packed = made->plan->input.record_size;
+  Executor *executor = choose_holding_executor(
+      cost, 2, 1, packed && packed <= sizeof(uint64_t) ? 2 * packed : CARD_FOR_A_RECORD);
+  if (executor)
+    return executor;
   options->stays = true;
-  return options->merges_on_gpu ? choose_executor(seconds, (uint64_t)(SPILLING_BYTES * seconds))
-                                : cpu_executor();
+  return options->merges_on_gpu ? choose_spilling_executor(cost) : cpu_executor();
 }
 
 void loader_open(Loader *loader, RowItems made, double cost, SorterOptions options, TopK top) {

@@ -18,7 +18,8 @@ static const double MERGING_WORK = 0.6;
 enum {
   LEAST_USUAL_RECORD = 8,
   USUAL_FIELDS = 6, /* in a record; more make it longer, and a byte no dearer */
-  MANY_GROUPS = 1 << 15
+  MANY_GROUPS = 1 << 15,
+  CARD_FOR_A_VALUE = 210 /* bytes of a GPU's budget that a collected value needs */
 };
 
 typedef struct {
@@ -61,6 +62,16 @@ static void read_records(Reduce *reduce, Executor *executor) {
   }
 }
 
+/* Collected values that outgrow a card are finished by the CPU, which is then quicker alone. */
+static Executor *choose_reducing_executor(const ReducePlan *plan, double cost) {
+  size_t collections = collection_count(&plan->aggregation);
+  if (!collections)
+    return choose_first_executor(cost, 1);
+  size_t held = reduce_streams(plan) ? 0 : collections * CARD_FOR_A_VALUE;
+  Executor *executor = choose_holding_executor(cost, 1, 0, held);
+  return executor ? executor : cpu_executor();
+}
+
 void run_reduce(const ReducePlan *plan) {
   output_open(plan->plan);
   const Aggregation *aggregation = &plan->aggregation;
@@ -68,7 +79,7 @@ void run_reduce(const ReducePlan *plan) {
   bool needs_host = aggregation->needs_host || (plan->ordering && plan->ordering->needs_host);
   double cost =
       needs_host || plan->merges ? 0 : FOLD_COST + LESSER(collections, USUAL_FIELDS) * COLLECT_COST;
-  Executor *executor = (collections ? choose_stream_executor : choose_first_executor)(cost, 1);
+  Executor *executor = choose_reducing_executor(plan, cost);
   if (reduce_streams(plan)) {
     reduce_adjacent(plan, executor, cost);
     output_finish();

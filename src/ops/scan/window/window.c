@@ -14,7 +14,10 @@ static const double SORTING_COST = 7e-9, TOTALS_COST = 3.5e-9;
 
 enum { HOST_INPUT_PART = 2, CARD_INPUT_PART = 3 }; /* of the memory, for the stored input */
 
-enum { USUAL_RESULT = 20 /* bytes */ };
+enum {
+  USUAL_RESULT = 20,      /* bytes */
+  CARD_FOR_A_RECORD = 175 /* bytes of a GPU's budget, for its item, its sorting and its result */
+};
 
 typedef struct {
   const ScanPlan *scan;
@@ -185,12 +188,12 @@ static void write_page(Worker *worker, size_t page, void *context) {
 
 static Executor *choose_window_executor(const ScanPlan *scan) {
   const Ordering *order = scan->window.order;
-
-  bool needs_host = scan->aggregation.needs_host || (order && order->needs_host);
-  return choose_stream_executor(needs_host               ? 0
-                                : totals_can_serve(scan) ? TOTALS_COST
-                                                         : SORTING_COST,
-                                2);
+  if (scan->aggregation.needs_host || (order && order->needs_host))
+    return choose_stream_executor(0, 2);
+  if (totals_can_serve(scan))
+    return choose_stream_executor(TOTALS_COST, 2);
+  Executor *executor = choose_holding_executor(SORTING_COST, 2, 1, CARD_FOR_A_RECORD);
+  return executor ? executor : choose_spilling_executor(SORTING_COST);
 }
 
 static void load_stored_input(Windowing *job) {
