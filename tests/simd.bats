@@ -88,6 +88,30 @@ for name, scale, places in ("long", 1e3, 14), ("small", 1e-3, 19), ("whole", 1e1
     skip_unless_avx512_ran
 }
 
+@test "numbers with exponents are read as Python's decimals are, or refused" {
+    "$PYTHON" -c '
+import decimal, random
+decimal.getcontext().prec = 9999
+random.seed(7)
+def spelling(odd):
+    digits = f"{random.uniform(-20, 20) * (random.random() > .05):.{random.choice([0, 1, 3, 6, 12, 17, 17 + 9 * odd])}f}"
+    power = str(random.choice([0, 5, 12, 307, 970])).zfill(random.randrange(4 + odd))
+    return digits + random.choice("eE") + random.choice(["", "-", "+"]) + power
+texts = [spelling(i % 500 == 0) if i // 100 % 4 else str(i) for i in range(6000)]
+print(*texts, sep="\n", file=open("numbers", "w"))
+print(*(f"{decimal.Decimal(text) + 0:.1000f}" for text in texts), sep="\n", file=open("values", "w"))'
+    agrees_without_simd gscan --window 1 -p 1000 numbers
+    cmp expected values
+    tr . , <numbers >commas
+    agrees_without_simd gscan -t';' --decimal , -p 9 -a sum,min:1 commas
+    for bad in e5 -e5 .e5 1e 1e- 1e+-2 1e2.0 1e2e2 1ee2 1e2+ 1d2; do
+        sed "150s/.*/$bad/" numbers >bad
+        GFILTERS_SIMD=avx2 refuses ':150:' greduce-by-key -a sum:1 bad
+        refuses ':150:' greduce-by-key -a sum:1 bad
+    done
+    skip_unless_avx512_ran
+}
+
 @test "seconds since 1970 are spelt as their dates, through every kind of year" {
     "$PYTHON" -c '
 import datetime, random

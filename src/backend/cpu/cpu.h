@@ -20,7 +20,9 @@ void *cpu_sort_words(Worker *worker, void *words, void *spare, size_t count, uns
 /* How many records ahead a loop that does little else asks for memory. */
 enum { FAR_LOOKAHEAD = 64 };
 
-/* All of a state of up to 17 words. */
+/* All of a state of up to so many words. */
+enum { PREFETCHED_STATE = 17 };
+
 RECORD_HOT void prefetch_state(const uint64_t *state, size_t words) {
   __builtin_prefetch(state, 1), __builtin_prefetch(state + words - 1, 1);
   PREFETCH_IF(words > 9, state + words / 2);

@@ -4,7 +4,10 @@
 /* Records whose values, states and results stay in the first cache from one word to the next. */
 enum { TILE = 192 };
 
-enum { CACHED_WORDS = 128 << 10 /* of states that need no prefetching */ };
+enum {
+  CACHED_WORDS = 128 << 10, /* of states that need no prefetching */
+  PREFETCHED_PARTS = 12
+};
 
 typedef struct {
   size_t begin, end;
@@ -195,10 +198,18 @@ RECORD_HOT void fold_tile(const Fold *fold, Shape shape, Tile tile) {
   }
 }
 
-/* Finding a batch's groups has fetched their states, but a batch outgrows the nearest caches. */
+/* Finding a batch's groups has fetched their states, but a batch outgrows the nearest caches. Of
+ * a few wide sums, only the limbs that take values are wanted. */
 RECORD_HOT void prefetch_states(const Fold *fold, Tile tile) {
-  for (size_t place = tile.begin; place < tile.end; place++)
-    prefetch_state(fold->states + (size_t)fold->groups[place] * fold->stride, fold->stride);
+  for (size_t place = tile.begin; place < tile.end; place++) {
+    const uint64_t *state = fold->states + (size_t)fold->groups[place] * fold->stride;
+    if (fold->stride <= PREFETCHED_STATE || fold->part_count > PREFETCHED_PARTS) {
+      prefetch_state(state, fold->stride);
+      continue;
+    }
+    for (const FoldPart *part = fold->parts; part < fold->parts + fold->part_count; part++)
+      __builtin_prefetch(state + part->offset + part->skipped, 1);
+  }
 }
 
 RECORD_HOT void fold_parts(const Fold *fold, Shape shape) {

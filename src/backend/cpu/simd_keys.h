@@ -14,7 +14,7 @@ typedef struct {
 
 /* As number_key_put. Gives false unless all are numbers of up to KEY_DIGITS digits. */
 SIMD_FN bool encode_numbers(KeyVector *keys, const NumberStyle *style) {
-  NumberText text = read_numbers(keys->values, style->decimal);
+  NumberText text = read_numbers(keys->values, u64s_of(0), style->decimal);
   NumberPart number = text.whole;
   if (any_set(number.odd | text.later_digits |
               EXCEEDS(number.value, u64s_of(POWERS_OF_TEN[KEY_DIGITS] - 1))))

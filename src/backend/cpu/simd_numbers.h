@@ -154,8 +154,10 @@ SIMD_FN void read_third_word(NumberText *number, const Span *spans, U64s sizes, 
   number->later_digits = third.count;
 }
 
-SIMD_FN NumberText read_numbers(const Span *spans, uint8_t mark) {
+/* All but the last `unread` bytes of each. */
+SIMD_FN NumberText read_numbers(const Span *spans, U64s unread, uint8_t mark) {
   SpanVector text = load_spans(spans);
+  text.sizes -= unread;
   NumberText number = {.negative = WHERE((text.words[0] & 0xff) == '-')};
   /* The sign becomes a leading zero. */
   number.whole = read_part(text.words[0] ^ (number.negative & ('-' ^ '0')),
@@ -172,24 +174,48 @@ SIMD_FN NumberText read_numbers(const Span *spans, uint8_t mark) {
   return number;
 }
 
-FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, StepThread *thread) {
-  const ReadNumbers job = *(const ReadNumbers *)arguments;
-  if (!job.numbers)
-    return measure_floats(&job, i, end, thread);
-  if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
-    return i;
+/* What ends a number from its `e` on, if it has one: a sign perhaps, and up to three digits. */
+typedef struct {
+  U64s value, size, odd;
+} Exponents;
+
+SIMD_FN Exponents read_exponents(const Span *spans, uint8_t mark) {
+  U64s sizes = u64s_least(load_sizes(spans), u64s_of(8)), last;
+  for (unsigned k = 0; k < SIMD_RECORDS; k++)
+    last[k] = load_word(spans[k].bytes + GREATER(spans[k].size, 8) - 8);
+  U64s letters = WHERE((U8s)(last | EACH_BYTE('e' ^ 'E')) == 'e') & u64s_masks(sizes);
+  U64s before = u64s_least(u64s_byte_sums((letters - 1) & ~letters & EACH_BYTE(1)), sizes);
+  U64s is_there = ~WHERE(letters == 0), count = (sizes - before - 1) & is_there;
+  U64s rest = u64s_down(last, 8 * before + 8) & u64s_masks(count);
+  U64s minus = WHERE((rest & 0xff) == '-'), plus = WHERE((rest & 0xff) == '+');
+  NumberPart part = read_part(rest ^ (minus & ('-' ^ '0')) ^ (plus & ('+' ^ '0')), count, mark);
+  U64s digits = count + minus + plus;
+  return (Exponents){(part.value ^ minus) - minus, sizes - before,
+                     part.odd | part.has_mark | (is_there & WHERE(digits - 1 > 2))};
+}
+
+/* Looking for exponents takes time, so it stops after a stint of numbers that have none. */
+SIMD_FN size_t read_texts(const ReadNumbers *job, size_t i, size_t end, StepThread *thread,
+                          bool has_exponents) {
+  enum { STINT = 32 };
   U64s below = u64s_of(0), above = below;
-  uint8_t mark = job.style->decimal;
-  bool is_in_doubt = job.style->lone_point == POINT_IN_DOUBT;
-  FOR_EACH_VECTOR(i, end) {
-    NumberText text = read_numbers(job.values.spans + i, mark);
+  uint8_t mark = job->style->decimal;
+  bool is_in_doubt = job->style->lone_point == POINT_IN_DOUBT;
+  size_t until = has_exponents ? LESSER(i + STINT, end) : end;
+  FOR_EACH_VECTOR(i, until) {
+    const Span *spans = job->values.spans + i;
+    Exponents exponents = has_exponents ? read_exponents(spans, mark) : (Exponents){{0}, {0}, {0}};
+    NumberText text = read_numbers(spans, exponents.size, mark);
     NumberPart number = text.whole;
     if (is_in_doubt)
       number.odd |= WHERE(number.decimals == 3);
-    if (any_set(number.odd))
+    if (any_set(number.odd | exponents.odd))
       break;
+    if (has_exponents && any_set(exponents.size))
+      until = LESSER(i + STINT, end);
+    number.decimals -= exponents.value;
     store_rows(
-        job.numbers + i,
+        job->numbers + i,
         (U64s[4]){number.value, (-number.decimals & UINT32_MAX) | -text.negative << NEGATIVE_SHIFT},
         2);
     U64s counts = WHERE(number.value != 0), place = PLACE_BIAS - 1 - number.decimals;
@@ -199,9 +225,23 @@ FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, St
       above = u64s_greatest(above,
                             (place + u64s_digit_counts(text.leading) + text.later_digits) & counts);
   }
-  if (job.use != USE_COMPARING)
+  if (job->use != USE_COMPARING)
     tally_vector(thread, below, above);
   return i;
+}
+
+FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, StepThread *thread) {
+  const ReadNumbers job = *(const ReadNumbers *)arguments;
+  if (!job.numbers)
+    return measure_floats(&job, i, end, thread);
+  if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
+    return i;
+  for (;;) {
+    size_t stop = read_texts(&job, i, end, thread, false);
+    i = read_texts(&job, stop, end, thread, true);
+    if (i == stop)
+      return i;
+  }
 }
 
 SIMD_FN NumberVector load_integers(const Spread *job, size_t i) {
