@@ -341,6 +341,8 @@ sort = \
 
 aggregate = \
   src/aggregate/admit.c \
+  src/aggregate/bands.c \
+  src/aggregate/bands.h \
   src/aggregate/collected.c \
   src/aggregate/collected.h \
   src/aggregate/lift.c \

@@ -49,8 +49,10 @@ use_fake_gpu() {
     by 'hash tables' greduce-by-key -G1 --device cpu --parallel 1 cycles | cmp - <(seq -f '%.0f 6' 250000)
 }
 
+# The count of keys is estimated with a random seed, so there are far more than would just do.
 @test "keys that hardly repeat go to partitions in memory" {
-    by 'hash partitions' "${SUMS[@]}" --device cpu --parallel 1 many.csv | cmp sums -
+    seq 900000 >keys
+    by 'hash partitions' greduce-by-key -G1 --device cpu --parallel 1 keys | cmp - <(seq -f '%.0f 1' 900000)
     assert_equal "$(spilled)" 0
 }
 
@@ -89,6 +91,54 @@ use_fake_gpu() {
     { cat many.csv && echo odd,0,0,1e-5000; } >odd.csv
     by 'hash partitions, divided again' "${SUMS[@]}" --device cpu --parallel 4 odd.csv | sed '$d' | cmp sums -
     awk '/^peak memory:/ { exit $3 > 1000 }' stats
+}
+
+# p_values FEW: a table in which that part of the numbers is extreme, and its groups in `expected`.
+p_values() {
+    "$PYTHON" - "$1" <<'END'
+import decimal, random, struct, sys
+decimal.getcontext().prec = 9999
+random.seed(18)
+groups = {}
+with open("p.csv", "w") as table, open("p.bin", "wb") as packed:
+    print("k,p,n", file=table)
+    for row in range(20000):
+        key, is_far = random.randrange(3000), random.random() < float(sys.argv[1])
+        p = f"{random.uniform(-1, 9):.3f}e{random.randrange(-300, 30) * is_far}"
+        spelt = str(key).zfill(random.randrange(6))
+        print(spelt, p, row % 7, sep=",", file=table)
+        packed.write(struct.pack("dd", key, float(p)))
+        if row % 7:
+            groups.setdefault(key, (spelt, []))[1].append(p)
+with open("expected", "w") as expected:
+    for spelt, texts in groups.values():
+        total = sum(map(decimal.Decimal, texts)) + 0
+        print(spelt, f"{total:.303f}", texts[0], texts[-1], len(texts), sep=",", file=expected)
+END
+}
+
+# Batches of a few rows are too small to be taken in bands.
+@test "numbers far apart are taken in bands, which keep each group's order and spelling" {
+    for few in 0.002 1; do
+        p_values $few
+        for options in '--parallel 1' '--parallel 4' '-S 1M'; do
+            # shellcheck disable=SC2086 # a list of words
+            greduce-by-key --where 'n > 0' -G k:n -p 303 -a sum:p -a first,last,count:p:s $options p.csv |
+                sed 1d | cmp expected -
+        done
+        for job in 'greduce-by-key -G n,k -a sd,kurt,argmin,max:p -a corr:p,n p.csv' \
+            'greduce-by-key -a mean:p,(n*n),(p/3) -a xor:n p.csv' 'gscan -G n --whole -a sd,first:p p.csv' \
+            'greduce-by-key -B f64,f64 -G1 -a sum,sd,min,last:2 p.bin'; do
+            GFILTERS_BATCH=100 $job --device cpu >expected
+            $job | cmp expected -
+        done
+    done
+}
+
+@test "the first bad record is blamed, whichever band it would be in" {
+    p_values 1
+    sed -i '40s/,.*/,1e20,x/; 50s/,.*/,1e-290,y/' p.csv
+    refuses ':40:' greduce-by-key -G k -a sum:p -a min:n p.csv
 }
 
 @test "states that need an order are sorted instead" {

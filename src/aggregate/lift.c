@@ -274,12 +274,16 @@ static Strings key_strings(const Aggregation *aggregation, Batch *batch) {
   return strings_of(keys);
 }
 
+Keys lift_keys(const Aggregation *aggregation, Batch *batch) {
+  if (!aggregation->key_count)
+    return (Keys){0};
+  return hash_keys(batch->worker, key_strings(aggregation, batch), (States){0}, batch->rows.count);
+}
+
 Lifted lift_batch(const Aggregation *aggregation, Batch *batch, RowNumbers rows) {
   Lifted lifted = {aggregation,      batch->worker,     batch->columns,
                    batch->rows.bare, batch->rows.count, .rows = rows};
   lift_feeds(&lifted);
-  if (aggregation->key_count)
-    lifted.keys =
-        hash_keys(batch->worker, key_strings(aggregation, batch), (States){0}, lifted.count);
+  lifted.keys = lift_keys(aggregation, batch);
   return lifted;
 }

@@ -28,11 +28,15 @@ typedef struct {
   RowNumbers rows;
   Feed *feeds; /* for each accumulator that folds */
   Keys keys;
+  bool is_out_of_order; /* later records may have been folded already */
 } Lifted;
 
 /* The feeds and keys of a batch, whose records have these numbers. Those of spellings are left
  * empty. Faults are left in the tally. */
 Lifted lift_batch(const Aggregation *aggregation, Batch *batch, RowNumbers rows);
+
+/* Its keys alone. */
+Keys lift_keys(const Aggregation *aggregation, Batch *batch);
 
 /* Sets `feeds` from the other members. */
 void lift_feeds(Lifted *lifted);

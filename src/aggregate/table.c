@@ -360,7 +360,8 @@ const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match) {
   if (rows == FIRST_GROUP)
     widen_for_feeds(table, worker, lifted->feeds);
   const uint32_t *groups = table_find(table, worker, lifted->keys, lifted->count, match);
-  uint32_t skipped = table->rows > rows ? 0 : table->aggregation->first_only;
+  uint32_t skipped =
+      table->rows > rows || lifted->is_out_of_order ? 0 : table->aggregation->first_only;
   if (!skipped)
     lift_spellings(lifted);
   Fold fold = table_plan_fold(table, worker, lifted->feeds, lifted->count);

@@ -68,7 +68,8 @@ void table_expect(Table *table, Worker *worker, size_t coming);
 uint32_t *table_find_changes(Table *table, Worker *worker, Keys keys, const uint8_t *bare,
                              size_t count, bool backward);
 
-/* Finds the groups of a batch, folds it into them, and gives them. Batches must come in order. */
+/* Finds the groups of a batch, folds it into them, and gives them. Batches come in order, unless
+ * they say otherwise. */
 const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match);
 
 /* The same for states, which may repeat a key. */

@@ -141,7 +141,7 @@ const Number *vector_numbers(Vector *vector, NumberUse use) {
 }
 
 void vector_ask_exact(Vector *vector, ColumnSteps *steps) {
-  if (vector->exact.words || !vector->has_range)
+  if (vector->exact.words || !vector->numbers || !vector->has_range)
     return;
   vector->exact = take_exact(vector->worker, vector->count, vector->exact.range);
   column_step(steps, COLUMN_STEP_Spread,
@@ -162,13 +162,22 @@ ExactColumn spread_numbers(Worker *worker, size_t count, const Number *numbers, 
   return exact;
 }
 
-/* The range of a column of binary numbers. An integer's type says how wide it can be. */
-static LimbRange binary_range(const Vector *vector) {
-  if (type_is_integer(vector->storage))
+static bool is_packed(const Vector *vector) {
+  return type_is_numeric(vector->storage) && !vector->strings.spans;
+}
+
+/* An integer's type says how wide it can be. */
+LimbRange vector_range(Vector *vector) {
+  if (!is_packed(vector)) {
+    vector_numbers(vector, USE_ARITHMETIC);
+  } else if (type_is_integer(vector->storage)) {
     return (LimbRange){0, (int32_t)vector->storage.size / 4 + 1, false};
-  EACH(vector->worker, ReadNumbers, vector->count, vector->strings, vector->storage,
-       .use = USE_CHECKED);
-  return range_of(worker_tally(vector->worker), true);
+  } else if (!vector->has_range) {
+    EACH(vector->worker, ReadNumbers, vector->count, vector->strings, vector->storage,
+         .use = USE_CHECKED);
+    note_range(vector, worker_tally(vector->worker)), vector->has_range = true;
+  }
+  return vector->exact.range;
 }
 
 ExactColumn vector_exact(Vector *vector) {
@@ -176,8 +185,8 @@ ExactColumn vector_exact(Vector *vector) {
   if (!vector->exact.words && vector->truths) {
     vector->exact = take_exact(worker, vector->count, (LimbRange){0, 1, false});
     EACH(worker, TruthsToNumbers, vector->count, vector->truths, vector->exact);
-  } else if (!vector->exact.words && type_is_numeric(vector->storage) && !vector->strings.spans) {
-    vector->exact = take_exact(worker, vector->count, binary_range(vector));
+  } else if (!vector->exact.words && is_packed(vector)) {
+    vector->exact = take_exact(worker, vector->count, vector_range(vector));
     EACH(worker, Spread, vector->count, NULL, vector->strings, vector->storage, vector->exact);
   } else if (!vector->exact.words) {
     const Number *numbers = vector_numbers(vector, USE_ARITHMETIC);

@@ -45,6 +45,9 @@ const Number *vector_numbers(Vector *vector, NumberUse use);
 ExactColumn vector_exact(Vector *vector);
 const double *vector_doubles(Vector *vector);
 
+/* The limbs that the strings need as exact numbers, before those are made. */
+LimbRange vector_range(Vector *vector);
+
 /* These get such forms ready along with those of other columns. The vector is unfit for use until
  * the steps are finished. The second does nothing unless the first has been done for arithmetic. */
 void vector_ask_numbers(Vector *vector, NumberUse use, ColumnSteps *steps);

@@ -48,7 +48,7 @@ static void fold_and_write(Batch *batch, void *context) {
   if (!group_batch_prepare(job->plan, batch, &prepared))
     return;
   FinalStates states = {batch->worker, &job->plan->aggregation,
-                        .snapshot = fold_in_turn(job, batch, &prepared.lifted)};
+                        .snapshot = fold_in_turn(job, batch, prepared.bands.each)};
   Bytes bytes = print_groups(job->plan, &states, false, &batch->diagnostic);
   write_bytes(job->writer, batch->worker, job->first_number + batch->piece.sequence, bytes,
               batch->is_last_slice && !batch->diagnostic.kind);

@@ -21,13 +21,14 @@ bool group_batch_prepare(const ReducePlan *reduce, Batch *batch, GroupBatch *pre
   RowNumbers rows = batch_row_numbers(batch);
   if (reduce->backward)
     rows.first = LAST_INDEX - rows.first, rows.step = UINT64_MAX;
-  *prepared = (GroupBatch){lift_batch(aggregation, batch, rows),
+  *prepared = (GroupBatch){lift_in_bands(aggregation, batch, rows),
                            TAKE_ON_HOST(batch->worker, Collect, collection_count(aggregation))};
   for (uint32_t i = 0; i < collection_count(aggregation); i++)
     prepared->collecting[i] =
-        plan_collecting(&prepared->lifted, &aggregation->accumulators[aggregation->folded + i]);
+        plan_collecting(prepared->bands.each, &aggregation->accumulators[aggregation->folded + i]);
   check_keys(aggregation, batch->columns);
   bool is_accepted = batch_accept(batch);
-  prepared->lifted.count = batch->rows.count;
+  if (prepared->bands.count == 1)
+    prepared->bands.each->count = batch->rows.count;
   return is_accepted;
 }

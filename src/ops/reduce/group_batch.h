@@ -1,11 +1,12 @@
 /* All that a reduction reads of a batch, before any of it is added to a table. */
 #pragma once
 
+#include "aggregate/bands.h"
 #include "aggregate/table.h"
 #include "plan/operators.h"
 
 typedef struct {
-  Lifted lifted;
+  Bands bands;         /* only one under --runs, or with collections or products */
   Collect *collecting; /* for each collection, the producer's arguments but for groups and items */
 } GroupBatch;
 

@@ -64,7 +64,7 @@ static void collect_values(HashAggregate *hash, const Batch *batch, const GroupB
                            const Table *table, const uint32_t *groups) {
   Worker *worker = batch->worker;
   uint32_t collections = collection_count(hash->aggregation);
-  size_t count = prepared->lifted.count * collections;
+  size_t count = prepared->bands.each->count * collections;
   if (!count)
     return;
   Collect *each = prepared->collecting;
@@ -118,18 +118,24 @@ static KeyMatch key_match(const HashAggregate *hash) {
   return hash->aggregation->ordered && hash->has_spilled ? MATCH_NONE : MATCH_EQUAL;
 }
 
+static const uint32_t *add_band(HashAggregate *hash, const Batch *batch, const Lifted *band) {
+  Table *table = tables_own_for(&hash->tables, batch, band);
+  return has_outlier(hash, batch, table, band->feeds) ? set_outliers_aside(hash, table, band)
+                                                      : table_add(table, band, key_match(hash));
+}
+
 bool hash_aggregate_add(HashAggregate *hash, const Batch *batch, GroupBatch *prepared) {
   Worker *worker = batch->worker;
+  Bands bands = prepared->bands;
   if (hash->tables.is_shared) {
     sequencer_wait(&hash->folding, batch->piece.sequence);
-    prepared->lifted.count = hash->has_failed ? 0 : prepared->lifted.count;
+    bands.each->count = hash->has_failed ? 0 : bands.each->count;
     hash->has_failed |= batch->diagnostic.kind != FAULT_NONE;
   }
-  const Lifted *lifted = &prepared->lifted;
-  Table *table = tables_own_for(&hash->tables, batch, lifted);
-  const uint32_t *groups = has_outlier(hash, batch, table, lifted->feeds)
-                               ? set_outliers_aside(hash, table, lifted)
-                               : table_add(table, lifted, key_match(hash));
+  const uint32_t *groups = NULL;
+  for (const Lifted *band = bands.each; band < bands.each + bands.count; band++)
+    groups = add_band(hash, batch, band);
+  const Table *table = tables_own(&hash->tables, worker);
   tables_note(&hash->tables, worker);
   if (hash->tables.is_shared && batch->is_last_slice) {
     worker->backend->wait(worker);

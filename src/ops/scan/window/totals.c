@@ -1,6 +1,7 @@
 /* Folding batches into a table for each worker, and finishing the results of the merged one. */
 #include "ops/scan/window/totals.h"
 
+#include "aggregate/bands.h"
 #include "base/fatal.h"
 #include "ops/scan/rows.h"
 
@@ -37,23 +38,27 @@ Totals *totals_open(const ScanPlan *scan, Executor *executor) {
   return totals;
 }
 
-void totals_add(Totals *totals, Batch *batch) {
-  const Aggregation *aggregation = &totals->scan->aggregation;
-  Lifted lifted = lift_batch(aggregation, batch, batch_row_numbers(batch));
-  if (!batch_accept(batch) || batch->diagnostic.kind || totals->has_failed)
-    return;
-  Table **table = &totals->tables[batch->worker->index];
+static void add_band(Totals *totals, const Lifted *band) {
+  Table **table = &totals->tables[band->worker->index];
   size_t size = *table ? table_size(*table) : 0;
   if (!*table)
-    *table = table_open(aggregation, batch->worker, !aggregation->key_count);
+    *table = table_open(band->aggregation, band->worker, !band->aggregation->key_count);
   size_t widening = 2 * table_groups(*table) *
-                    (table_state_size(*table, lifted.feeds) - table_state_size(*table, NULL));
+                    (table_state_size(*table, band->feeds) - table_state_size(*table, NULL));
   if (widening <= budget_left(&totals->budget))
-    table_add(*table, &lifted, MATCH_EQUAL);
+    table_add(*table, band, MATCH_EQUAL);
   else
     totals->has_failed = true;
   if (!budget_reserve(&totals->budget, GREATER(table_size(*table), size) - size))
     totals->has_failed = true;
+}
+
+void totals_add(Totals *totals, Batch *batch) {
+  Bands bands = lift_in_bands(&totals->scan->aggregation, batch, batch_row_numbers(batch));
+  if (!batch_accept(batch) || batch->diagnostic.kind)
+    return;
+  for (size_t i = 0; i < bands.count && !totals->has_failed; i++)
+    add_band(totals, &bands.each[i]);
 }
 
 /* Results go by the numbers of their groups, but a lone group's are in row 0. */
@@ -105,11 +110,9 @@ ResultStore *totals_finish(Totals *totals) {
 const uint32_t *totals_find(const Totals *totals, Batch *batch) {
   Worker *worker = batch->worker;
   size_t count = batch->rows.count;
-  Aggregation keys_alone = totals->scan->aggregation;
-  keys_alone.folded = 0;
-  if (keys_alone.key_count)
-    return table_look_up(totals->tables[0], worker,
-                         lift_batch(&keys_alone, batch, (RowNumbers){0}).keys, count);
+  const Aggregation *aggregation = &totals->scan->aggregation;
+  if (aggregation->key_count)
+    return table_look_up(totals->tables[0], worker, lift_keys(aggregation, batch), count);
   uint32_t *groups = TAKE(worker, uint32_t, count);
   worker->backend->clear(worker, groups, count * sizeof *groups);
   return groups;
