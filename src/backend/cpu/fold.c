@@ -63,12 +63,13 @@ RECORD_HOT void fold_words(const Fold *shared, const FoldPart *part, uint32_t wo
     states[fold.stride] = only;
 }
 
-enum { MAX_FUSED_LIMBS = 4 };
+enum { MAX_FUSED_LIMBS = 4, MAX_COPIED_LIMBS = 8 /* that go to the results one at a time */ };
 
 /* Whether a part is the traits of a sum whose limbs come next, and few of them take values. */
 RECORD_HOT bool is_narrow_sum(const Fold *fold, const FoldPart *part) {
   return part + 1 < fold->parts + fold->part_count && part[1].of_limbs &&
-         part[1].given - 1 < MAX_FUSED_LIMBS;
+         part[1].given - 1 < MAX_FUSED_LIMBS &&
+         (!fold->results || part[1].words <= MAX_COPIED_LIMBS);
 }
 
 /* The traits and the `given` limbs in one pass. */
@@ -118,19 +119,30 @@ RECORD_HOT void fold_narrow_sum(const Fold *fold, const FoldPart *part, Shape sh
       fold_words(fold, limbs, word, FOLD_ADD, shape, tile);
 }
 
-/* Limbs that are too many to be taken one at a time, where there are no results. */
+/* Limbs that are too many to be taken one at a time. */
 RECORD_HOT void fold_wide_limbs(const Fold *fold, const FoldPart *part, Shape shape, Tile tile) {
   typedef uint64_t Two __attribute__((vector_size(2 * sizeof(uint64_t)), aligned(8), may_alias));
-  size_t given = part->given;
-  for (size_t row = tile.begin; row < tile.end; row++) {
-    size_t group = shape.grouped ? fold->groups[row] : FIRST_GROUP, k = 0;
-    uint64_t *state = fold->states + group * fold->stride + part->offset + part->skipped;
+  size_t given = part->given, size = part->words * sizeof(uint64_t);
+  uint64_t *states = fold->states + part->offset;
+  for (size_t nth = tile.begin; nth < tile.end; nth++) {
+    size_t place = place_at(fold, shape, nth), row = row_at(fold, shape, place), k = 0;
+    uint64_t *state =
+        states + (size_t)(shape.grouped ? fold->groups[place] : FIRST_GROUP) * fold->stride;
+    uint64_t *result = shape.results ? fold->results + row * fold->stride + part->offset : NULL;
+    uint64_t *sums = state + part->skipped;
     const uint64_t *limbs = part->values + row * part->stride;
+    if (shape.general && fold->resets && fold->resets[row])
+      memcpy(state, states, size);
+    /* Copying first spares a wait for the limbs that have just been written. */
+    if (shape.results)
+      memcpy(result, state, size);
 #pragma GCC unroll 4
     for (; k + 2 <= given; k += 2)
-      *(Two *)(state + k) += *(const Two *)(limbs + k);
+      *(Two *)(sums + k) += *(const Two *)(limbs + k);
     for (; k < given; k++)
-      state[k] += limbs[k];
+      sums[k] += limbs[k];
+    for (k = 0; shape.results && !part->exclusive && k < given; k++)
+      result[part->skipped + k] += limbs[k];
   }
 }
 
@@ -164,7 +176,7 @@ RECORD_HOT void fold_part(const Fold *fold, const FoldPart *part, FoldOp op, Sha
                           Tile tile) {
   if (!folds_words(op))
     fold_wholes(fold, part, op, shape, tile);
-  else if (op == FOLD_ADD && part->of_limbs && !shape.results)
+  else if (op == FOLD_ADD && part->of_limbs && (!shape.results || part->words > MAX_COPIED_LIMBS))
     fold_wide_limbs(fold, part, shape, tile);
   else
     for (uint32_t word = 0; word < part->words; word++)
