@@ -164,6 +164,7 @@ backend = \
   src/backend/cpu/simd_keys.h \
   src/backend/cpu/simd_loops.h \
   src/backend/cpu/simd_numbers.h \
+  src/backend/cpu/simd_rows.h \
   src/backend/cpu/simd_times.h \
   src/backend/cpu/sort.c \
   src/backend/cpu/sort_words.c \

@@ -100,9 +100,11 @@ FOR_AVX512 static size_t print_eight_doubles(const Print *job, size_t i, size_t 
 
 size_t avx512_produce(Producer producer, const void *arguments, size_t begin, size_t end,
                       Sink *sink) {
-  return producer == STEP_PrintWords ? print_eight_words(arguments, begin, end, sink)
-         : producer == STEP_Print    ? print_eight_doubles(arguments, begin, end, sink)
-                                     : produce_vectors(producer, arguments, begin, end, sink);
+  if (producer == STEP_PrintWords)
+    return print_eight_words(arguments, begin, end, sink);
+  if (producer == STEP_Print && ((const Print *)arguments)->style.binary)
+    return print_eight_doubles(arguments, begin, end, sink);
+  return produce_vectors(producer, arguments, begin, end, sink);
 }
 
 #endif

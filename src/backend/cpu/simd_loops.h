@@ -6,6 +6,7 @@
 #include "backend/cpu/simd_doubles.h"
 #include "backend/cpu/simd_keys.h"
 #include "backend/cpu/simd_numbers.h"
+#include "backend/cpu/simd_rows.h"
 #include "backend/cpu/simd_times.h"
 
 /* Gives false, perhaps after some harmless work, unless all the records are plain. */
@@ -157,6 +158,8 @@ static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_loop,
 
 FOR_SIMD static size_t produce_vectors(Producer producer, const void *arguments, size_t begin,
                                        size_t end, Sink *sink) {
+  if (producer == STEP_Print || producer == STEP_PrintSums || producer == STEP_PrintCounts)
+    return print_rows_of_cells(arguments, begin, end, sink);
   return producer == STEP_SpellTimes  ? spell_dates(arguments, begin, end, sink)
          : producer == STEP_MakeItems ? make_items(arguments, begin, end, sink)
                                       : begin;
