@@ -159,6 +159,7 @@ backend = \
   src/backend/cpu/probe.c \
   src/backend/cpu/produce.c \
   src/backend/cpu/simd.h \
+  src/backend/cpu/simd_arithmetic.h \
   src/backend/cpu/simd_compare.h \
   src/backend/cpu/simd_doubles.h \
   src/backend/cpu/simd_keys.h \

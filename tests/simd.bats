@@ -127,6 +127,59 @@ print(*(f"{date} {date:%Y-%m} {date:%Y}" for date in dates), sep="\n", file=open
     skip_unless_avx512_ran
 }
 
+@test "ISO times are read and binned as Python's are, or refused" {
+    "$PYTHON" -c '
+import datetime, random
+random.seed(7)
+with open("times", "w") as times, open("bins", "w") as bins:
+    print("t", file=times)
+    for i in range(20000):
+        day = random.randrange(*random.choice([(1, 3652060), (719000, 740000), (719000, 740000)][i // 500 % 3 :]))
+        form = "%m-%d" + ["", "T%H:%M:%S", " %H:%M:%S", "T%H:%M:%SZ"][i // 2000 % 4 if i < 16000 else i % 4]
+        t = datetime.datetime.fromordinal(day) + datetime.timedelta(0, random.randrange(86400) * (len(form) > 5))
+        print(f"{t.year:04}-{t:{form}}", file=times)
+        s = (t - datetime.datetime(1970, 1, 1)) // datetime.timedelta(0, 1)
+        print(s, s - s % 2, s - s % 300, s - s % 28800, s - s % 86400, s - s % 86400 - (t.day - 1) * 86400, sep=",", file=bins)'
+    agrees_without_simd gscan times --to csv --select "epoch(t)$(printf ',epoch(bin(t, %s))' 2s 5m 8h 1d 1mo)"
+    sed 1d expected | cmp bins -
+    for bad in 2023-02-29 2024-04-31 2024-13-01 2024-00-10 2024-01-00 2024-01-1x 2024-01-10T25:00:00 \
+        2024-01-10T10:60:00 2024-01-10T10:00:61 2024-01-10x10:00:00 2024-01-10T10:00:00x; do
+        sed "150s/.*/$bad/" times >bad
+        GFILTERS_SIMD=avx2 refuses ':150:' gscan bad --select 'epoch(t)'
+        refuses ':150:' gscan bad --select 'epoch(t)'
+    done
+    skip_unless_avx512_ran
+}
+
+@test "sums and differences of either sign are printed as Python's decimals are, beside text" {
+    "$PYTHON" -c '
+import csv, decimal, random
+decimal.getcontext().prec = 99
+random.seed(7)
+def number(digits, places):
+    units = random.choice([0, 1, 10 ** (digits + places) - 1, random.randrange(10 ** (digits + places))])
+    return decimal.Decimal(units * random.choice([1, -1])).scaleb(-random.choice([0, places]) * (units < 10**digits) - places * (units >= 10**digits))
+for name, digits, places in ("a", 3, 0), ("b", 9, 0), ("c", 5, 2), ("d", 9, 9), ("e", 13, 4), ("f", 17, 9):
+    table, sums = (csv.writer(open(file, "w"), lineterminator="\n") for file in (name, name + ".sums"))
+    table.writerow(["s", "x", "y"])
+    total = 0
+    for row in range(3000):
+        text = random.choice(["a", "New York", "\u00e9" * 8, "b" * 17, "c" * 70, ""] + ["a,b", "a\"b"] * (row % 40 == 0))
+        x, y = number(digits, places), number(digits, places)
+        total += x
+        y = y if row % 50 else None
+        table.writerow([text, f"{x:f}", "" if y is None else f"{y:f}"])
+        sums.writerow([text, row + 1, f"{total:f}"] + ["" if y is None else f"{x + sign * y:f}" for sign in (1, -1)])'
+    for file in a b c d e f; do
+        agrees_without_simd gscan -a count -a sum:x=t --select 's,count,t,(x+y),(x-y)' $file
+        sed 1d expected | cmp $file.sums -
+        agrees_without_simd gscan -G s -x -a sum,max:y --having 'x > 0' $file
+        agrees_without_simd gscan -G s -k x --range 100 -a sum:y -a count $file
+        agrees_without_simd greduce-by-key -G x -a median,p10,argmax:y $file
+    done
+    skip_unless_avx512_ran
+}
+
 @test "comparisons with a constant agree with Python's" {
     "$PYTHON" -c '
 import decimal, random

@@ -24,14 +24,12 @@ SIMD_FN size_t round_quotients(ExactColumn column, Words counts, double *doubles
   if (range.binary || column.first_limb != 1 || range.count < 1 || range.count > 2 ||
       range.low < -1 || range.low > 0)
     return i;
-  U64s count_offsets = u64s_places() * (counts.stride * sizeof(uint64_t));
   FOR_EACH_VECTOR(i, end) {
     U64s words[8];
     load_rows(column_traits(&column, i), column.stride, words);
     U64s low = words[1], high = range.count > 1 ? words[2] : u64s_of(0);
-    U64s count = counts.words
-                     ? u64s_at(count_offsets + (uintptr_t)(counts.words + i * counts.stride))
-                     : u64s_of(counts.constant);
+    U64s count = counts.words ? load_spaced_words(counts.words + i * counts.stride, counts.stride)
+                              : u64s_of(counts.constant);
     F64s sum = f64s_of_signed(high) * (double)DECIMAL_LIMB + f64s_of_signed(low);
     if (any_set(((words[0] & TRAIT_FLAGS) ^ TRAIT_PRESENT) | (low + ((uint64_t)1 << 50)) >> 51 |
                 (high + ((uint64_t)1 << 31)) >> 32 | (count - 1) >> 31 | WHERE(sum >= 0x1p53) |

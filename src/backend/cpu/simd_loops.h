@@ -2,6 +2,7 @@
  * avx512.c each include this after the vectors of their width. */
 #pragma once
 
+#include "backend/cpu/simd_arithmetic.h"
 #include "backend/cpu/simd_compare.h"
 #include "backend/cpu/simd_doubles.h"
 #include "backend/cpu/simd_keys.h"
@@ -144,13 +145,14 @@ FOR_SIMD static size_t pick_loop(const void *arguments, size_t i, size_t end, St
 static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_loop,
                                                  [STEP_ReadNumbers] = read_loop,
                                                  [STEP_Spread] = spread_loop,
-                                                 [STEP_ExactOperation] = multiply_loop,
+                                                 [STEP_ExactOperation] = arithmetic_loop,
                                                  [STEP_RecodeWords] = recode_loop,
                                                  [STEP_HashKeys] = hash_loop,
                                                  [STEP_LiftPicks] = pick_loop,
                                                  [STEP_CompareNumbers] = compare_numbers_loop,
                                                  [STEP_CompareTexts] = compare_texts_loop,
-                                                 [STEP_ParseTimes] = seconds_loop,
+                                                 [STEP_ParseTimes] = times_loop,
+                                                 [STEP_MoveTimes] = bins_loop,
                                                  [STEP_RoundToDoubles] = round_loop,
                                                  [STEP_RoundResults] = round_results_loop,
                                                  [STEP_SpellDoubles] = spell_loop,
@@ -158,9 +160,20 @@ static SimdLoop *const SIMD_LOOPS[STEP_COUNT] = {[STEP_Locate] = locate_loop,
 
 FOR_SIMD static size_t produce_vectors(Producer producer, const void *arguments, size_t begin,
                                        size_t end, Sink *sink) {
-  if (producer == STEP_Print || producer == STEP_PrintSums || producer == STEP_PrintCounts)
+  switch (producer) {
+  case STEP_Print:
+  case STEP_PrintSums:
+  case STEP_PrintCounts:
     return print_rows_of_cells(arguments, begin, end, sink);
-  return producer == STEP_SpellTimes  ? spell_dates(arguments, begin, end, sink)
-         : producer == STEP_MakeItems ? make_items(arguments, begin, end, sink)
-                                      : begin;
+  case STEP_SpellTimes:
+    return spell_dates(arguments, begin, end, sink);
+  case STEP_MakeItems:
+    return make_items(arguments, begin, end, sink);
+  case STEP_MakeWindowItems:
+    return make_window_items(arguments, begin, end, sink);
+  case STEP_Collect:
+    return collect_numbers(arguments, begin, end, sink);
+  default:
+    return begin;
+  }
 }

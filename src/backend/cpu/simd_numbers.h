@@ -1,4 +1,4 @@
-/* The vector loops that read, spread and multiply numbers. */
+/* The vector loops that read numbers, and spread them over limbs. */
 #pragma once
 
 #define FOR_EACH_VECTOR(i, end) for (; (i) + SIMD_RECORDS <= (end); (i) += SIMD_RECORDS)
@@ -16,6 +16,10 @@ SIMD_FN U64s load_words(const void *first) {
   U64s words;
   memcpy(&words, first, sizeof words);
   return words;
+}
+
+SIMD_FN U64s load_spaced_words(const void *first, size_t stride) {
+  return u64s_at(u64s_places() * (stride * sizeof(uint64_t)) + (uintptr_t)first);
 }
 
 /* Some strings: their sizes, and their first 16 bytes with whatever follows a shorter one. */
@@ -323,80 +327,4 @@ FOR_SIMD static size_t spread_loop(const void *arguments, size_t i, size_t end,
   return range.count == 1   ? spread_decimals(&job, i, end, 1)
          : range.count == 2 ? spread_decimals(&job, i, end, 2)
                             : i;
-}
-
-enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit divide_wide */
-
-typedef struct {
-  U64s traits, negative, limbs[MOST_FACTOR_LIMBS]; /* the limbs without their sign */
-} FactorVector;
-
-SIMD_FN FactorVector load_factors(const ExactColumn *column, size_t i, int count) {
-  U64s words[SIMD_RECORDS], all = {0};
-  load_rows(column_traits(column, i), column->stride, words);
-  FactorVector factors = {.traits = words[0]};
-#pragma GCC unroll 3
-  for (int k = 0; k < count; k++)
-    all |= factors.limbs[k] = k < column->range.count ? words[1 + k] : u64s_of(0);
-  factors.negative = -(all >> 63);
-#pragma GCC unroll 3
-  for (int k = 0; k < count; k++)
-    factors.limbs[k] = (factors.limbs[k] ^ factors.negative) - factors.negative;
-  return factors;
-}
-
-/* Factors have at most `count` limbs. */
-SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end, StepThread *thread,
-                                int count) {
-  const ExactColumn result = job->result;
-  bool is_square = column_limbs(&job->left, 0) == column_limbs(&job->right, 0) &&
-                   job->left.range.count == job->right.range.count;
-  U64s used[2 * MOST_FACTOR_LIMBS] = {0};
-  FOR_EACH_VECTOR(i, end) {
-    FactorVector a = load_factors(&job->left, i, count);
-    FactorVector b = is_square ? a : load_factors(&job->right, i, count);
-    /* Any other flag, or 32 decimals or more. */
-    if (any_set(((a.traits ^ TRAIT_PRESENT) | (b.traits ^ TRAIT_PRESENT)) &
-                ~(uint64_t)(31 << TRAIT_DECIMALS_SHIFT)))
-      break;
-    store_spaced_words(column_traits(&result, i), result.stride,
-                       a.traits + b.traits - TRAIT_PRESENT);
-    U64s negative = a.negative ^ b.negative, carry = {0};
-#pragma GCC unroll 6
-    for (int k = 0; k < 2 * count; k++) {
-      U64s limb = carry;
-#pragma GCC unroll 3
-      for (int j = GREATER(k - count + 1, 0); j <= LESSER(k, count - 1); j++)
-        limb += halves_product(a.limbs[j], b.limbs[k - j]);
-      if (k < 2 * count - 1)
-        carry = divide_wide(&limb, DECIMAL_LIMB);
-      used[k] |= limb;
-      if (k < result.range.count)
-        store_spaced_words(column_limbs(&result, i) + k, result.stride,
-                           (limb ^ negative) - negative);
-    }
-  }
-  for (int k = 0; k < 2 * count; k++) {
-    int place = (result.range.low + k) * DECIMAL_LIMB_DIGITS;
-    if (any_set(used[k]))
-      tally_places(thread, place, place);
-  }
-  return i;
-}
-
-static bool is_short_factor(const ExactColumn *column) {
-  LimbRange range = column->range;
-  return column->first_limb == 1 && !range.binary && range.count >= 1 &&
-         range.count <= MOST_FACTOR_LIMBS && range.low >= -3 && range.low <= 1;
-}
-
-FOR_SIMD static size_t multiply_loop(const void *arguments, size_t i, size_t end,
-                                     StepThread *thread) {
-  const ExactOperation job = *(const ExactOperation *)arguments;
-  if (job.kind != OP_MULTIPLY || !is_short_factor(&job.left) || !is_short_factor(&job.right))
-    return i;
-  int count = GREATER(job.left.range.count, job.right.range.count);
-  return count == 1   ? multiply_vectors(&job, i, end, thread, 1)
-         : count == 2 ? multiply_vectors(&job, i, end, thread, 2)
-                      : multiply_vectors(&job, i, end, thread, MOST_FACTOR_LIMBS);
 }

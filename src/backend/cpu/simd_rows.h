@@ -25,8 +25,7 @@ typedef struct {
 
 SIMD_FN ShortNumbers load_counts(const Result *result, size_t i) {
   const Words *counts = &result->counts;
-  U64s words = counts->words ? u64s_at(u64s_places() * (counts->stride * sizeof(uint64_t)) +
-                                       (uintptr_t)(counts->words + i * counts->stride))
+  U64s words = counts->words ? load_spaced_words(counts->words + i * counts->stride, counts->stride)
                              : u64s_of(counts->constant);
   U64s missing = WHERE(words == 0) & flip_if(result->optional);
   U64s whole = ((words ^ result->flip) >> result->shift) + result->bias;

@@ -1,0 +1,145 @@
+/* The vector loops that multiply, add and subtract exact numbers. */
+#pragma once
+
+#include "backend/cpu/simd_numbers.h"
+
+/* Not 0 unless both are finite, with fewer than 32 decimals. */
+SIMD_FN U64s odd_traits(U64s a, U64s b) {
+  return ((a ^ TRAIT_PRESENT) | (b ^ TRAIT_PRESENT)) & ~(uint64_t)(31 << TRAIT_DECIMALS_SHIFT);
+}
+
+/* `used` is not 0 for the limbs from `low` on that some result needs. */
+SIMD_FN void tally_limbs(StepThread *thread, const U64s *used, int low, int count) {
+  for (int k = 0; k < count; k++)
+    if (any_set(used[k]))
+      tally_places(thread, (low + k) * DECIMAL_LIMB_DIGITS, (low + k) * DECIMAL_LIMB_DIGITS);
+}
+
+enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit divide_wide */
+
+typedef struct {
+  U64s traits, negative, limbs[MOST_FACTOR_LIMBS]; /* the limbs without their sign */
+} FactorVector;
+
+SIMD_FN FactorVector load_factors(const ExactColumn *column, size_t i, int count) {
+  U64s words[SIMD_RECORDS], all = {0};
+  load_rows(column_traits(column, i), column->stride, words);
+  FactorVector factors = {.traits = words[0]};
+#pragma GCC unroll 3
+  for (int k = 0; k < count; k++)
+    all |= factors.limbs[k] = k < column->range.count ? words[1 + k] : u64s_of(0);
+  factors.negative = -(all >> 63);
+#pragma GCC unroll 3
+  for (int k = 0; k < count; k++)
+    factors.limbs[k] = (factors.limbs[k] ^ factors.negative) - factors.negative;
+  return factors;
+}
+
+/* Factors have at most `count` limbs. */
+SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end, StepThread *thread,
+                                int count) {
+  const ExactColumn result = job->result;
+  bool is_square = column_limbs(&job->left, 0) == column_limbs(&job->right, 0) &&
+                   job->left.range.count == job->right.range.count;
+  U64s used[2 * MOST_FACTOR_LIMBS] = {0};
+  FOR_EACH_VECTOR(i, end) {
+    FactorVector a = load_factors(&job->left, i, count);
+    FactorVector b = is_square ? a : load_factors(&job->right, i, count);
+    if (any_set(odd_traits(a.traits, b.traits)))
+      break;
+    store_spaced_words(column_traits(&result, i), result.stride,
+                       a.traits + b.traits - TRAIT_PRESENT);
+    U64s negative = a.negative ^ b.negative, carry = {0};
+#pragma GCC unroll 6
+    for (int k = 0; k < 2 * count; k++) {
+      U64s limb = carry;
+#pragma GCC unroll 3
+      for (int j = GREATER(k - count + 1, 0); j <= LESSER(k, count - 1); j++)
+        limb += halves_product(a.limbs[j], b.limbs[k - j]);
+      if (k < 2 * count - 1)
+        carry = divide_wide(&limb, DECIMAL_LIMB);
+      used[k] |= limb;
+      if (k < result.range.count)
+        store_spaced_words(column_limbs(&result, i) + k, result.stride,
+                           (limb ^ negative) - negative);
+    }
+  }
+  tally_limbs(thread, used, result.range.low, 2 * count);
+  return i;
+}
+
+static bool is_short_factor(const ExactColumn *column) {
+  LimbRange range = column->range;
+  return column->first_limb == 1 && !range.binary && range.count >= 1 &&
+         range.count <= MOST_FACTOR_LIMBS && range.low >= -3 && range.low <= 1;
+}
+
+enum { MOST_SUM_LIMBS = 4 };
+
+/* As limb_at. */
+SIMD_FN U64s load_limbs(const ExactColumn *column, size_t i, int place) {
+  int k = place - column->range.low;
+  return k >= 0 && k < column->range.count
+             ? load_spaced_words(column_limbs(column, i) + k, column->stride)
+             : u64s_of(0);
+}
+
+/* As carry_through, for a total of at most twice the base either way. */
+SIMD_FN U64s carry_limbs(U64s *carry, U64s limbs) {
+  U64s total = limbs + *carry, over = EXCEEDS(total, u64s_of(DECIMAL_LIMB - 1));
+  U64s under = EXCEEDS(u64s_of(0), total);
+  U64s far_under = EXCEEDS(u64s_of(-(uint64_t)DECIMAL_LIMB), total);
+  *carry = under + far_under - over;
+  return total - (over & DECIMAL_LIMB) + (under & DECIMAL_LIMB) + (far_under & DECIMAL_LIMB);
+}
+
+/* The result has `count` limbs. Carrying once shows its sign, and again gives its magnitude. */
+SIMD_FN size_t add_vectors(const ExactOperation *job, size_t i, size_t end, StepThread *thread,
+                           int count) {
+  const ExactColumn result = job->result;
+  const uint64_t subtracts = flip_if(job->kind == OP_SUBTRACT), most = 2 * (DECIMAL_LIMB - 1);
+  U64s used[MOST_SUM_LIMBS] = {0};
+  FOR_EACH_VECTOR(i, end) {
+    U64s a = load_spaced_words(column_traits(&job->left, i), job->left.stride);
+    U64s b = load_spaced_words(column_traits(&job->right, i), job->right.stride);
+    U64s limbs[MOST_SUM_LIMBS], carry = {0}, odd = odd_traits(a, b);
+#pragma GCC unroll 4
+    for (int k = 0; k < count; k++) {
+      int place = result.range.low + k;
+      limbs[k] = load_limbs(&job->left, i, place) +
+                 ((load_limbs(&job->right, i, place) ^ subtracts) - subtracts);
+      odd |= WHERE(limbs[k] + most > 2 * most); /* as a top limb may be */
+      carry_limbs(&carry, limbs[k]);
+    }
+    if (any_set(odd))
+      break;
+    store_spaced_words(column_traits(&result, i), result.stride, u64s_greatest(a, b));
+    U64s negative = carry;
+    carry = u64s_of(0);
+#pragma GCC unroll 4
+    for (int k = 0; k < count; k++) {
+      U64s limb = carry_limbs(&carry, (limbs[k] ^ negative) - negative);
+      used[k] |= limb;
+      store_spaced_words(column_limbs(&result, i) + k, result.stride, (limb ^ negative) - negative);
+    }
+  }
+  tally_limbs(thread, used, result.range.low, count);
+  return i;
+}
+
+FOR_SIMD static size_t arithmetic_loop(const void *arguments, size_t i, size_t end,
+                                       StepThread *thread) {
+  const ExactOperation job = *(const ExactOperation *)arguments;
+  LimbRange range = job.result.range;
+  if ((job.kind == OP_ADD || job.kind == OP_SUBTRACT) && !range.binary && range.low <= 1)
+    return range.count == 2                ? add_vectors(&job, i, end, thread, 2)
+           : range.count == 3              ? add_vectors(&job, i, end, thread, 3)
+           : range.count == MOST_SUM_LIMBS ? add_vectors(&job, i, end, thread, MOST_SUM_LIMBS)
+                                           : i;
+  if (job.kind != OP_MULTIPLY || !is_short_factor(&job.left) || !is_short_factor(&job.right))
+    return i;
+  int count = GREATER(job.left.range.count, job.right.range.count);
+  return count == 1   ? multiply_vectors(&job, i, end, thread, 1)
+         : count == 2 ? multiply_vectors(&job, i, end, thread, 2)
+                      : multiply_vectors(&job, i, end, thread, MOST_FACTOR_LIMBS);
+}
