@@ -66,3 +66,27 @@ Collected *collected_by_aggregate(const Aggregation *aggregation, Worker *worker
       collected[i] = collections[aggregation->aggregates[i].main - aggregation->folded];
   return collected;
 }
+
+/* A GPU is spared a launch for each collection. A CPU takes them one by one, which suits its
+ * vectors and keeps each one's items together for sorting. */
+size_t collect_rows(Worker *worker, Collect *each, uint32_t collections, size_t rows, Arena *arena,
+                    Item *items) {
+  enum { FEW_ROWS = 32 }; /* which would not repay a call, nor the padding after it */
+  if (collections == 1) {
+    each->items = items;
+    return worker_produce(worker, STEP_Collect, each, rows, arena, false).size;
+  }
+  if (worker->backend->is_gpu || rows < FEW_ROWS)
+    return PRODUCE(worker, CollectAll, rows * collections, arena,
+                   (const void *)worker_view(worker, (uint8_t *)each, collections * sizeof *each),
+                   collections, items)
+        .size;
+  Item *own = TAKE(worker, Item, rows);
+  size_t size = 0;
+  for (uint32_t k = 0; k < collections; k++) {
+    size += collect_rows(worker, each + k, 1, rows, arena, own) + PADDING;
+    for (size_t row = 0; row < rows; row++)
+      items[row * collections + k] = own[row];
+  }
+  return size;
+}

@@ -30,3 +30,8 @@ Collection collected_order_firsts(Worker *worker, Item *firsts, size_t count, si
 /* From what each collection came to, what each aggregate needs, in the worker's host scratch. */
 Collected *collected_by_aggregate(const Aggregation *aggregation, Worker *worker,
                                   const Collected *collections);
+
+/* Makes the items of some rows in an arena, and lists them as CollectAll does. Gives about how many
+ * bytes they take. */
+size_t collect_rows(Worker *worker, Collect *each, uint32_t collections, size_t rows, Arena *arena,
+                    Item *items);

@@ -1,6 +1,7 @@
 /* Keeping groups and their collected values in memory, and emptying it when it is full. */
 #include "ops/reduce/hash_aggregate.h"
 
+#include "aggregate/collected.h"
 #include "base/fatal.h"
 #include "exec/device.h"
 #include "exec/stats.h"
@@ -64,28 +65,21 @@ static void collect_values(HashAggregate *hash, const Batch *batch, const GroupB
                            const Table *table, const uint32_t *groups) {
   Worker *worker = batch->worker;
   uint32_t collections = collection_count(hash->aggregation);
-  size_t count = prepared->bands.each->count * collections;
+  size_t rows = prepared->bands.each->count, count = rows * collections;
   if (!count)
     return;
-  Collect *each = prepared->collecting;
   for (uint32_t i = 0; i < collections; i++)
-    each[i].groups = groups;
-  CollectAll all = {each, collections, NULL};
-  Producer producer = STEP_Collect;
-  void *job = each;
-  Item **items = &each->items;
-  if (collections > 1) {
-    all.collections =
-        (const void *)worker_view(worker, (uint8_t *)each, collections * sizeof *each);
-    producer = STEP_CollectAll, job = &all, items = &all.items;
-  }
+    prepared->collecting[i].groups = groups;
   if (passes_values_on(hash)) {
-    *items = TAKE(worker, Item, count);
-    worker_produce(worker, producer, job, count, &worker->scratch, false);
-    external_add_batch_values(hash->external, batch, table, *items, count);
-  } else {
-    item_buffer_produce(hash->values, worker, producer, job, items, count, batch_position(batch));
+    Item *items = TAKE(worker, Item, count);
+    collect_rows(worker, prepared->collecting, collections, rows, &worker->scratch, items);
+    external_add_batch_values(hash->external, batch, table, items, count);
+    return;
   }
+  Item *items = item_buffer_take_list(hash->values, worker, count);
+  size_t size = collect_rows(worker, prepared->collecting, collections, rows,
+                             item_buffer_arena(hash->values, worker), items);
+  item_buffer_add(hash->values, worker, items, count, size, batch_position(batch));
 }
 
 /* Whether a batch holds a number so far from the others that there is no room to widen every state
