@@ -69,6 +69,54 @@ skip_unless_avx512_ran() {
     skip_unless_avx512_ran
 }
 
+@test "products of long decimals are Python's, and missing where a factor is" {
+    "$PYTHON" -c '
+import decimal, random
+decimal.getcontext().prec = 999
+random.seed(7)
+def number(digits):
+    text = random.choice(["9" * digits, str(random.randrange(10**digits))])
+    return random.choice(["", "NA"] + [sign + "0." + text.zfill(digits) for sign in ("", "-") * 4])
+def product(*texts):
+    value = 1
+    for text in texts:
+        value = None if value is None or text in ("", "NA") else value * decimal.Decimal(text)
+    return "" if value is None else f"{value + 0:.250f}"
+with open("table", "w") as table, open("products", "w") as products:
+    print("n,a,b,c", file=table)
+    for row in range(3000):
+        a, b, c = number(2), number(36), number(140)
+        print(row, a, b, c, sep=",", file=table)
+        print(product(a, a), product(b, b), product(a, c), product(b, b, b), product(c, b), sep=",", file=products)'
+    agrees_without_simd gscan -p 250 --select '(a*a),(b*b),(a*c),(b*b*b),(c*b)' table
+    sed 1d expected | cmp products -
+    agrees_without_simd gscan -a sum,count,min,max,sd:a,b table
+    skip_unless_avx512_ran
+}
+
+@test "quoted fields are read as Python reads them, and bare rows and headers are still seen" {
+    "$PYTHON" -c '
+import csv, random
+random.seed(7)
+texts = ["a", "name", "x y", " x ", "a,b", "a\"b", "\"", "two\nlines", "!", "", "n" * 70]
+rows = [[random.choice(texts[:-2] if row % 99 else texts), random.choice(texts), row] for row in range(6000)]
+for name, quoting, end in ("all", csv.QUOTE_ALL, "\r\n"), ("text", csv.QUOTE_NONNUMERIC, "\n"):
+    csv.writer(open(name, "w", newline=""), quoting=quoting, lineterminator=end).writerows([["name", "b", "c"]] + rows)
+print(*(f"{len(a)},{len(b)},{c}" for a, b, c in rows), sep="\n", file=open("lengths", "w"))'
+    for file in all text; do
+        agrees_without_simd gscan --select '(coalesce(length(name), 0)),(coalesce(length(b), 0)),c' $file
+        sed 1d expected | tr -d '\r' | cmp lengths -
+        agrees_without_simd greduce-by-key -G b,name $file
+        for line in '"","",""' ' "x" , y ,"3" ' 'name,"b",c' '"name","b","c"' '"a"x,b,1'; do
+            { head -n 1 $file && printf '"n","b",1\n%.0s' {1..50} && echo "$line" && tail -n +2 $file; } >odd
+            GFILTERS_SIMD=portable gscan -G name -a count --device cpu odd >expected 2>&1 || true
+            { GFILTERS_SIMD=avx2 gscan -G name -a count odd 2>&1 || true; } | cmp expected -
+            { gscan -G name -a count odd 2>&1 || true; } | cmp expected -
+        done
+    done
+    skip_unless_avx512_ran
+}
+
 @test "doubles at full precision are read, squared and summed as fractions are" {
     "$PYTHON" -c '
 import decimal, random

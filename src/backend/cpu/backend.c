@@ -11,7 +11,8 @@ Simd cpu_simd(void) {
     return (Simd)known;
   Simd simd = SIMD_PORTABLE;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+      __builtin_cpu_supports("pclmul"))
     simd = __builtin_cpu_supports("avx512vbmi2") ? SIMD_AVX512 : SIMD_AVX2;
 #endif
   const char *wanted = getenv("GFILTERS_SIMD");

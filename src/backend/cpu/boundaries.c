@@ -41,7 +41,20 @@ RECORD_HOT uint32_t *list_portable(uint32_t *list, uint64_t mask, uint32_t base)
   return end;
 }
 
+/* Each bit becomes the parity of itself and those below it. */
+RECORD_HOT uint64_t parity_portable(uint64_t mask) {
+#pragma GCC unroll 6
+  for (int shift = 1; shift < BLOCK; shift *= 2)
+    mask ^= mask << shift;
+  return mask;
+}
+
 #ifdef __x86_64__
+__attribute__((target("pclmul"))) static inline uint64_t parity_by_product(uint64_t mask) {
+  return (uint64_t)_mm_cvtsi128_si64(
+      _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)mask), _mm_set1_epi8(-1), 0));
+}
+
 FOR_AVX2 static inline uint64_t matches_avx2(const uint8_t *block, uint8_t byte) {
   __m256i wanted = _mm256_set1_epi8((char)byte);
   __m256i low = _mm256_loadu_si256((const __m256i *)block);
@@ -92,50 +105,51 @@ FOR_AVX512 static inline uint32_t *list_avx512(uint32_t *list, uint64_t mask, ui
 }
 #endif
 
+/* The state before a block, as a bit for each that parity can tell. With none it is CSV_PLAIN, or
+ * else CSV_AFTER. */
 typedef struct {
-  CsvState state;
-  uint32_t damage;
+  uint64_t is_quoted, is_start, is_closed, is_after;
 } Quoting;
 
 /* The bytes of a block that lie in quotes, by the state machine. */
-static uint64_t quoted_slowly(const Dialect *dialect, const uint8_t *bytes, size_t at, size_t size,
-                              Quoting *quoting) {
+RECORD_HOT uint64_t quoted_slowly(const Dialect *dialect, const uint8_t *bytes, size_t at,
+                                  size_t size, Quoting *quoting, uint32_t *damage) {
+  CsvState state = quoting->is_quoted   ? CSV_QUOTED
+                   : quoting->is_start  ? CSV_START
+                   : quoting->is_closed ? CSV_CLOSED
+                   : quoting->is_after  ? CSV_AFTER
+                                        : CSV_PLAIN;
   uint64_t inside = 0;
   for (size_t k = 0; k < BLOCK && at + k < size; k++) {
-    CsvState next = csv_next(dialect, quoting->state, bytes[at + k]);
-    if (csv_is_damage(quoting->state, next))
-      quoting->damage = LESSER(quoting->damage, (uint32_t)(at + k));
+    CsvState next = csv_next(dialect, state, bytes[at + k]);
+    if (csv_is_damage(state, next))
+      *damage = LESSER(*damage, (uint32_t)(at + k));
     inside |= (uint64_t)(next == CSV_QUOTED) << k;
-    quoting->state = next;
+    state = next;
   }
+  *quoting =
+      (Quoting){state == CSV_QUOTED, state == CSV_START, state == CSV_CLOSED, state == CSV_AFTER};
   return inside;
 }
 
-/* The same by the parity of quotes, which holds if each that opens follows the end of a field or a
- * quote, and each that closes is followed by one. `bounds` are the bytes that end fields. */
-RECORD_HOT bool quoted_by_parity(uint64_t quotes, uint64_t bounds, uint64_t spaces,
-                                 Quoting *quoting, uint64_t *inside) {
-  CsvState state = quoting->state;
-  uint64_t parity = quotes;
-  for (int shift = 1; shift < BLOCK; shift *= 2)
-    parity ^= parity << shift;
-  parity ^= -(uint64_t)(state == CSV_QUOTED);
-  uint64_t closing = quotes & ~parity;
+/* Whether the parity of quotes gives the same. It does if each that opens follows the end of a
+ * field or a quote, and each that closes is followed by one. `bounds` are the bytes that end
+ * fields. */
+RECORD_HOT bool parity_holds(uint64_t quotes, uint64_t parity, uint64_t bounds, uint64_t spaces,
+                             Quoting *quoting) {
+  uint64_t closing = quotes & ~parity, ends = bounds & ~parity;
   /* The places where the state is CSV_START or CSV_CLOSED. An addition carries each over spaces. */
-  uint64_t starts = (bounds & ~parity) << 1 | (state == CSV_START);
-  uint64_t closed = closing << 1 | (state == CSV_CLOSED), after_spaces;
+  uint64_t starts = ends << 1 | quoting->is_start;
+  uint64_t closed = closing << 1 | quoting->is_closed, after_spaces;
   bool ends_in_spaces = __builtin_add_overflow(starts & spaces, spaces, &after_spaces);
   starts |= after_spaces & ~spaces;
-  if (state == CSV_AFTER || quotes & parity & ~(starts | closed) || closed & ~(quotes | bounds))
+  if (quoting->is_after | (quotes & parity & ~(starts | closed)) | (closed & ~(quotes | bounds)))
     return false;
-  *inside = parity;
-  quoting->state = parity >> 63                     ? CSV_QUOTED
-                   : closing >> 63                  ? CSV_CLOSED
-                   : bounds >> 63 || ends_in_spaces ? CSV_START
-                                                    : CSV_PLAIN;
+  *quoting = (Quoting){parity >> 63, ends >> 63 | ends_in_spaces, closing >> 63, 0};
   return true;
 }
 
+typedef uint64_t Parity(uint64_t mask);
 typedef uint64_t Matches(const uint8_t *block, uint8_t byte);
 typedef uint32_t *List(uint32_t *list, uint64_t mask, uint32_t base);
 
@@ -147,42 +161,48 @@ typedef struct {
   uint32_t *offsets;
 } Search;
 
-/* Lists the separators and record ends, and gives how many they are. Where `is_plain`, fields have
- * separators and no quotes, and CR ends no record. */
-RECORD_HOT size_t list_marks(Search search, bool is_plain, Boundaries *marks, Matches *matches,
-                             List *list) {
-  const Dialect dialect = *search.dialect;
-  bool quoted = !is_plain && search.quoted, ends_at_cr = !is_plain && dialect.ends_at_cr;
+/* In all but the first, fields have separators and only LF ends a record. */
+typedef enum { SHAPE_ANY, SHAPE_PLAIN, SHAPE_QUOTED } Shape;
+
+/* Lists the separators and record ends, and gives how many they are. */
+RECORD_HOT size_t list_marks(Search search, Shape shape, Boundaries *marks, Matches *matches,
+                             Parity *parity, List *list) {
+  Dialect dialect = *search.dialect;
+  if (shape != SHAPE_ANY)
+    dialect.form = FORM_SPLIT, dialect.terminator = '\n', dialect.ends_at_cr = false;
+  bool quoted = shape == SHAPE_ANY ? search.quoted : shape == SHAPE_QUOTED;
   uint32_t *offsets = search.offsets;
   size_t lines = 0, records = 0;
-  Quoting quoting = {CSV_START, UINT32_MAX};
+  Quoting quoting = {.is_start = 1};
+  marks->damage = UINT32_MAX;
   for (size_t at = 0; at < search.size; at += BLOCK) {
     const uint8_t *block = search.bytes + at;
     uint64_t valid =
         UNLIKELY(search.size - at < BLOCK) ? ((uint64_t)1 << (search.size - at)) - 1 : UINT64_MAX;
     uint64_t line_ends = matches(block, dialect.terminator);
-    uint64_t separators =
-        is_plain || dialect.form == FORM_SPLIT ? matches(block, dialect.separator) : 0;
-    uint64_t returns = quoted || ends_at_cr ? matches(block, '\r') : 0;
-    uint64_t paired_returns = returns ? returns & matches(block + 1, '\n') : 0;
-    if (ends_at_cr)
+    uint64_t separators = dialect.form == FORM_SPLIT ? matches(block, dialect.separator) : 0;
+    uint64_t returns = quoted || dialect.ends_at_cr ? matches(block, '\r') : 0;
+    uint64_t feeds = dialect.terminator == '\n' ? line_ends : matches(block, '\n');
+    uint64_t paired_returns = returns & (feeds >> 1 | (uint64_t)(block[BLOCK] == '\n') << 63);
+    if (dialect.ends_at_cr)
       line_ends |= returns & ~paired_returns;
     line_ends &= valid;
     lines += (size_t)__builtin_popcountll(line_ends);
     uint64_t found = (separators & valid) | line_ends;
     if (quoted) {
-      uint64_t quotes = matches(block, '"') & valid, inside;
+      uint64_t quotes = matches(block, '"') & valid, inside = parity(quotes) ^ -quoting.is_quoted;
       /* Before LF, a CR may as well end the field. */
       uint64_t bounds = found | (dialect.terminator == '\n' ? paired_returns : 0);
       uint64_t spaces = (matches(block, ' ') | returns) & ~bounds;
-      if (!quoted_by_parity(quotes, bounds, spaces, &quoting, &inside))
-        inside = quoted_slowly(search.dialect, search.bytes, at, search.size, &quoting);
+      if (UNLIKELY(!parity_holds(quotes, inside, bounds, spaces, &quoting)))
+        inside =
+            quoted_slowly(search.dialect, search.bytes, at, search.size, &quoting, &marks->damage);
       found &= ~inside;
       records += (size_t)__builtin_popcountll(line_ends & found);
     }
     offsets = list(offsets, found, (uint32_t)at);
   }
-  marks->lines = lines, marks->records = quoted ? records : lines, marks->damage = quoting.damage;
+  marks->lines = lines, marks->records = quoted ? records : lines;
   return (size_t)(offsets - search.offsets);
 }
 
@@ -201,17 +221,19 @@ RECORD_HOT size_t list_marks(Search search, bool is_plain, Boundaries *marks, Ma
     (marks)->lacks_signs = !memcmp(&signs, &none, width);                                          \
   } while (0)
 
-#define DEFINE_FINDER(name, target, width, matches, list)                                          \
+#define DEFINE_FINDER(name, target, width, matches, parity, list)                                  \
   target static size_t name(Search search, Boundaries *marks) {                                    \
     NOTE_SPACES_AND_SIGNS(search, marks, width);                                                   \
-    return search.dialect->form == FORM_SPLIT && !search.quoted && !search.dialect->ends_at_cr     \
-               ? list_marks(search, true, marks, matches, list)                                    \
-               : list_marks(search, false, marks, matches, list);                                  \
+    bool is_usual = search.dialect->form == FORM_SPLIT && !search.dialect->ends_at_cr &&           \
+                    search.dialect->terminator == '\n';                                            \
+    return !is_usual       ? list_marks(search, SHAPE_ANY, marks, matches, parity, list)           \
+           : search.quoted ? list_marks(search, SHAPE_QUOTED, marks, matches, parity, list)        \
+                           : list_marks(search, SHAPE_PLAIN, marks, matches, parity, list);        \
   }
-DEFINE_FINDER(find_portable, , 16, matches_portable, list_portable)
+DEFINE_FINDER(find_portable, , 16, matches_portable, parity_portable, list_portable)
 #ifdef __x86_64__
-DEFINE_FINDER(find_avx2, FOR_AVX2, 32, matches_avx2, list_avx2)
-DEFINE_FINDER(find_avx512, FOR_AVX512, 64, matches_avx512, list_avx512)
+DEFINE_FINDER(find_avx2, FOR_AVX2, 32, matches_avx2, parity_by_product, list_avx2)
+DEFINE_FINDER(find_avx512, FOR_AVX512, 64, matches_avx512, parity_by_product, list_avx512)
 #endif
 
 static size_t find_marks(Search search, Boundaries *marks) {

@@ -39,6 +39,12 @@ RECORD_HOT void guess_ahead(const Probe *job, size_t row) {
   prefetch_state(job->states.words + (size_t)group * job->states.stride, job->states.stride);
 }
 
+/* Fetching any address is harmless, as that of a short key would be. */
+RECORD_HOT void prefetch_long_key(const Probe *job, size_t row) {
+  Span key = long_text_span(*state_text(job->states, job->groups[row], 0));
+  __builtin_prefetch(key.bytes), __builtin_prefetch(key.bytes + key.size - 1);
+}
+
 size_t probe_loop(const void *arguments, size_t row, size_t end, StepThread *thread) {
   const Probe job = *(const Probe *)arguments;
   if (job.table.shared)
@@ -49,8 +55,11 @@ size_t probe_loop(const void *arguments, size_t row, size_t end, StepThread *thr
       prefetch_slots_tried(&job.table, job.hashes[next]);
     if (next - lead - row < end - row)
       guess_ahead(&job, next - lead);
-    if (next == row + 2 * lead)
-      confirm(&job, arguments, row, job.groups[row], thread), row++;
+    if (next != row + 2 * lead)
+      continue;
+    if (UNLIKELY(text_is_long(job.keys[row])) && row + LOOKAHEAD < end)
+      prefetch_long_key(&job, row + LOOKAHEAD);
+    confirm(&job, arguments, row, job.groups[row], thread), row++;
   }
   for (; row < end; row++)
     confirm(&job, arguments, row, guess_group(&job.table, job.hashes[row], 1), thread);

@@ -3,9 +3,9 @@
 
 #include "backend/cpu/simd_numbers.h"
 
-/* Not 0 unless both are finite, with fewer than 32 decimals. */
+/* Not 0 unless both are finite, with fewer than 256 decimals. */
 SIMD_FN U64s odd_traits(U64s a, U64s b) {
-  return ((a ^ TRAIT_PRESENT) | (b ^ TRAIT_PRESENT)) & ~(uint64_t)(31 << TRAIT_DECIMALS_SHIFT);
+  return ((a ^ TRAIT_PRESENT) | (b ^ TRAIT_PRESENT)) & ~(uint64_t)(255 << TRAIT_DECIMALS_SHIFT);
 }
 
 /* `used` is not 0 for the limbs from `low` on that some result needs. */
@@ -15,67 +15,6 @@ SIMD_FN void tally_limbs(StepThread *thread, const U64s *used, int low, int coun
       tally_places(thread, (low + k) * DECIMAL_LIMB_DIGITS, (low + k) * DECIMAL_LIMB_DIGITS);
 }
 
-enum { MOST_FACTOR_LIMBS = 3 }; /* more products would not fit divide_wide */
-
-typedef struct {
-  U64s traits, negative, limbs[MOST_FACTOR_LIMBS]; /* the limbs without their sign */
-} FactorVector;
-
-SIMD_FN FactorVector load_factors(const ExactColumn *column, size_t i, int count) {
-  U64s words[SIMD_RECORDS], all = {0};
-  load_rows(column_traits(column, i), column->stride, words);
-  FactorVector factors = {.traits = words[0]};
-#pragma GCC unroll 3
-  for (int k = 0; k < count; k++)
-    all |= factors.limbs[k] = k < column->range.count ? words[1 + k] : u64s_of(0);
-  factors.negative = -(all >> 63);
-#pragma GCC unroll 3
-  for (int k = 0; k < count; k++)
-    factors.limbs[k] = (factors.limbs[k] ^ factors.negative) - factors.negative;
-  return factors;
-}
-
-/* Factors have at most `count` limbs. */
-SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end, StepThread *thread,
-                                int count) {
-  const ExactColumn result = job->result;
-  bool is_square = column_limbs(&job->left, 0) == column_limbs(&job->right, 0) &&
-                   job->left.range.count == job->right.range.count;
-  U64s used[2 * MOST_FACTOR_LIMBS] = {0};
-  FOR_EACH_VECTOR(i, end) {
-    FactorVector a = load_factors(&job->left, i, count);
-    FactorVector b = is_square ? a : load_factors(&job->right, i, count);
-    if (any_set(odd_traits(a.traits, b.traits)))
-      break;
-    store_spaced_words(column_traits(&result, i), result.stride,
-                       a.traits + b.traits - TRAIT_PRESENT);
-    U64s negative = a.negative ^ b.negative, carry = {0};
-#pragma GCC unroll 6
-    for (int k = 0; k < 2 * count; k++) {
-      U64s limb = carry;
-#pragma GCC unroll 3
-      for (int j = GREATER(k - count + 1, 0); j <= LESSER(k, count - 1); j++)
-        limb += halves_product(a.limbs[j], b.limbs[k - j]);
-      if (k < 2 * count - 1)
-        carry = divide_wide(&limb, DECIMAL_LIMB);
-      used[k] |= limb;
-      if (k < result.range.count)
-        store_spaced_words(column_limbs(&result, i) + k, result.stride,
-                           (limb ^ negative) - negative);
-    }
-  }
-  tally_limbs(thread, used, result.range.low, 2 * count);
-  return i;
-}
-
-static bool is_short_factor(const ExactColumn *column) {
-  LimbRange range = column->range;
-  return column->first_limb == 1 && !range.binary && range.count >= 1 &&
-         range.count <= MOST_FACTOR_LIMBS && range.low >= -3 && range.low <= 1;
-}
-
-enum { MOST_SUM_LIMBS = 4 };
-
 /* As limb_at. */
 SIMD_FN U64s load_limbs(const ExactColumn *column, size_t i, int place) {
   int k = place - column->range.low;
@@ -83,6 +22,96 @@ SIMD_FN U64s load_limbs(const ExactColumn *column, size_t i, int place) {
              ? load_spaced_words(column_limbs(column, i) + k, column->stride)
              : u64s_of(0);
 }
+
+enum {
+  SHORT_FACTOR = 3,  /* limbs that are loaded with the traits */
+  MOST_PRODUCTS = 4, /* in one limb of a product; more would not fit divide_wide */
+  MOST_FACTOR_LIMBS = 16
+};
+
+typedef struct {
+  U64s traits, negative, limbs[MOST_FACTOR_LIMBS]; /* the limbs without their sign */
+} FactorVector;
+
+SIMD_FN void load_factors(FactorVector *factors, const ExactColumn *column, size_t i, int count,
+                          bool is_short) {
+  U64s words[SIMD_RECORDS], all = {0};
+  load_rows(column_traits(column, i), column->stride, words);
+  factors->traits = words[0];
+#pragma GCC unroll 3
+  for (int k = 0; k < count; k++)
+    all |= factors->limbs[k] = !is_short ? load_limbs(column, i, column->range.low + k)
+                               : k < column->range.count ? words[1 + k]
+                                                         : u64s_of(0);
+  factors->negative = -(all >> 63);
+#pragma GCC unroll 3
+  for (int k = 0; k < count; k++)
+    factors->limbs[k] = (factors->limbs[k] ^ factors->negative) - factors->negative;
+}
+
+/* Short factors have at most `short_count` limbs; if that is 0, they may have more. */
+SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end, StepThread *thread,
+                                int short_count) {
+  const ExactColumn result = job->result;
+  const int left = short_count ? short_count : job->left.range.count;
+  const int right = short_count ? short_count : job->right.range.count;
+  bool is_square = column_limbs(&job->left, 0) == column_limbs(&job->right, 0) &&
+                   job->left.range.count == job->right.range.count;
+  U64s used[2 * MOST_FACTOR_LIMBS];
+  memset(used, 0, (size_t)(left + right) * sizeof *used);
+  FOR_EACH_VECTOR(i, end) {
+    FactorVector a, b;
+    load_factors(&a, &job->left, i, left, short_count);
+    if (is_square) {
+      b.traits = a.traits, b.negative = a.negative;
+      for (int k = 0; k < right; k++)
+        b.limbs[k] = a.limbs[k];
+    } else {
+      load_factors(&b, &job->right, i, right, short_count);
+    }
+    U64s is_there = -(a.traits & b.traits & TRAIT_PRESENT);
+    if (any_set(odd_traits(a.traits, b.traits) & is_there))
+      break;
+    store_spaced_words(column_traits(&result, i), result.stride,
+                       (a.traits + b.traits - TRAIT_PRESENT) & is_there);
+    U64s negative = a.negative ^ b.negative, carry = {0};
+#pragma GCC unroll 6
+    for (int k = 0; k < left + right; k++) {
+      U64s limb = carry;
+#pragma GCC unroll 3
+      for (int j = GREATER(k - right + 1, 0); j <= LESSER(k, left - 1); j++)
+        limb += halves_product(a.limbs[j], b.limbs[k - j]);
+      if (k < left + right - 1)
+        carry = divide_wide(&limb, DECIMAL_LIMB);
+      used[k] |= limb &= is_there;
+      if (k < result.range.count)
+        store_spaced_words(column_limbs(&result, i) + k, result.stride,
+                           (limb ^ negative) - negative);
+    }
+  }
+  tally_limbs(thread, used, result.range.low, left + right);
+  return i;
+}
+
+static bool is_usual_factor(LimbRange range) {
+  return !range.binary && range.count >= 1 && range.count <= MOST_FACTOR_LIMBS && range.low <= 1;
+}
+
+SIMD_FN size_t multiply_columns(const ExactOperation *job, size_t i, size_t end,
+                                StepThread *thread) {
+  LimbRange left = job->left.range, right = job->right.range;
+  int count = GREATER(left.count, right.count);
+  if (!is_usual_factor(left) || !is_usual_factor(right) ||
+      LESSER(left.count, right.count) > MOST_PRODUCTS)
+    return i;
+  if (count > SHORT_FACTOR || job->left.first_limb != 1 || job->right.first_limb != 1)
+    return multiply_vectors(job, i, end, thread, 0);
+  return count == 1   ? multiply_vectors(job, i, end, thread, 1)
+         : count == 2 ? multiply_vectors(job, i, end, thread, 2)
+                      : multiply_vectors(job, i, end, thread, SHORT_FACTOR);
+}
+
+enum { MOST_SUM_LIMBS = 4 };
 
 /* As carry_through, for a total of at most twice the base either way. */
 SIMD_FN U64s carry_limbs(U64s *carry, U64s limbs) {
@@ -136,10 +165,5 @@ FOR_SIMD static size_t arithmetic_loop(const void *arguments, size_t i, size_t e
            : range.count == 3              ? add_vectors(&job, i, end, thread, 3)
            : range.count == MOST_SUM_LIMBS ? add_vectors(&job, i, end, thread, MOST_SUM_LIMBS)
                                            : i;
-  if (job.kind != OP_MULTIPLY || !is_short_factor(&job.left) || !is_short_factor(&job.right))
-    return i;
-  int count = GREATER(job.left.range.count, job.right.range.count);
-  return count == 1   ? multiply_vectors(&job, i, end, thread, 1)
-         : count == 2 ? multiply_vectors(&job, i, end, thread, 2)
-                      : multiply_vectors(&job, i, end, thread, MOST_FACTOR_LIMBS);
+  return job.kind == OP_MULTIPLY ? multiply_columns(&job, i, end, thread) : i;
 }

@@ -30,7 +30,7 @@ SIMD_FN bool encode_numbers(KeyVector *keys, NumberVector numbers) {
 SIMD_FN bool encode_spellings(KeyVector *keys, const NumberStyle *style) {
   NumberText text = read_numbers(keys->values, u64s_of(0), style->decimal);
   return encode_numbers(keys, (NumberVector){text.whole.value, text.whole.decimals, text.negative,
-                                             text.whole.odd | text.later_digits});
+                                             .odd = text.whole.odd | text.later_digits});
 }
 
 static inline bool all_are_text(const Key *key, const NumberStyle *style, const Span *values) {

@@ -10,8 +10,20 @@
 #include "backend/cpu/simd_rows.h"
 #include "backend/cpu/simd_times.h"
 
-/* Gives false, perhaps after some harmless work, unless all the records are plain. */
-SIMD_FN bool locate_vector(const Locate *job, size_t i) {
+/* Not 0 for records that may be bare, or may be the header in quotes. */
+SIMD_FN U64s odd_quoted_openings(const Locate *job, U64s start, U64s content_end) {
+  U64s words = u64s_at(start), is_quoted = WHERE((words & 0xff) == '"');
+  U64s opening = u64s_down(words, is_quoted & 8) & 0xff, odd = WHERE(opening == '"');
+  U64s suspect = WHERE(opening == (uint64_t)job->header_opening);
+  for (unsigned k = any_set(suspect) ? 0 : SIMD_RECORDS; k < SIMD_RECORDS; k++)
+    odd[k] |=
+        repeats_header(job->header, span_of((const uint8_t *)start[k], content_end[k] - start[k]));
+  return odd;
+}
+
+/* Gives false, perhaps after some harmless work, unless all the records are plain but for quotes.
+ */
+SIMD_FN bool locate_vector(const Locate *job, size_t i, bool has_quotes) {
   uint32_t width = job->dialect.width;
   const uint32_t *ends = job->marks.ends + i, *offsets = job->marks.offsets + ends[-1] + 1;
   if (any_set(load_halves(ends) - load_halves(ends - 1) - width))
@@ -27,6 +39,8 @@ SIMD_FN bool locate_vector(const Locate *job, size_t i) {
              WHERE(opening == 0xef) | EXCEEDS(size, u64s_of(MAX_TABLE_RECORD)) |
              (WHERE(opening == (uint64_t)job->header_opening) &
               WHERE(content_end - start == job->header.size));
+  if (has_quotes)
+    odd |= odd_quoted_openings(job, start, content_end);
   if (job->dialect.ends_empty)
     odd |= origin + load_spaced_halves(offsets + width - 2, width) + 1 - content_end;
   for (uint32_t field = 0; field < job->field_count; field++) {
@@ -36,9 +50,16 @@ SIMD_FN bool locate_vector(const Locate *job, size_t i) {
     U64s first = column ? origin + load_spaced_halves(offsets + column - 1, width) + 1 : start;
     U64s after =
         column + 1 < width ? origin + load_spaced_halves(offsets + column, width) : content_end;
-    if (job->marks.may_have_spaces)
-      odd |= WHERE((u64s_at(first) & 0xff) == ' ') | WHERE((u64s_at(after - 1) & 0xff) == ' ');
-    store_spans(job->values + field * job->stride + i, first, after - first);
+    Span *values = job->values + field * job->stride + i;
+    store_spans(values, first, after - first);
+    if (!has_quotes && !job->marks.may_have_spaces)
+      continue;
+    U64s front = u64s_at(first) & 0xff, back = u64s_at(after - 1) & 0xff;
+    if (!has_quotes)
+      odd |= WHERE(front == ' ') | WHERE(back == ' ');
+    else if (any_set(EXCEEDS(u64s_of('"' + 1), front) | EXCEEDS(u64s_of('"' + 1), back)))
+      for (unsigned k = 0; k < SIMD_RECORDS; k++)
+        values[k] = unquote(job, values[k]);
   }
   if (any_set(odd))
     return false;
@@ -53,14 +74,15 @@ FOR_SIMD static size_t locate_loop(const void *arguments, size_t i, size_t end,
   (void)thread;
   const Locate job = *(const Locate *)arguments;
   uint32_t width = job.dialect.width;
-  bool is_plain = rows_may_be_plain(&job) && !job.chosen && job.dialect.terminator == '\n';
+  bool is_plain = job.marks.ends && !job.joined && !job.comments.size && !job.chosen &&
+                  job.marks.damage == UINT32_MAX && job.dialect.terminator == '\n';
   for (uint32_t field = 0; field < job.field_count; field++)
     is_plain &= job.fields[field].column < width || job.fields[field].column == COMPUTED;
   /* The first record has no bytes before it to look at. */
   if (!is_plain || !width || !i)
     return i;
   FOR_EACH_VECTOR(i, end) {
-    if (!locate_vector(&job, i))
+    if (job.unescaped ? !locate_vector(&job, i, true) : !locate_vector(&job, i, false))
       break;
   }
   return i;
@@ -125,7 +147,7 @@ FOR_SIMD static size_t pick_loop(const void *arguments, size_t i, size_t end, St
   FOR_EACH_VECTOR(i, end) {
     SpanVector spans = load_spans(job.values.spans + i);
     NumberVector numbers = load_numbers(job.numbers + i);
-    if (any_set(numbers.odd | EXCEEDS(spans.sizes, u64s_of(SHORT_TEXT)) |
+    if (any_set((numbers.odd & ~numbers.missing) | EXCEEDS(spans.sizes, u64s_of(SHORT_TEXT)) |
                 WHERE(numbers.digits >= POWERS_OF_TEN[ORDER_DIGITS])))
       break;
     U64s count = u64s_digit_counts(numbers.digits);
@@ -137,6 +159,8 @@ FOR_SIMD static size_t pick_loop(const void *arguments, size_t i, size_t end, St
         (job.rows.first + i * job.rows.step + PICK_FIRST_RECORD + u64s_places() * job.rows.step) *
             2};
     load_texts(spans, pick + 2);
+    for (unsigned k = 0; k < PICK_WORDS; k++)
+      pick[k] &= ~numbers.missing;
     store_rows(job.picks + i, pick, PICK_WORDS);
   }
   return i;

@@ -46,18 +46,22 @@ SIMD_FN U64s load_fields(const Strings *strings, size_t i) {
 /* The second word of a Number. */
 enum { KIND_SHIFT = 48, NEGATIVE_SHIFT = 56 };
 _Static_assert(offsetof(Number, kind) == 8 + KIND_SHIFT / 8 &&
-                   offsetof(Number, negative) == 8 + NEGATIVE_SHIFT / 8 && NUMBER_FINITE == 0,
+                   offsetof(Number, negative) == 8 + NEGATIVE_SHIFT / 8 && NUMBER_FINITE == 0 &&
+                   NUMBER_MISSING == 2 && NUMBER_MISSING_WORD == 3,
                "the layout of a Number");
 
 typedef struct {
   U64s digits, decimals, negative; /* the last is all ones or zero */
   U64s odd;                        /* not 0 for any but a finite number with no exponent */
+  U64s missing;                    /* all ones for those of them that are missing, and else 0 */
 } NumberVector;
 
 SIMD_FN NumberVector load_numbers(const Number *numbers) {
-  U64s rest = load_of_pairs(numbers, 1), decimals = -rest & UINT32_MAX;
-  return (NumberVector){load_of_pairs(numbers, 0), decimals, -(rest >> NEGATIVE_SHIFT),
-                        (rest >> 32 & 0xffffff) | decimals >> 4};
+  U64s digits = load_of_pairs(numbers, 0), rest = load_of_pairs(numbers, 1);
+  U64s decimals = -rest & UINT32_MAX, either_kind = rest | (uint64_t)1 << KIND_SHIFT;
+  return (NumberVector){
+      digits, decimals, -(rest >> NEGATIVE_SHIFT), (rest >> 32 & 0xffffff) | decimals >> 4,
+      WHERE((digits | (either_kind ^ (uint64_t)NUMBER_MISSING_WORD << KIND_SHIFT)) == 0)};
 }
 
 /* The values of the first `counts` bytes, 0 to 8, which are 0 to 9 each. */
@@ -198,30 +202,44 @@ SIMD_FN Exponents read_exponents(const Span *spans, uint8_t mark) {
                      part.odd | part.has_mark | (is_there & WHERE(digits - 1 > 2))};
 }
 
-/* Looking for exponents takes time, so it stops after a stint of numbers that have none. */
+/* The NumberKind of those that are empty or NA, and else 0. */
+SIMD_FN U64s read_missing(const Span *spans) {
+  SpanVector text = load_spans(spans);
+  return (WHERE(text.sizes == 0) & NUMBER_MISSING) |
+         (WHERE(text.sizes == 2) & WHERE((text.words[0] & 0xffff) == ('N' | 'A' << 8)) &
+          NUMBER_MISSING_WORD);
+}
+
+/* What read_texts looks for besides plain numbers. That takes time, so it stops after a stint in
+ * which it has found none. */
+typedef enum { FIND_NO_MORE, FIND_MISSING, FIND_EXPONENTS_TOO } Finding;
+
 SIMD_FN size_t read_texts(const ReadNumbers *job, size_t i, size_t end, StepThread *thread,
-                          bool has_exponents) {
+                          Finding finding) {
   enum { STINT = 32 };
   U64s below = u64s_of(0), above = below;
   uint8_t mark = job->style->decimal;
   bool is_in_doubt = job->style->lone_point == POINT_IN_DOUBT;
-  size_t until = has_exponents ? LESSER(i + STINT, end) : end;
+  size_t until = finding ? LESSER(i + STINT, end) : end;
   FOR_EACH_VECTOR(i, until) {
     const Span *spans = job->values.spans + i;
-    Exponents exponents = has_exponents ? read_exponents(spans, mark) : (Exponents){{0}, {0}, {0}};
-    NumberText text = read_numbers(spans, exponents.size, mark);
+    Exponents exponents =
+        finding == FIND_EXPONENTS_TOO ? read_exponents(spans, mark) : (Exponents){{0}, {0}, {0}};
+    U64s kinds = finding ? read_missing(spans) : u64s_of(0), is_there = WHERE(kinds == 0);
+    NumberText text =
+        read_numbers(spans, exponents.size + (WHERE(kinds == NUMBER_MISSING_WORD) & 2), mark);
     NumberPart number = text.whole;
     if (is_in_doubt)
       number.odd |= WHERE(number.decimals == 3);
-    if (any_set(number.odd | exponents.odd))
+    if (any_set((number.odd | exponents.odd) & is_there))
       break;
-    if (has_exponents && any_set(exponents.size))
+    if (finding && any_set(finding == FIND_MISSING ? kinds : exponents.size))
       until = LESSER(i + STINT, end);
-    number.decimals -= exponents.value;
-    store_rows(
-        job->numbers + i,
-        (U64s[4]){number.value, (-number.decimals & UINT32_MAX) | -text.negative << NEGATIVE_SHIFT},
-        2);
+    number.decimals -= exponents.value, text.negative &= is_there;
+    store_rows(job->numbers + i,
+               (U64s[4]){number.value, (-number.decimals & UINT32_MAX) | kinds << KIND_SHIFT |
+                                           -text.negative << NEGATIVE_SHIFT},
+               2);
     U64s counts = WHERE(number.value != 0), place = PLACE_BIAS - 1 - number.decimals;
     below = u64s_greatest(below, (PLACE_BIAS + number.decimals) & counts);
     /* Digits are slow to count, and are no more than were written. */
@@ -241,8 +259,10 @@ FOR_SIMD static size_t read_loop(const void *arguments, size_t i, size_t end, St
   if (!job.values.spans || job.type.kind != TYPE_TEXT || job.style->missing[0])
     return i;
   for (;;) {
-    size_t stop = read_texts(&job, i, end, thread, false);
-    i = read_texts(&job, stop, end, thread, true);
+    size_t stop = read_texts(&job, i, end, thread, FIND_NO_MORE);
+    i = read_texts(&job, stop, end, thread, FIND_MISSING);
+    if (i == stop)
+      i = read_texts(&job, stop, end, thread, FIND_EXPONENTS_TOO);
     if (i == stop)
       return i;
   }
@@ -299,16 +319,17 @@ SIMD_FN size_t spread_decimals(const Spread *job, size_t i, size_t end, unsigned
   FOR_EACH_VECTOR(i, end) {
     NumberVector numbers = job->numbers ? load_numbers(job->numbers + i) : load_integers(job, i);
     U64s shift = (uint64_t)(-job->column.range.low * DECIMAL_LIMB_DIGITS) - numbers.decimals;
-    if (any_set(numbers.odd | shift >> 4))
+    if (any_set((numbers.odd & ~numbers.missing) | shift >> 4))
       break;
     U64s power = u64s_powers_of_ten(shift);
     U64s low = count == 1 ? halves_product(numbers.digits, power) : numbers.digits * power;
     U64s high = count == 1 ? u64s_of(0) : divide_wide(&low, DECIMAL_LIMB);
-    store_rows(column_traits(&job->column, i),
-               (U64s[4]){TRAIT_PRESENT | numbers.decimals << TRAIT_DECIMALS_SHIFT,
-                         (low ^ numbers.negative) - numbers.negative,
-                         (high ^ numbers.negative) - numbers.negative},
-               1 + count);
+    store_rows(
+        column_traits(&job->column, i),
+        (U64s[4]){(TRAIT_PRESENT & ~numbers.missing) | numbers.decimals << TRAIT_DECIMALS_SHIFT,
+                  (low ^ numbers.negative) - numbers.negative,
+                  (high ^ numbers.negative) - numbers.negative},
+        1 + count);
   }
   return i;
 }
