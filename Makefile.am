@@ -153,9 +153,11 @@ backend = \
   src/backend/cpu/avx2.c \
   src/backend/cpu/avx512.c \
   src/backend/cpu/backend.c \
+  src/backend/cpu/blanks.c \
   src/backend/cpu/boundaries.c \
   src/backend/cpu/cpu.h \
   src/backend/cpu/fold.c \
+  src/backend/cpu/masks.h \
   src/backend/cpu/probe.c \
   src/backend/cpu/produce.c \
   src/backend/cpu/simd.h \
@@ -163,6 +165,7 @@ backend = \
   src/backend/cpu/simd_compare.h \
   src/backend/cpu/simd_doubles.h \
   src/backend/cpu/simd_keys.h \
+  src/backend/cpu/simd_locate.h \
   src/backend/cpu/simd_loops.h \
   src/backend/cpu/simd_numbers.h \
   src/backend/cpu/simd_rows.h \

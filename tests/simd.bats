@@ -117,6 +117,36 @@ print(*(f"{len(a)},{len(b)},{c}" for a, b, c in rows), sep="\n", file=open("leng
     skip_unless_avx512_ran
 }
 
+@test "fields between blanks are awk's, wherever they meet the ends of blocks" {
+    awk 'BEGIN {
+        srand(7)
+        for (row = 0; row < 3000; row++) {
+            for (k = 0; k < 40; k++)
+                printf "%s%0" 1 + int(rand() ^ 9 * 70) "d", substr(" \t  ", 1, (k > 0) + int(rand() * 4)), rand() * 1000
+            print substr(" \t", 1, row % 3) (row % 500 ? "" : "\n# a comment\n")
+        }
+    }' >table
+    agrees_without_simd greduce-by-key -W --comment '#' -a sum:1- table
+    awk '!/^#/ { for (k = 1; k <= NF; k++) sums[k] += $k }
+        END { for (k = 1; k <= 40; k++) printf "%d%s", sums[k], k < 40 ? " " : "\n" }' table | cmp - expected
+    # shellcheck disable=SC2016 # these are columns
+    agrees_without_simd gscan -W --comment '#' --where '$2 > 500' --select 1,17,40 table
+    awk '!/^#/ && $2 > 500 { print $1, $17, $40 }' table | cmp - <(grep -v '^#' expected)
+}
+
+@test "rows that pass a filter have the same fields and keys" {
+    awk 'BEGIN {
+        srand(7); print "k,s,v"
+        for (row = 0; row < 9000; row++)
+            printf "%0" row % 4 "d,%s,%.2f%s\n", rand() * 50, (row > 6000 ? "\"a,b\"" : row % 97 ? "ab" : " c "), rand() * 100, (row > 3000 ? "\r" : "")
+    }' >table
+    agrees_without_simd greduce-by-key --where 'v >= 40' -G k:n,s -a count table
+    awk -F, 'NR > 1 && $NF + 0 >= 40 { seen[$1 + 0, $2]++ } END { for (key in seen) print seen[key] }' table | sort |
+        cmp - <(sed '1d; s/.*,//' expected | sort)
+    agrees_without_simd greduce-by-key --where 'v >= 40' -G 'bin(v, 5)' -a argmin,max,last:k table
+    skip_unless_avx512_ran
+}
+
 @test "doubles at full precision are read, squared and summed as fractions are" {
     "$PYTHON" -c '
 import decimal, random

@@ -15,8 +15,8 @@ enum { MOST_SIMD_RECORDS = 8 };
 /* Does records from `begin` on, and gives the first that it has not. */
 typedef size_t SimdLoop(const void *arguments, size_t begin, size_t end, StepThread *thread);
 
-/* The first is for any processor, and the second for any with AVX2. */
-SimdLoop probe_loop, window_sums_loop;
+/* The last is for any processor with AVX2, and the others for any at all. */
+SimdLoop blanks_loop, probe_loop, window_sums_loop;
 
 SimdLoop *avx2_loop(Step step);
 SimdLoop *avx512_loop(Step step);
@@ -31,7 +31,9 @@ static inline size_t next_stint(size_t stint, size_t done) {
 }
 
 /* NULL if the step has none for this processor. */
-static inline SimdLoop *simd_loop(Step step) {
+static inline SimdLoop *simd_loop(Step step, const void *arguments) {
+  if (step == STEP_Locate && ((const Locate *)arguments)->dialect.form == FORM_BLANKS)
+    return blanks_loop;
   if (step == STEP_Probe)
     return probe_loop;
 #ifdef __x86_64__

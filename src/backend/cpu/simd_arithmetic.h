@@ -15,14 +15,6 @@ SIMD_FN void tally_limbs(StepThread *thread, const U64s *used, int low, int coun
       tally_places(thread, (low + k) * DECIMAL_LIMB_DIGITS, (low + k) * DECIMAL_LIMB_DIGITS);
 }
 
-/* As limb_at. */
-SIMD_FN U64s load_limbs(const ExactColumn *column, size_t i, int place) {
-  int k = place - column->range.low;
-  return k >= 0 && k < column->range.count
-             ? load_spaced_words(column_limbs(column, i) + k, column->stride)
-             : u64s_of(0);
-}
-
 enum {
   SHORT_FACTOR = 3,  /* limbs that are loaded with the traits */
   MOST_PRODUCTS = 4, /* in one limb of a product; more would not fit divide_wide */

@@ -1,4 +1,4 @@
-/* The vector loops that make items whose keys are short numbers or plain text. */
+/* The vector loops that make keys of short numbers or plain text, and items that have them. */
 #pragma once
 
 #include "backend/cpu/simd_numbers.h"
@@ -54,7 +54,7 @@ static bool keys_may_be_plain(const Ordering *ordering, const Rows *rows) {
   for (uint32_t k = 0; k < key_count(ordering); k++) {
     const Key *key = &ordering->keys[k];
     is_plain &= (key->kind == KEY_UNTYPED || key->kind == KEY_NUMBER || key->kind == KEY_TEXT) &&
-                key_is_plain(key) && !key->is_ours && !key->as_version_1;
+                key_is_plain(key) && !key->as_version_1;
   }
   return is_plain;
 }
@@ -65,9 +65,9 @@ SIMD_FN bool prepare_keys(const Ordering *ordering, const Rows *rows, size_t i, 
     KeyVector *keys = &all[k];
     keys->values = rows->values + key->field * rows->stride + i;
     keys->descending = key->descending, keys->by_spelling = key->by_spelling;
-    keys->is_number = tries_number(key, rows->style, keys->values[0]);
-    if (keys->is_number ? !encode_spellings(keys, rows->style)
-                        : !all_are_text(key, rows->style, keys->values))
+    const NumberStyle *style = key->is_ours ? rows->plain_style : rows->style;
+    keys->is_number = tries_number(key, style, keys->values[0]);
+    if (keys->is_number ? !encode_spellings(keys, style) : !all_are_text(key, style, keys->values))
       return false;
   }
   return true;
@@ -89,6 +89,27 @@ SIMD_FN bool put_keys(Sink *sink, const KeyVector *first, uint32_t count, unsign
       return false;
   }
   return true;
+}
+
+/* As make_key. */
+FOR_SIMD static size_t make_keys(const MakeKeys *arguments, size_t i, size_t end, Sink *shared) {
+  const MakeKeys job = *arguments;
+  if (!keys_may_be_plain(job.ordering, &job.rows))
+    return i;
+  Sink sink = *shared;
+  KeyVector keys[MOST_SIMD_KEYS];
+  FOR_EACH_VECTOR(i, end) {
+    if (!prepare_keys(job.ordering, &job.rows, i, keys))
+      break;
+    for (unsigned nth = 0; nth < SIMD_RECORDS; nth++) {
+      size_t start = sink.size;
+      if (!put_keys(&sink, keys, job.ordering->key_count, nth) || sink.size > sink.room)
+        return i;
+      job.keys[i + nth] = span_of(sink.bytes + start, sink.size - start);
+    }
+    shared->size = sink.size;
+  }
+  return i;
 }
 
 /* As item_end, with the rest of the sink for the payload. Gives false if that did not fit. */

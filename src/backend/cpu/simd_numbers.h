@@ -22,6 +22,14 @@ SIMD_FN U64s load_spaced_words(const void *first, size_t stride) {
   return u64s_at(u64s_places() * (stride * sizeof(uint64_t)) + (uintptr_t)first);
 }
 
+/* As limb_at. */
+SIMD_FN U64s load_limbs(const ExactColumn *column, size_t i, int place) {
+  int k = place - column->range.low;
+  return k >= 0 && k < column->range.count
+             ? load_spaced_words(column_limbs(column, i) + k, column->stride)
+             : u64s_of(0);
+}
+
 /* Some strings: their sizes, and their first 16 bytes with whatever follows a shorter one. */
 typedef struct {
   U64s sizes, words[2];

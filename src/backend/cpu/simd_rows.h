@@ -37,19 +37,21 @@ SIMD_FN ShortNumbers load_counts(const Result *result, size_t i) {
 SIMD_FN ShortNumbers load_decimals(const Result *result, size_t i) {
   const uint64_t most_carry = 2000000000;
   const ExactColumn *column = &result->column;
-  U64s words[8], *limbs = words + 1 - column->range.low;
-  load_rows(column_traits(column, i), column->stride, words);
-  ShortNumbers numbers = {limbs[0], .decimals = words[0] >> TRAIT_DECIMALS_SHIFT};
-  numbers.missing = WHERE((words[0] & TRAIT_PRESENT) == 0) & flip_if(!result->zero_if_empty);
-  numbers.odd = (words[0] & TRAIT_INFINITIES) | (numbers.whole + ((uint64_t)1 << 60)) >> 61 |
-                EXCEEDS(numbers.decimals, u64s_of(column->range.low ? DECIMAL_LIMB_DIGITS : 0));
-  if (column->range.low + column->range.count > 1) {
-    numbers.odd |= (limbs[1] + ((uint64_t)1 << 30)) >> 31;
-    numbers.whole += limbs[1] * DECIMAL_LIMB;
+  LimbRange range = column->range;
+  U64s traits = load_spaced_words(column_traits(column, i), column->stride);
+  ShortNumbers numbers = {load_limbs(column, i, 0), .decimals = traits >> TRAIT_DECIMALS_SHIFT};
+  numbers.missing = WHERE((traits & TRAIT_PRESENT) == 0) & flip_if(!result->zero_if_empty);
+  numbers.odd = (traits & TRAIT_INFINITIES) | (numbers.whole + ((uint64_t)1 << 60)) >> 61 |
+                EXCEEDS(numbers.decimals, u64s_of(DECIMAL_LIMB_DIGITS));
+  if (range.low + range.count > 1) {
+    U64s high = load_limbs(column, i, 1);
+    numbers.odd |= (high + ((uint64_t)1 << 30)) >> 31;
+    numbers.whole += high * DECIMAL_LIMB;
   }
-  if (column->range.low) {
-    numbers.odd |= (words[1] + ((uint64_t)1 << 60)) >> 61;
-    numbers.fraction = words[1] + most_carry * DECIMAL_LIMB;
+  if (range.low < 0) {
+    U64s low = load_limbs(column, i, -1);
+    numbers.odd |= (low + ((uint64_t)1 << 60)) >> 61;
+    numbers.fraction = low + most_carry * DECIMAL_LIMB;
     numbers.whole += divide_wide(&numbers.fraction, DECIMAL_LIMB) - most_carry;
   }
   numbers.negative = EXCEEDS(u64s_of(0), numbers.whole);
@@ -169,9 +171,8 @@ static bool cells_may_be_plain(const PrintStyle *style, const Result *result) {
     return result->kind == RESULT_COUNTS ||
            (result->strings.spans && result->strings_type.kind == TYPE_TEXT);
   return result->form == EXACT_VALUE && result->precision < 0 &&
-         result->max_digits >= CELL_DIGITS + DECIMAL_LIMB_DIGITS &&
-         result->column.first_limb == 1 && !range.binary && (range.low == 0 || range.low == -1) &&
-         (range.low + range.count == 1 || range.low + range.count == 2);
+         result->max_digits >= CELL_DIGITS + DECIMAL_LIMB_DIGITS && !range.binary &&
+         range.low >= -1 && range.low + range.count <= 2;
 }
 
 FOR_SIMD static size_t print_rows_of_cells(const Print *arguments, size_t i, size_t end,

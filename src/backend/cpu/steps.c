@@ -66,7 +66,7 @@ void cpu_tally(Worker *worker, const StepThread *step_threads, unsigned count) {
 void cpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
   unsigned threads = cpu_threads_for(worker, count);
   StepJob job = {.loop = LOOPS[step][cpu_simd() >= SIMD_AVX2],
-                 .simd = simd_loop(step),
+                 .simd = simd_loop(step, arguments),
                  .arguments = arguments,
                  .count = count,
                  .part_size = threads == 1 ? count : count / threads / 8 + 1,
