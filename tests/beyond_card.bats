@@ -2,6 +2,7 @@
 # Sorts that outgrow a GPU's memory, and are merged there. Without a GPU the stand-in serves.
 
 # shellcheck disable=SC2086 # options are a list of words
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load common
 

@@ -37,10 +37,16 @@ RANKED='k,m,rank\nb,5,1\na,3,2\n'
     [[ ! -e $GFILTERS_BUILD/gfilters-cuda.so || -f root/opt/g/lib/gfilters/gfilters-cuda.so ]]
 }
 
-@test "the Debian package runs, and asks for nothing of NVIDIA's" {
+# Packing is slow, so the tests share one.
+fetch_package() {
     command -v dpkg-shlibdeps >/dev/null || skip "needs dpkg-dev"
-    build_make deb
-    mv "$GFILTERS_BUILD"/gfilters_*.deb gfilters.deb
+    local package=$BATS_FILE_TMPDIR/gfilters.deb
+    [[ -f $package ]] || { build_make deb && mv "$GFILTERS_BUILD"/gfilters_*.deb "$package"; }
+    cp "$package" .
+}
+
+@test "the Debian package runs, and asks for nothing of NVIDIA's" {
+    fetch_package
     dpkg-deb --extract gfilters.deb root
     prints "$RANKED" pipeline "$PWD/root/usr/bin/"
     depends=$(dpkg-deb --field gfilters.deb Depends)
@@ -49,9 +55,7 @@ RANKED='k,m,rank\nb,5,1\na,3,2\n'
 }
 
 @test "lintian finds no error in the Debian package" {
-    command -v dpkg-shlibdeps >/dev/null || skip "needs dpkg-dev"
     command -v lintian >/dev/null || skip "needs lintian"
-    build_make deb
-    mv "$GFILTERS_BUILD"/gfilters_*.deb gfilters.deb
+    fetch_package
     lintian --no-cfg --fail-on error gfilters.deb
 }

@@ -182,8 +182,8 @@ print(*(f"{decimal.Decimal(text) + 0:.1000f}" for text in texts), sep="\n", file
     cmp expected values
     tr . , <numbers >commas
     agrees_without_simd gscan -t';' --decimal , -p 9 -a sum,min:1 commas
-    for bad in e5 -e5 .e5 1e 1e- 1e+-2 1e2.0 1e2e2 1ee2 1e2+ 1d2; do
-        sed "150s/.*/$bad/" numbers >bad
+    for text in e5 -e5 .e5 1e 1e- 1e+-2 1e2.0 1e2e2 1ee2 1e2+ 1d2; do
+        sed "150s/.*/$text/" numbers >bad
         GFILTERS_SIMD=avx2 refuses ':150:' greduce-by-key -a sum:1 bad
         refuses ':150:' greduce-by-key -a sum:1 bad
     done
@@ -220,9 +220,9 @@ with open("times", "w") as times, open("bins", "w") as bins:
         print(s, s - s % 2, s - s % 300, s - s % 28800, s - s % 86400, s - s % 86400 - (t.day - 1) * 86400, sep=",", file=bins)'
     agrees_without_simd gscan times --to csv --select "epoch(t)$(printf ',epoch(bin(t, %s))' 2s 5m 8h 1d 1mo)"
     sed 1d expected | cmp bins -
-    for bad in 2023-02-29 2024-04-31 2024-13-01 2024-00-10 2024-01-00 2024-01-1x 2024-01-10T25:00:00 \
+    for text in 2023-02-29 2024-04-31 2024-13-01 2024-00-10 2024-01-00 2024-01-1x 2024-01-10T25:00:00 \
         2024-01-10T10:60:00 2024-01-10T10:00:61 2024-01-10x10:00:00 2024-01-10T10:00:00x; do
-        sed "150s/.*/$bad/" times >bad
+        sed "150s/.*/$text/" times >bad
         GFILTERS_SIMD=avx2 refuses ':150:' gscan bad --select 'epoch(t)'
         refuses ':150:' gscan bad --select 'epoch(t)'
     done

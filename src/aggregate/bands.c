@@ -87,6 +87,7 @@ static Lifted lift_band(const Lifted *whole, const uint32_t *rows, size_t count)
   const Aggregation *aggregation = whole->aggregation;
   Worker *worker = whole->worker;
   size_t size = aggregation->plan->input.columns.count * sizeof(Vector);
+  worker_charge(worker, size);
   uint8_t *bare = whole->bare ? TAKE(worker, uint8_t, count) : NULL;
   uint32_t *places = TAKE(worker, uint32_t, count), *hashes = TAKE(worker, uint32_t, count);
   Lifted band = {aggregation,
@@ -104,7 +105,7 @@ static Lifted lift_band(const Lifted *whole, const uint32_t *rows, size_t count)
       hashes[i] = whole->keys.hashes[rows[i]];
   }
   if (aggregation->key_count)
-    band.keys = (Keys){worker_select(worker, whole->keys.texts, KEY_WORDS, rows, count), hashes,
+    band.keys = (Keys){worker_select(worker, whole->keys.texts, TEXT_WORDS, rows, count), hashes,
                        whole->keys.has_long_texts};
   for (uint32_t i = 0; i < aggregation->folded; i++)
     select_column(&band, whole, aggregation->accumulators[i].column, rows);

@@ -11,6 +11,8 @@ typedef struct {
   bool has_long_texts;
 } Feed;
 
+enum { TEXT_WORDS = sizeof(Text) / sizeof(uint64_t) };
+
 /* Records' keys, ready to be looked up. */
 typedef struct {
   Text *texts;

@@ -6,7 +6,6 @@
 
 enum {
   BATCHES_OF_SLOTS = 8, /* that are kept, even in rings far larger than their windows */
-  TEXT_WORDS = sizeof(Text) / sizeof(uint64_t),
   LEAST_GARBAGE = 4 << 20
 };
 

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { TEXT_WORDS = sizeof(Text) / sizeof(uint64_t) };
-
 typedef struct {
   uint32_t column; /* of the output */
   bool is_argument, is_double;
