@@ -222,6 +222,17 @@ agrees_on_wide_tables() {
     agrees_on_wide_tables
 }
 
+@test "auto keeps a wide matrix of blank-separated fields on the CPU" {
+    use_fake_gpu
+    export GFILTERS_EAGER_GPU=1 FAKE_GPU_OPENED=$PWD/opened
+    write_wide_table 300
+    sed '$d' wide | tr , ' ' >matrix
+    greduce-by-key --device auto -a median:2- matrix | wc -w | grep -qx 300
+    [[ ! -e opened ]]
+    greduce-by-key --device auto -a median:2-9 matrix | wc -w | grep -qx 8
+    [[ -e opened ]]
+}
+
 # The stand-in counts calls, and fails at the one that it is told.
 @test "a batch of a thousand columns does not take a thousand calls of the device" {
     use_fake_gpu

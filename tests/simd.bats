@@ -132,6 +132,13 @@ print(*(f"{len(a)},{len(b)},{c}" for a, b, c in rows), sep="\n", file=open("leng
     # shellcheck disable=SC2016 # these are columns
     agrees_without_simd gscan -W --comment '#' --where '$2 > 500' --select 1,17,40 table
     awk '!/^#/ && $2 > 500 { print $1, $17, $40 }' table | cmp - <(grep -v '^#' expected)
+    awk '!/^#/ { NF = NF ? 1 + NR % 40 : 0; print }' table >ragged
+    agrees_without_simd gscan -W --pad -a count --select 1,17,count ragged
+    awk 'NF { print $1, (NF < 17 ? "NA" : $17), ++count }' ragged | cmp - expected
+    sed -i '1s/.*/a b c/' ragged
+    # shellcheck disable=SC2016 # this is a column
+    agrees_without_simd greduce-by-key -W -G 1- -a 'last:($NF)' ragged
+    awk 'NF && !seen[$0]++ { print $0, $NF }' ragged | tr -s ' ' | cmp - <(tr -s ' ' <expected)
 }
 
 @test "rows that pass a filter have the same fields and keys" {
