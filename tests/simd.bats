@@ -47,6 +47,15 @@ skip_unless_avx512_ran() {
     skip_unless_avx512_ran
 }
 
+@test "powers of floats are alike, over any number of limbs" {
+    for bits in 0 20 50 110 200 430; do
+        draw values "r.normal(size=4000) * 2.0 ** r.integers(-$bits, 1, 4000) * r.choice([1, 1, 1, 0, np.nan], 4000)"
+        agrees_without_simd gscan -B f64,f64 -a var:1,2 values
+        agrees_without_simd greduce-by-key -B f64,f64 -a sd,skew,kurt:1 -a cov:1,2 values
+    done
+    skip_unless_avx512_ran
+}
+
 @test "narrow floats add up alike, with zeros, subnormals and NaN among them" {
     for type in f16 f32; do
         draw values "(r.normal(size=9000) * r.choice([1, 0, 1e-6, 1e-42, np.nan], 9000,

@@ -8,16 +8,20 @@ SIMD_FN U64s odd_traits(U64s a, U64s b) {
   return ((a ^ TRAIT_PRESENT) | (b ^ TRAIT_PRESENT)) & ~(uint64_t)(255 << TRAIT_DECIMALS_SHIFT);
 }
 
-/* `used` is not 0 for the limbs from `low` on that some result needs. */
-SIMD_FN void tally_limbs(StepThread *thread, const U64s *used, int low, int count) {
-  for (int k = 0; k < count; k++)
+/* `used` is not 0 for the limbs of a range that some result needs. */
+SIMD_FN void tally_limbs(StepThread *thread, const U64s *used, LimbRange range, int count) {
+  for (int k = 0; k < count; k++) {
+    int place = (range.low + k) * places_in_limb(range.binary);
     if (any_set(used[k]))
-      tally_places(thread, (low + k) * DECIMAL_LIMB_DIGITS, (low + k) * DECIMAL_LIMB_DIGITS);
+      tally_places(thread, place, place);
+  }
 }
 
 enum {
-  SHORT_FACTOR = 3,  /* limbs that are loaded with the traits */
-  MOST_PRODUCTS = 4, /* in one limb of a product; more would not fit divide_wide */
+  SHORT_FACTOR = 3, /* limbs that are loaded with the traits */
+  /* In one limb of a product. More would not fit divide_wide, or in binary a word. */
+  MOST_DECIMAL_PRODUCTS = 4,
+  MOST_BINARY_PRODUCTS = 15,
   MOST_FACTOR_LIMBS = 16
 };
 
@@ -73,7 +77,9 @@ SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end,
 #pragma GCC unroll 3
       for (int j = GREATER(k - right + 1, 0); j <= LESSER(k, left - 1); j++)
         limb += halves_product(a.limbs[j], b.limbs[k - j]);
-      if (k < left + right - 1)
+      if (result.range.binary)
+        carry = limb >> BINARY_LIMB_BITS, limb &= (1 << BINARY_LIMB_BITS) - 1;
+      else if (k < left + right - 1)
         carry = divide_wide(&limb, DECIMAL_LIMB);
       used[k] |= limb &= is_there;
       if (k < result.range.count)
@@ -81,12 +87,12 @@ SIMD_FN size_t multiply_vectors(const ExactOperation *job, size_t i, size_t end,
                            (limb ^ negative) - negative);
     }
   }
-  tally_limbs(thread, used, result.range.low, left + right);
+  tally_limbs(thread, used, result.range, left + right);
   return i;
 }
 
 static bool is_usual_factor(LimbRange range) {
-  return !range.binary && range.count >= 1 && range.count <= MOST_FACTOR_LIMBS && range.low <= 1;
+  return range.count >= 1 && range.count <= MOST_FACTOR_LIMBS && range.low <= 1;
 }
 
 SIMD_FN size_t multiply_columns(const ExactOperation *job, size_t i, size_t end,
@@ -94,7 +100,8 @@ SIMD_FN size_t multiply_columns(const ExactOperation *job, size_t i, size_t end,
   LimbRange left = job->left.range, right = job->right.range;
   int count = GREATER(left.count, right.count);
   if (!is_usual_factor(left) || !is_usual_factor(right) ||
-      LESSER(left.count, right.count) > MOST_PRODUCTS)
+      LESSER(left.count, right.count) >
+          (left.binary ? MOST_BINARY_PRODUCTS : MOST_DECIMAL_PRODUCTS))
     return i;
   if (count > SHORT_FACTOR || job->left.first_limb != 1 || job->right.first_limb != 1)
     return multiply_vectors(job, i, end, thread, 0);
@@ -144,7 +151,7 @@ SIMD_FN size_t add_vectors(const ExactOperation *job, size_t i, size_t end, Step
       store_spaced_words(column_limbs(&result, i) + k, result.stride, (limb ^ negative) - negative);
     }
   }
-  tally_limbs(thread, used, result.range.low, count);
+  tally_limbs(thread, used, result.range, count);
   return i;
 }
 
