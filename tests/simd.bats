@@ -274,6 +274,33 @@ for name, digits, places in ("a", 3, 0), ("b", 9, 0), ("c", 5, 2), ("d", 9, 9), 
     skip_unless_avx512_ran
 }
 
+@test "bins, remainders and roundings are those of Python's fractions" {
+    "$PYTHON" -c '
+import fractions, math, random
+random.seed(7)
+def number(digits):
+    units = random.choice([1, 5 * 10 ** random.randrange(digits), 10**digits - 1, random.randrange(1, 10**digits)])
+    return random.choice(["", "-"]) + f"{units // 10**9}.{units % 10**9:09}"
+def spelt(x):
+    return "-" * (x < 0) + f"{int(abs(x))}.{int(abs(x) % 1 * 10**9):09}"
+for digits in 9, 12, 18:
+    with open(f"{digits}", "w") as table, open(f"{digits}.results", "w") as results:
+        print("x,y", file=table)
+        for _ in range(3000):
+            texts = number(digits), number(digits)
+            x, y = map(fractions.Fraction, texts)
+            sign = 1 if x > 0 else -1
+            print(*texts, sep=",", file=table)
+            print(*map(spelt, (sign * (abs(x) % abs(y)), x - x % 250, x - x % fractions.Fraction("0.25"), math.ceil(x),
+                sign * fractions.Fraction(math.floor(abs(x) * 100 + fractions.Fraction(1, 2)), 100))), sep=",", file=results)'
+    for file in 9 12 18; do
+        agrees_without_simd gscan -p 9 --select '(x % y),bin(x, 250),bin(x, 0.25),ceil(x),round(x, 2)' $file
+        sed 1d expected | cmp $file.results -
+        agrees_without_simd gscan --select '(x % y),bin(x, 250),(floor(x) % 7),round(x, 2)' $file
+    done
+    skip_unless_avx512_ran
+}
+
 @test "comparisons with a constant agree with Python's" {
     "$PYTHON" -c '
 import decimal, random

@@ -1,4 +1,4 @@
-/* The vector loops that multiply, add and subtract exact numbers. */
+/* The vector loops that multiply, add, subtract and round exact numbers. */
 #pragma once
 
 #include "backend/cpu/simd_numbers.h"
@@ -165,4 +165,51 @@ FOR_SIMD static size_t arithmetic_loop(const void *arguments, size_t i, size_t e
            : range.count == MOST_SUM_LIMBS ? add_vectors(&job, i, end, thread, MOST_SUM_LIMBS)
                                            : i;
   return job.kind == OP_MULTIPLY ? multiply_columns(&job, i, end, thread) : i;
+}
+
+/* The magnitudes of numbers below the base, in units of 10^-9. */
+typedef struct {
+  U64s traits, magnitude, negative, odd;
+} ShortVector;
+
+SIMD_FN ShortVector load_shorts(const ExactColumn *column, size_t i) {
+  U64s whole = load_limbs(column, i, 0), value = whole * DECIMAL_LIMB + load_limbs(column, i, -1);
+  U64s negative = EXCEEDS(u64s_of(0), value);
+  return (ShortVector){load_spaced_words(column_traits(column, i), column->stride),
+                       (value ^ negative) - negative, negative,
+                       WHERE(whole + (DECIMAL_LIMB - 1) > 2 * (DECIMAL_LIMB - 1))};
+}
+
+/* As exact_divide, for operands of a limb each side of the point at most. */
+FOR_SIMD static size_t division_loop(const void *arguments, size_t i, size_t end,
+                                     StepThread *thread) {
+  const ExactDivision job = *(const ExactDivision *)arguments;
+  LimbRange range = job.result.range;
+  if (range.binary || range.low < -1 || range.low > 0 || range.low + range.count > 2)
+    return i;
+  U64s used[3] = {0};
+  FOR_EACH_VECTOR(i, end) {
+    ShortVector a = load_shorts(&job.left, i), b = load_shorts(&job.right, i);
+    if (any_set(odd_traits(a.traits, b.traits) | a.odd | b.odd | WHERE(b.magnitude == 0)))
+      break;
+    U64s rest = a.magnitude % b.magnitude;
+    U64s goes_outward = job.kind == OP_ROUND
+                            ? ~EXCEEDS(b.magnitude, 2 * rest)
+                            : ~WHERE(rest == 0) & (a.negative ^ flip_if(job.kind == OP_CEILING));
+    U64s limbs[3] = {job.kind == OP_REMAINDER ? rest
+                                              : a.magnitude - rest + (goes_outward & b.magnitude)};
+    limbs[1] = divide_wide(&limbs[0], DECIMAL_LIMB);
+    limbs[2] = EXCEEDS(limbs[1], u64s_of(DECIMAL_LIMB - 1)) & 1,
+    limbs[1] -= -limbs[2] & DECIMAL_LIMB;
+    store_spaced_words(column_traits(&job.result, i), job.result.stride,
+                       job.kind == OP_REMAINDER ? u64s_greatest(a.traits, b.traits) : b.traits);
+    for (int k = 0; k < range.count; k++) {
+      U64s limb = limbs[range.low + 1 + k];
+      used[k] |= limb;
+      store_spaced_words(column_limbs(&job.result, i) + k, job.result.stride,
+                         (limb ^ a.negative) - a.negative);
+    }
+  }
+  tally_limbs(thread, used, range, range.count);
+  return i;
 }
