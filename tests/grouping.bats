@@ -208,6 +208,9 @@ agrees_on_wide_tables() {
     "${WIDE[@]}" --device cpu >expected
     "${WIDE[@]}" --device gpu | cmp expected -
     GFILTERS_BATCH=20000 GFILTERS_GPU_MEMORY=20000000 "${WIDE[@]}" --device gpu | cmp expected -
+    tr , ' ' <wide | sed '$d' >matrix
+    gscan --device gpu -a count --select "$(seq -s , 301 -7 1),2,300" matrix |
+        cmp - <(awk '{ for (k = 301; k > 0; k -= 7) printf "%s ", $k; print $2, $300 }' matrix)
     sed -i '31s/,150,/,x,/; 33s/,40,/,y,/' wide
     refuses 'wide:31: column 121: "x"' "${WIDE[@]}" --device gpu
 }
@@ -220,17 +223,6 @@ agrees_on_wide_tables() {
 @test "GPU: a card gives the CPU's results and faults for a wide table" {
     need_gpu
     agrees_on_wide_tables
-}
-
-@test "auto keeps a wide matrix of blank-separated fields on the CPU" {
-    use_fake_gpu
-    export GFILTERS_EAGER_GPU=1 FAKE_GPU_OPENED=$PWD/opened
-    write_wide_table 300
-    sed '$d' wide | tr , ' ' >matrix
-    greduce-by-key --device auto -a median:2- matrix | wc -w | grep -qx 300
-    [[ ! -e opened ]]
-    greduce-by-key --device auto -a median:2-9 matrix | wc -w | grep -qx 8
-    [[ -e opened ]]
 }
 
 # The stand-in counts calls, and fails at the one that it is told.

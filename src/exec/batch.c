@@ -158,6 +158,11 @@ static Tally locate_text(Reading *reading) {
     locate.joined =
         batch->projection->runs_to_end ? TAKE(worker, uint8_t, batch->piece.size) : NULL;
   }
+  if (locate.dialect.form == FORM_BLANKS) {
+    locate.reach = batch->projection->reach;
+    locate.field_ids =
+        worker_constant(worker, batch->projection->field_ids, locate.reach * sizeof(uint32_t));
+  }
   if (locate.dialect.form != FORM_LINES || locate.comments.size)
     locate.kept = reading->flags = TAKE(worker, uint32_t, count);
   worker_each(worker, STEP_Locate, &locate, count);

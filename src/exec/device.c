@@ -30,9 +30,7 @@ enum {
   ONE_STREAM_MEMORY = 64 << 20,
   OWN_MEMORY = 6 << 20, /* code, stacks and what malloc holds back */
   /* What each column read or written takes in the plan and in a worker, however few the rows. */
-  COLUMN_MEMORY = 1200,
-  /* A GPU seeks each field between blanks from the start of its line, which costs their square. */
-  MOST_BLANK_FIELDS = 256
+  COLUMN_MEMORY = 1200
 };
 
 static struct {
@@ -40,7 +38,6 @@ static struct {
   uint64_t input_size, input_records;
   size_t input_count, reading_memory;
   unsigned threads;
-  bool suits_gpu;
   Executor *cpu;
 } devices;
 
@@ -72,8 +69,6 @@ void devices_open(const Plan *plan) {
                       : budget_of_host(limit);
   devices.resources = resources, devices.input_size = input_size;
   devices.input_count = inputs_count(inputs), devices.input_records = inputs_likely_records(inputs);
-  devices.suits_gpu = inputs_layout(inputs)->dialect.form != FORM_BLANKS ||
-                      plan->input.columns.count <= MOST_BLANK_FIELDS;
   devices.threads = resources->threads ? resources->threads : usable_cores();
   devices.threads = (unsigned)LESSER(devices.threads, budget.size / 4 / (width_cost + 1) + 1);
   devices.cpu = executor_prepare(false, devices.threads, &plan->input, budget.size);
@@ -128,8 +123,7 @@ static bool pays_meanwhile(Work work) {
 }
 
 bool gpu_may_join(void) {
-  return devices.resources->device == DEVICE_AUTO && devices.suits_gpu &&
-         gpu_state() != GPU_TRIED && !gpu_if_ready();
+  return devices.resources->device == DEVICE_AUTO && gpu_state() != GPU_TRIED && !gpu_if_ready();
 }
 
 bool gpu_might_pay(Work work) {

@@ -34,6 +34,8 @@ uint32_t projection_add_field(Projection *projection, Field field, const char *n
     return add(projection, column, field);
   if (!*known)
     *known = 1 + add(projection, column, field);
+  if (field.column < MAX_COLUMNS)
+    projection->reach = GREATER(projection->reach, field.column + 1);
   return *known - 1;
 }
 

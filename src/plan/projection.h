@@ -54,6 +54,7 @@ typedef struct {
   Field *fields; /* for each column */
   uint32_t count;
   uint32_t *field_ids; /* for each field of the input, 1 + its column, or 0 */
+  uint32_t reach;      /* the fields of the input up to the last that has a column there */
 } Projection;
 
 /* Each of these gives the column, which may have been there already. */

@@ -83,7 +83,7 @@ RECORD_HOT const uint8_t *produced_at(const StepThread *thread, const Sink *sink
 }
 
 /* How many records ahead the CPU asks for memory. The GPU hides the wait with other threads. */
-enum { LOOKAHEAD = 16 };
+enum { LOOKAHEAD = 48 };
 #ifdef __CUDACC__
 #define PREFETCH_IF(condition, address) ((void)0)
 #else

@@ -193,6 +193,7 @@ static void check_row(const Sample *text, const Locate *job, size_t row) {
 
 static void check_records(const Sample *text, uint32_t field_count) {
   static const Field COLUMNS[FIELDS] = {{.column = 0}, {.column = 1}, {.column = 2}, {.column = 3}};
+  static const uint32_t FIELD_IDS[FIELDS] = {1, 2, 3, 4};
   uint8_t *bytes = padded_copy(text->bytes, text->whole + 1, "\",\n;\r");
   bool quoted = text->dialect.quoting && memchr(bytes, '"', text->whole);
   Locate job = {.dialect = text->dialect,
@@ -200,6 +201,8 @@ static void check_records(const Sample *text, uint32_t field_count) {
                 .unescaped = quoted ? NEW(uint8_t, text->whole) : NULL,
                 .fields = COLUMNS,
                 .field_count = field_count,
+                .field_ids = FIELD_IDS,
+                .reach = field_count,
                 .stride = text->records,
                 .records = NEW(Span, text->records),
                 .values = NEW(Span, text->records * field_count),

@@ -311,6 +311,14 @@ SIMD_FN size_t spread_floats(const Spread *job, size_t i, size_t end, int count)
   return i;
 }
 
+/* Leaves the remainders of values below 2^31, and gives the quotients. The divisor is 2 or more. */
+SIMD_FN U64s divide(U64s *values, uint32_t divisor) {
+  int shift = 31 + 64 - leading_zeros(divisor - 1);
+  U64s quotients = halves_product(*values, u64s_of(((uint64_t)1 << shift) / divisor + 1)) >> shift;
+  *values -= halves_product(quotients, u64s_of(divisor));
+  return quotients;
+}
+
 /* Leaves the remainders, and gives the quotients, which must be below 2^32. The divisor is from
  * 2^11 to 2^32. */
 SIMD_FN U64s divide_wide(U64s *values, uint32_t divisor) {

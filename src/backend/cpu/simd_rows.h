@@ -3,7 +3,6 @@
 #pragma once
 
 #include "backend/cpu/simd_doubles.h"
-#include "backend/cpu/simd_times.h"
 
 enum {
   MOST_CELLS = 16, /* in a row */

@@ -3,14 +3,6 @@
 
 #include "backend/cpu/simd_numbers.h"
 
-/* Leaves the remainders of values below 2^31, and gives the quotients. The divisor is 2 or more. */
-SIMD_FN U64s divide(U64s *values, uint32_t divisor) {
-  int shift = 31 + 64 - leading_zeros(divisor - 1);
-  U64s quotients = halves_product(*values, u64s_of(((uint64_t)1 << shift) / divisor + 1)) >> shift;
-  *values -= halves_product(quotients, u64s_of(divisor));
-  return quotients;
-}
-
 /* Nine to eleven digits, as usual_seconds_read takes them. These give false for any other text. */
 SIMD_FN bool read_seconds(SpanVector text, U64s *seconds) {
   U64s rest = text.sizes - 8, first = text.words[0];

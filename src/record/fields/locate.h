@@ -32,6 +32,10 @@ typedef struct {
   const uint32_t *chosen; /* the record of each row; NULL for all */
   const Field *fields;
   uint32_t field_count;
+  /* Between blanks: for each of a line's first `reach` columns, 1 + its field, or 0. Fields that
+   * run to the end are not listed. */
+  const uint32_t *field_ids;
+  uint32_t reach;
   Span comments;      /* see is_comment; empty if there is none in these bytes */
   Span header;        /* without its quotes */
   int header_opening; /* its first byte, or -1 */
@@ -71,16 +75,36 @@ RECORD_HOT Span split_value(const Locate *job, Span content, ptrdiff_t mark) {
   return job->unescaped ? unquote(job, raw) : trim_spaces(raw);
 }
 
-/* Empty if the line has no such field. */
+/* Takes the first field between blanks off `rest`. It is empty if there is none. */
+RECORD_HOT Span take_blanks_value(Span *rest) {
+  const uint8_t *at = rest->bytes, *end = at + rest->size, *start;
+  while (at < end && is_blank(*at))
+    at++;
+  for (start = at; at < end && !is_blank(*at);)
+    at++;
+  *rest = span_of(at, (size_t)(end - at));
+  return span_of(start, (size_t)(at - start));
+}
+
+/* What follows so many fields between blanks. */
+RECORD_HOT Span after_blanks_values(Span content, uint32_t count) {
+  while (count-- && content.size)
+    take_blanks_value(&content);
+  return content;
+}
+
 RECORD_HOT Span blanks_value(Span content, uint32_t column) {
-  const uint8_t *at = content.bytes, *end = at + content.size, *start;
-  do {
-    while (at < end && is_blank(*at))
-      at++;
-    for (start = at; at < end && !is_blank(*at);)
-      at++;
-  } while (column-- && at < end);
-  return span_of(start, column == UINT32_MAX ? (size_t)(at - start) : 0);
+  Span rest = after_blanks_values(content, column);
+  return take_blanks_value(&rest);
+}
+
+/* One walk along the line finds all the listed fields, in whatever order they are wanted. */
+RECORD_HOT void locate_between_blanks(const Locate *job, size_t row, Span content) {
+  for (uint32_t column = 0; column < job->reach; column++) {
+    Span value = take_blanks_value(&content);
+    if (job->field_ids[column])
+      job->values[(job->field_ids[column] - 1) * job->stride + row] = value;
+  }
 }
 
 /* A field with all that follows it. Between blanks, that is in a copy of the line with single
@@ -120,8 +144,10 @@ RECORD_HOT bool has_wrong_width(const Locate *job, Span content, uint32_t split_
   uint32_t width = job->dialect.width;
   if (job->dialect.form == FORM_SPLIT)
     return width && (job->dialect.pads ? split_width > width : split_width != width);
-  return width && ((!job->dialect.pads && !blanks_value(content, width - 1).size) ||
-                   blanks_value(content, width).size);
+  if (!width)
+    return false;
+  Span rest = after_blanks_values(content, width - 1), last = take_blanks_value(&rest);
+  return (!last.size && !job->dialect.pads) || take_blanks_value(&rest).size;
 }
 
 RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
@@ -167,6 +193,8 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
   job->bare[row] = bare;
   thread->tally.flags |= (skipped ? FOUND_SKIPPED : 0) | (bare ? FOUND_BARE : 0);
 
+  if (!is_split)
+    locate_between_blanks(job, row, content);
   for (uint32_t field = 0; field < job->field_count; field++) {
     uint32_t column = job->fields[field].column;
     if (column == COMPUTED)
@@ -180,7 +208,9 @@ RECORD_HOT void locate_any(const Locate *job, size_t row, StepThread *thread) {
     } else if (column == LAST_FIELD) {
       value = is_split ? split_value(job, content, last) : last_blanks_value(content);
     } else {
-      value = is_split ? value : blanks_value(content, column);
+      if (!is_split)
+        value = job->fields[field].runs_to_end ? blanks_value(content, column)
+                                               : job->values[field * job->stride + row];
       absent = !value.size && !blank && !bare && !job->dialect.pads;
     }
     if (UNLIKELY(job->joined && job->fields[field].runs_to_end) &&
