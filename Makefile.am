@@ -2,7 +2,7 @@
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -DBACKEND_DIR='"$(backend_from_bindir)"'
 # A fused multiply and add rounds once, so results would differ between devices.
-AM_CFLAGS = -std=c11 -ffp-contract=off -pthread -Wall -Wextra
+AM_CFLAGS = -std=c11 -ffp-contract=off -pthread -Wall -Wextra $(PREFETCH_FLAGS)
 AM_NVCCFLAGS = -std=c++17 -fmad=false -I$(srcdir)/src -Xcompiler -fPIC,-fvisibility=hidden
 if WERROR
 AM_CFLAGS += -Werror
@@ -53,6 +53,8 @@ base = \
   src/base/quote.h \
   src/base/sequencer.c \
   src/base/sequencer.h \
+  src/base/spin.c \
+  src/base/spin.h \
   src/base/teardown.c \
   src/base/teardown.h \
   src/base/threads.c \
@@ -494,12 +496,15 @@ kernels = \
   kernels/copy.cu \
   kernels/device.cuh \
   kernels/fold.cu \
+  kernels/fold.cuh \
   kernels/fuse.cu \
   kernels/memory.cu \
   kernels/produce.cu \
+  kernels/reduce.cu \
   kernels/sort.cu \
   kernels/step.cuh \
-  kernels/steps.cu
+  kernels/steps.cu \
+  kernels/tiles.cuh
 
 backend_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')
 kernel_objects = $(patsubst %.cu,%.o,$(filter %.cu,$(kernels)))

@@ -12,6 +12,10 @@ AC_SUBST([ARFLAGS], [cr])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
+# Without this, x86-64 fetches a line for reading where we ask to write it, and a line that another
+# core has changed then crosses twice.
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [return __x86_64__;])], [AC_SUBST([PREFETCH_FLAGS], [-mprfchw])])
+
 # Libraries
 
 AC_ARG_ENABLE([static-libcsv],

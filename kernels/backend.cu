@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -21,7 +22,7 @@ struct SharedStream {
 
 std::mutex workers_guard;
 SharedStream streams[MOST_STREAMS];
-std::vector<void *> spare_answers;
+std::vector<Answers *> spare_answers;
 
 /* On a card that has filled, the default stream serves. */
 unsigned take_stream() {
@@ -42,17 +43,18 @@ unsigned take_stream() {
 }
 
 /* One pinned allocation has the answers of many workers, as each costs a millisecond. */
-void *take_answer() {
+Answers *take_answers() {
   constexpr size_t MANY = 1024;
   if (spare_answers.empty()) {
-    char *pinned;
-    check(cudaMallocHost(&pinned, MANY * ANSWER_SIZE), "pinning memory");
+    Answers *pinned;
+    check(cudaMallocHost(&pinned, MANY * sizeof *pinned), "pinning memory");
     for (size_t i = 0; i < MANY; i++)
-      spare_answers.push_back(pinned + i * ANSWER_SIZE);
+      spare_answers.push_back(pinned + i);
   }
-  void *answer = spare_answers.back();
+  Answers *answers = spare_answers.back();
   spare_answers.pop_back();
-  return answer;
+  *answers = Answers{};
+  return answers;
 }
 
 void open_worker(Worker *worker) {
@@ -60,23 +62,23 @@ void open_worker(Worker *worker) {
   DeviceWorker *device = new DeviceWorker{};
   worker->device = device;
   device->waiting = waiting_steps_open();
-  device->d_tally = static_cast<Tally *>(gpu_reserve(sizeof(Tally)));
+  device->d_shared = static_cast<Shared *>(gpu_reserve(sizeof(Shared)));
   {
     std::lock_guard<std::mutex> lock(workers_guard);
-    device->answer = take_answer();
+    device->answers = take_answers();
     device->stream_index = take_stream();
     device->stream = streams[device->stream_index].stream;
   }
-  gpu_clear(worker, device->d_tally, sizeof(Tally));
+  gpu_clear(worker, device->d_shared, sizeof(Shared));
 }
 
 void close_worker(Worker *worker) {
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
   gpu_wait(worker);
   waiting_steps_close(device->waiting);
-  gpu_release(device->d_tally, sizeof(Tally));
+  gpu_release(device->d_shared, sizeof(Shared));
   std::lock_guard<std::mutex> lock(workers_guard);
-  spare_answers.push_back(device->answer);
+  spare_answers.push_back(device->answers);
   streams[device->stream_index].workers--;
   delete device;
 }
@@ -94,20 +96,12 @@ void unpin(void *host) {
     cudaGetLastError();
 }
 
-__global__ void hand_over_tally(Tally *d_tally, Tally *answer) {
-  if (threadIdx.x == 0)
-    *answer = *d_tally, *d_tally = Tally{};
-}
-
 Tally take_tally(Worker *worker) {
   DeviceWorker *device = static_cast<DeviceWorker *>(worker->device);
-  Tally *answer = static_cast<Tally *>(device->answer);
-  *answer = Tally{};
-  if (device->has_run)
-    launch(worker, hand_over_tally, 1, device->d_tally, answer);
-  device->has_run = false;
   gpu_wait(worker);
-  return *answer;
+  Tally tally = std::exchange(device->answers->tally, Tally{});
+  device->tally_index ^= !is_empty(tally);
+  return tally;
 }
 
 /* Less than this, and a job would spend its time in the host's memory. */

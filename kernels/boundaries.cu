@@ -1,6 +1,6 @@
 /* Finds separators and record ends. A thread takes a chunk of bytes. Where there are quotes, a scan
  * of the chunks' effects on the state machine first gives each its true starting state. */
-#include "device.cuh"
+#include "tiles.cuh"
 
 #include <cub/device/device_scan.cuh>
 
@@ -69,13 +69,10 @@ __global__ void map_chunks(const __grid_constant__ Chunks text, StateMap *d_maps
   d_maps[chunk] = map;
 }
 
-/* A chunk's masks hold its marks and, above them, its record ends; its counts likewise. */
+/* A chunk's masks hold its marks and, above them, its record ends. */
 template <bool QUOTED>
-__global__ void mask_chunks(const __grid_constant__ Chunks text, const StateMap *d_maps,
-                            uint64_t *d_masks, uint64_t *d_counts, Findings *d_findings) {
-  size_t chunk = thread_index();
-  if (chunk >= text.count)
-    return;
+__device__ uint64_t mask_chunk(const Chunks &text, size_t chunk, const StateMap *d_maps,
+                               Findings *d_findings) {
   const Dialect *dialect = &text.dialect;
   CsvState state = QUOTED && chunk ? apply(d_maps[chunk - 1], CSV_START) : CSV_START;
   uint32_t separators = 0, ends = 0, inside = 0, damage = 0;
@@ -95,21 +92,54 @@ __global__ void mask_chunks(const __grid_constant__ Chunks text, const StateMap 
     atomicMax(&d_findings->damage, ~static_cast<uint32_t>(chunk * CHUNK + trailing_zeros(damage)));
   ends &= ~inside;
   uint32_t marks = ends | (dialect->form == FORM_SPLIT ? separators & ~inside : 0);
-  d_masks[chunk] = marks | static_cast<uint64_t>(ends) << 32;
-  d_counts[chunk] = __popc(marks) | static_cast<uint64_t>(__popc(ends)) << 32;
+  return marks | static_cast<uint64_t>(ends) << 32;
 }
 
-__global__ void list_marks(uint32_t chunks, const uint64_t *d_masks, const uint64_t *d_counts,
-                           uint32_t *d_offsets, uint32_t *d_ends) {
+/* Of marks and, above them, of record ends. */
+__device__ uint64_t counts_of(uint64_t masks) {
+  return __popc(static_cast<uint32_t>(masks)) | static_cast<uint64_t>(__popcll(masks >> 32)) << 32;
+}
+
+struct Totals {
+  uint64_t counts;
+  Findings findings;
+};
+
+struct Masks {
+  uint64_t *d_masks;    /* for each chunk */
+  uint64_t *d_tiles;    /* the counts before each block's chunks */
+  Findings *d_findings; /* NULL without quotes */
+  uint32_t *d_arrivals;
+  Totals *totals; /* for the host */
+};
+
+template <bool QUOTED>
+__global__ void mask_chunks(const __grid_constant__ Chunks text, const StateMap *d_maps,
+                            Masks job) {
   size_t chunk = thread_index();
-  if (chunk >= chunks)
+  uint64_t masks = chunk < text.count ? mask_chunk<QUOTED>(text, chunk, d_maps, job.d_findings) : 0;
+  job.d_masks[chunk] = masks;
+  uint64_t counts = sum_tile(counts_of(masks)).total;
+  if (threadIdx.x == 0)
+    job.d_tiles[blockIdx.x] = counts;
+  if (!is_last_block(job.d_arrivals))
     return;
+  Totals totals = {find_tile_starts(job.d_tiles, gridDim.x)};
+  if (QUOTED)
+    totals.findings = {__ldcg(&job.d_findings->quoted_line_ends), __ldcg(&job.d_findings->damage)};
+  if (threadIdx.x == 0)
+    *job.totals = totals;
+}
+
+__global__ void list_marks(Masks job, uint32_t *d_offsets, uint32_t *d_ends) {
+  size_t chunk = thread_index();
   if (chunk == 0) {
     d_offsets[-1] = UINT32_MAX;
     if (d_ends)
       d_ends[-1] = UINT32_MAX;
   }
-  uint64_t before = chunk ? d_counts[chunk - 1] : 0, masks = d_masks[chunk];
+  uint64_t masks = job.d_masks[chunk];
+  uint64_t before = job.d_tiles[blockIdx.x] + sum_tile(counts_of(masks)).before;
   uint32_t mark = static_cast<uint32_t>(before), record = before >> 32;
   for (uint32_t marks = static_cast<uint32_t>(masks); marks; marks &= marks - 1, mark++) {
     int k = trailing_zeros(marks);
@@ -119,12 +149,6 @@ __global__ void list_marks(uint32_t chunks, const uint64_t *d_masks, const uint6
   }
 }
 
-/* The last chunk's count, and the findings that lie just after it. */
-struct Totals {
-  uint64_t counts;
-  Findings findings;
-};
-
 } // namespace
 
 Boundaries gpu_find_boundaries(Worker *worker, const Dialect *dialect, const uint8_t *d_bytes,
@@ -132,29 +156,33 @@ Boundaries gpu_find_boundaries(Worker *worker, const Dialect *dialect, const uin
   static_assert(BLOCK == 256, "map_chunks has a thread for each value of a byte");
   uint32_t chunks = static_cast<uint32_t>((size + CHUNK - 1) / CHUNK);
   Chunks text = {*dialect, d_bytes, static_cast<uint32_t>(size), chunks};
-  uint64_t *d_masks = take<uint64_t>(worker, chunks),
-           *d_counts = take<uint64_t>(worker, chunks + 1);
-  Findings *d_findings = reinterpret_cast<Findings *>(d_counts + chunks);
+  unsigned blocks = blocks_for(chunks);
+  Masks job = {take<uint64_t>(worker, size_t{blocks} * BLOCK), take<uint64_t>(worker, blocks),
+               nullptr, &static_cast<DeviceWorker *>(worker->device)->d_shared->arrivals,
+               answer_of<Totals>(worker)};
   StateMap *d_maps = nullptr;
   if (quoted) {
     d_maps = take<StateMap>(worker, chunks);
-    gpu_clear(worker, d_findings, sizeof *d_findings);
-    launch(worker, map_chunks, blocks_for(chunks), text, d_maps);
+    job.d_findings = take<Findings>(worker, 1);
+    gpu_clear(worker, job.d_findings, sizeof(Findings));
+    launch(worker, map_chunks, blocks, text, d_maps);
     run_cub(&worker->scratch, "following quotes", [&](void *d_storage, size_t &storage_size) {
       return cub::DeviceScan::InclusiveScan(d_storage, storage_size, d_maps, ThenMap(), chunks,
                                             stream_of(worker));
     });
   }
-  launch(worker, quoted ? mask_chunks<true> : mask_chunks<false>, blocks_for(chunks), text, d_maps,
-         d_masks, d_counts, d_findings);
-  sum_in_place(worker, d_counts, chunks);
-  Totals totals = fetch(worker, reinterpret_cast<Totals *>(d_counts + chunks - 1));
-  Findings findings = quoted ? totals.findings : Findings{};
+  launch(worker, quoted ? mask_chunks<true> : mask_chunks<false>, blocks, text, d_maps, job);
+  gpu_wait(worker);
+  Totals totals = *job.totals;
   size_t records = totals.counts >> 32;
   uint32_t *d_offsets = take<uint32_t>(worker, 1 + (totals.counts & UINT32_MAX)) + 1;
   uint32_t *d_ends =
       dialect->form == FORM_SPLIT ? take<uint32_t>(worker, 1 + records) + 1 : nullptr;
-  launch(worker, list_marks, blocks_for(chunks), chunks, d_masks, d_counts, d_offsets, d_ends);
-  return Boundaries{d_offsets,        d_ends, records, records + findings.quoted_line_ends,
-                    ~findings.damage, true};
+  launch(worker, list_marks, blocks, job, d_offsets, d_ends);
+  return Boundaries{d_offsets,
+                    d_ends,
+                    records,
+                    records + totals.findings.quoted_line_ends,
+                    ~totals.findings.damage,
+                    true};
 }

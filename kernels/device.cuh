@@ -16,18 +16,32 @@ void waiting_steps_close(WaitingSteps *waiting);
 bool defer_step(Worker *worker, Step step, const void *arguments, size_t count);
 void launch_waiting_steps(Worker *worker);
 
+/* What a worker's kernels share. Steps add to one tally and empty the other, for its turn. */
+struct Shared {
+  Tally tallies[2];
+  uint32_t arrivals; /* see is_last_block */
+};
+
+/* What they tell the host, in pinned memory. */
+struct Answers {
+  Tally tally; /* stays empty until a step has found something */
+  uint64_t words[5];
+};
+
+__host__ __device__ inline bool is_empty(const Tally &tally) {
+  return !(tally.fault | tally.flags | tally.below | tally.above | tally.longest);
+}
+
 /* What a worker is on the GPU. */
 struct DeviceWorker {
   cudaStream_t stream;
   unsigned stream_index;
   WaitingSteps *waiting;
-  Tally *d_tally;
-  void *answer; /* pinned, for small results */
-  bool has_run; /* steps, since the tally was taken */
+  Shared *d_shared;
+  Answers *answers;
+  bool tally_index;
   bool is_busy; /* since the last wait */
 };
-
-constexpr size_t ANSWER_SIZE = 64;
 
 /* Ends the process if a call failed. */
 void check(cudaError_t status, const char *what);
@@ -83,18 +97,21 @@ bool gpu_owns(const void *memory);
 /* Copies between places that kernels reach. */
 void move_by_kernel(Worker *worker, void *to, const void *from, size_t size);
 
-/* Inclusive sums in place, without waiting. */
-void sum_in_place(Worker *worker, uint32_t *d_values, size_t count);
-void sum_in_place(Worker *worker, uint64_t *d_values, size_t count);
+/* Where a kernel leaves one small value, which is there after a wait. */
+template <typename T> T *answer_of(Worker *worker) {
+  static_assert(sizeof(T) <= sizeof(Answers::words));
+  return reinterpret_cast<T *>(static_cast<DeviceWorker *>(worker->device)->answers->words);
+}
 
 /* Waits for one small value. */
 template <typename T> T fetch(Worker *worker, const T *d_value) {
-  static_assert(sizeof(T) <= ANSWER_SIZE);
-  T *answer = static_cast<T *>(static_cast<DeviceWorker *>(worker->device)->answer);
-  move_by_kernel(worker, answer, d_value, sizeof(T));
+  move_by_kernel(worker, answer_of<T>(worker), d_value, sizeof(T));
   gpu_wait(worker);
-  return *answer;
+  return *answer_of<T>(worker);
 }
+
+/* Turns values into their inclusive sums, and waits for the last. */
+template <typename T> T sum_in_place(Worker *worker, T *d_values, size_t count);
 
 /* Makes CUB's two calls: one to size the temporary storage, which `arena` gives, and one to run. */
 template <typename Call> void run_cub(Arena *arena, const char *what, Call call) {

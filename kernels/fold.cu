@@ -1,28 +1,22 @@
 /* Folds a batch. A stable sort brings each group's records together, and a segmented scan runs over
- * them, so the time does not depend on how many groups there are or how skewed.
+ * them, so the time does not depend on how many groups there are or how skewed. A reduction by
+ * groups needs no order, and is left to reduce.cu.
  *
  * The scan is written out here because CUB's applies its operator to uninitialised values, and
  * comparing picks follows their pointers. It has three kernels: each thread folds a few records and
  * its block scans those totals; one block scans the blocks' totals; each thread folds its records
- * again from the true prefix. blockIdx.y says which word or pick of the state is meant. */
-#include "device.cuh"
+ * again from the true prefix. A block takes one word or pick of the state. */
+#include "fold.cuh"
 
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_radix_sort.cuh>
-#include <vector>
 
 namespace {
 
-constexpr unsigned PER_THREAD = 8, FEW_SLICES = 16;
+constexpr unsigned PER_THREAD = 8;
 
-/* A launch takes more slices than that only if they come to fewer blocks than this. */
+/* A launch takes more than a few slices only if they come to fewer blocks than this. */
 constexpr unsigned ENOUGH_BLOCKS = 1024;
-
-/* One word or pick of the state. */
-struct Slice {
-  FoldPart part;
-  uint32_t word;
-};
 
 template <typename T> struct Total {
   T value;
@@ -35,10 +29,17 @@ template <typename T> struct Job {
   Total<T> *d_threads;               /* the total of the threads before each in its block */
   Total<T> *d_blocks;
   unsigned blocks;
-  const Slice *d_slices; /* NULL if they are few */
-  Slice slices[FEW_SLICES];
+  Slices slices;
 
-  __device__ const Slice &slice() const { return (d_slices ? d_slices : slices)[blockIdx.y]; }
+  /* The blocks that take the same records run together, so their writes meet in the cache. */
+  __device__ unsigned slice_index() const { return blockIdx.x % slices.count; }
+  __device__ const Slice &slice() const { return slices[slice_index()]; }
+  __device__ size_t first_place() const {
+    return (static_cast<size_t>(blockIdx.x / slices.count) * BLOCK + threadIdx.x) * PER_THREAD;
+  }
+  __device__ size_t block() const {
+    return static_cast<size_t>(slice_index()) * blocks + blockIdx.x / slices.count;
+  }
 };
 
 __device__ void absorb(const Slice &slice, uint64_t &state, uint64_t value) {
@@ -106,7 +107,7 @@ template <typename T>
 __global__ void __launch_bounds__(BLOCK) total_threads(const __grid_constant__ Job<T> job) {
   const Slice &slice = job.slice();
   Places<T> places{job, slice};
-  size_t first = thread_index() * PER_THREAD, end = LESSER(first + PER_THREAD, job.fold.count);
+  size_t first = job.first_place(), end = LESSER(first + PER_THREAD, job.fold.count);
   Total<T> total{}, before, whole;
   for (size_t place = first; place < end; place++) {
     if (places.is_head(place)) {
@@ -120,7 +121,7 @@ __global__ void __launch_bounds__(BLOCK) total_threads(const __grid_constant__ J
   using Scan = cub::BlockScan<Total<T>, BLOCK, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage storage;
   Scan(storage).ExclusiveScan(total, before, Total<T>{}, Then<T>{slice}, whole);
-  size_t block = static_cast<size_t>(blockIdx.y) * job.blocks + blockIdx.x;
+  size_t block = job.block();
   job.d_threads[block * BLOCK + threadIdx.x] = before;
   if (threadIdx.x == 0)
     job.d_blocks[block] = whole;
@@ -129,7 +130,7 @@ __global__ void __launch_bounds__(BLOCK) total_threads(const __grid_constant__ J
 template <typename T>
 __global__ void __launch_bounds__(BLOCK) scan_blocks(const __grid_constant__ Job<T> job) {
   Then<T> then{job.slice()};
-  Total<T> *d_blocks = job.d_blocks + static_cast<size_t>(blockIdx.y) * job.blocks;
+  Total<T> *d_blocks = job.d_blocks + job.block();
   unsigned share = (job.blocks + BLOCK - 1) / BLOCK, first = threadIdx.x * share;
   unsigned end = LESSER(first + share, job.blocks);
   Total<T> total{};
@@ -150,13 +151,13 @@ __global__ void __launch_bounds__(BLOCK) write_states(const __grid_constant__ Jo
   const Slice &slice = job.slice();
   Places<T> places{job, slice};
   bool has_results = job.fold.results;
-  size_t first = thread_index() * PER_THREAD, end = LESSER(first + PER_THREAD, job.fold.count);
+  size_t first = job.first_place(), end = LESSER(first + PER_THREAD, job.fold.count);
   /* Without results, only groups that end here matter, and no other thread writes their states. */
   while (!has_results && end > first && !places.is_tail(end - 1))
     end--;
   if (end <= first)
     return;
-  size_t block = static_cast<size_t>(blockIdx.y) * job.blocks + blockIdx.x;
+  size_t block = job.block();
   T total = Then<T>{slice}(job.d_blocks[block], job.d_threads[block * BLOCK + threadIdx.x]).value;
   for (size_t place = first; place < end; place++) {
     if (places.is_head(place))
@@ -195,18 +196,6 @@ Order sort_by_group(Worker *worker, const Fold &fold) {
   return Order{groups.Current(), rows.Current()};
 }
 
-std::vector<Slice> list_slices(const Fold &fold, bool of_words) {
-  std::vector<Slice> slices;
-  for (const FoldPart *part = fold.parts; part < fold.parts + fold.part_count; part++) {
-    if ((part->op <= FOLD_TRAITS) != of_words)
-      continue;
-    for (uint32_t word = 0; word < (of_words ? part->words : 1); word++)
-      if (!of_words || fold.results || word - part->skipped < part->given)
-        slices.push_back(Slice{*part, word});
-  }
-  return slices;
-}
-
 /* Folds the parts whose values are of type T, several slices to a launch. */
 template <typename T> void fold_parts(Worker *worker, const Fold &fold, Order order) {
   std::vector<Slice> slices = list_slices(fold, sizeof(T) == sizeof(uint64_t));
@@ -217,24 +206,19 @@ template <typename T> void fold_parts(Worker *worker, const Fold &fold, Order or
   size_t most = LESSER(GREATER(ENOUGH_BLOCKS / job.blocks, FEW_SLICES), slices.size());
   job.d_blocks = take<Total<T>>(worker, most * job.blocks);
   job.d_threads = take<Total<T>>(worker, most * job.blocks * BLOCK);
-  Slice *d_slices = most > FEW_SLICES ? take<Slice>(worker, slices.size()) : nullptr;
-  if (d_slices)
-    gpu_copy(worker, d_slices, slices.data(), slices.size() * sizeof(Slice));
-  for (size_t first = 0; first < slices.size(); first += most) {
-    unsigned count = static_cast<unsigned>(LESSER(most, slices.size() - first));
-    if (d_slices)
-      job.d_slices = d_slices + first;
-    else
-      memcpy(job.slices, &slices[first], count * sizeof(Slice));
-    launch(worker, total_threads<T>, dim3(job.blocks, count), job);
-    launch(worker, scan_blocks<T>, dim3(1, count), job);
-    launch(worker, write_states<T>, dim3(job.blocks, count), job);
-  }
+  for_slices(worker, slices, most, [&](const Slices &some) {
+    job.slices = some;
+    launch(worker, total_threads<T>, job.blocks * some.count, job);
+    launch(worker, scan_blocks<T>, some.count, job);
+    launch(worker, write_states<T>, job.blocks * some.count, job);
+  });
 }
 
 } // namespace
 
 void gpu_fold(Worker *worker, const Fold *fold) {
+  if (fold->groups && !fold->results)
+    return reduce_by_group(worker, *fold);
   Order order = fold->groups ? sort_by_group(worker, *fold) : Order{};
   fold_parts<uint64_t>(worker, *fold, order);
   fold_parts<Pick>(worker, *fold, order);

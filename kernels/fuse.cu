@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(BLOCK)
       }
     }
   }
-  add_to_tally(grid, thread.tally);
+  finish_step(grid, thread.tally);
 }
 
 /* 0 for a step that is not fused. */
@@ -79,7 +79,7 @@ bool defer_step(Worker *worker, Step step, const void *arguments, size_t count) 
   WaitingStep *last = &waiting->steps[waiting->count++];
   last->step = step, last->rules = worker->rules;
   memcpy(&last->arguments, arguments, size);
-  waiting->rows = count, device->has_run = true;
+  waiting->rows = count;
   return true;
 }
 
@@ -89,7 +89,7 @@ void launch_waiting_steps(Worker *worker) {
     return;
   WaitingSteps waiting = *device->waiting;
   device->waiting->count = 0;
-  Grid grid = {device->d_tally, waiting.steps->rules, nullptr, 0, blocks_to_stride(waiting.rows)};
+  Grid grid = grid_for(worker, waiting.rows, waiting.steps->rules, 0);
   if (waiting.count == 1)
     launch_step(worker, waiting.steps->step, &waiting.steps->arguments, waiting.rows, grid);
   else

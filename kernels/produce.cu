@@ -7,10 +7,12 @@ namespace {
 
 constexpr size_t MAX_STAGE = 47 << 10, LINE = sizeof(uint4);
 
-/* Without `d_bytes`, ends[i] gets the size of record i; else it holds the sum up to there. */
+/* Without `d_bytes` the records are measured, which fills in the rest. */
 struct Production {
   size_t count;
-  uint64_t *d_ends;
+  uint64_t *d_tiles; /* the start of each tile of records */
+  uint64_t *d_ends;  /* of each record, from that start */
+  uint64_t *size;    /* of all, for the host */
   uint8_t *d_bytes;
   size_t stage_size;
 };
@@ -28,6 +30,14 @@ __device__ void write_stage(const uint8_t *stage, uint8_t *d_bytes, size_t start
   }
 }
 
+__device__ void note_size(const Production &job, size_t i, size_t size) {
+  TileSums sums = sum_tile(size);
+  if (i < job.count)
+    job.d_ends[i] = sums.before + size;
+  if (threadIdx.x == 0)
+    job.d_tiles[i / BLOCK] = sums.total;
+}
+
 template <typename Function>
 __device__ __forceinline__ void produce(Production job, Grid grid, Function function) {
   extern __shared__ __align__(LINE) uint8_t stage[];
@@ -36,29 +46,33 @@ __device__ __forceinline__ void produce(Production job, Grid grid, Function func
        first += static_cast<size_t>(gridDim.x) * BLOCK) {
     size_t i = first + threadIdx.x, start = 0, end = 0;
     if (job.d_bytes) {
-      start = first ? job.d_ends[first - 1] : 0;
-      end = job.d_ends[LESSER(first + BLOCK, job.count) - 1];
+      start = job.d_tiles[first / BLOCK];
+      end = start + job.d_ends[LESSER(first + BLOCK, job.count) - 1];
     }
     bool staged = job.d_bytes && end - start + LINE <= job.stage_size;
+    Sink sink = {nullptr, 0, 0};
     if (i < job.count) {
-      Sink sink = {nullptr, 0, 0};
       if (job.d_bytes) {
-        size_t own = i ? job.d_ends[i - 1] : 0;
+        size_t own = start + (threadIdx.x ? job.d_ends[i - 1] : 0);
         thread.place = job.d_bytes + own;
         sink.bytes = staged ? stage + (own - start / LINE * LINE) : job.d_bytes + own;
-        sink.room = job.d_ends[i] - own;
+        sink.room = start + job.d_ends[i] - own;
       }
       function(i, &sink, &thread);
-      if (!job.d_bytes)
-        job.d_ends[i] = sink.size;
     }
+    if (!job.d_bytes)
+      note_size(job, i, sink.size);
     if (staged) {
       __syncthreads();
       write_stage(stage, job.d_bytes, start, end);
       __syncthreads();
     }
   }
-  add_to_tally(grid, thread.tally);
+  if (finish_step(grid, thread.tally) && !job.d_bytes) {
+    uint64_t size = find_tile_starts(job.d_tiles, (job.count + BLOCK - 1) / BLOCK);
+    if (threadIdx.x == 0)
+      *job.size = size;
+  }
 }
 
 #define DEFINE_KERNEL(Arguments, function)                                                         \
@@ -89,10 +103,11 @@ void run(Worker *worker, Producer producer, const void *arguments, Production pr
 Bytes gpu_produce(Worker *worker, Producer producer, const void *arguments, size_t count,
                   Arena *arena, bool) {
   Grid grid = grid_for(worker, count);
-  Production production = {count, take<uint64_t>(worker, count), nullptr, 0};
+  Production production = {count, take<uint64_t>(worker, blocks_for(count)),
+                           take<uint64_t>(worker, count), answer_of<uint64_t>(worker)};
   run(worker, producer, arguments, production, grid);
-  sum_in_place(worker, production.d_ends, count);
-  size_t size = fetch(worker, production.d_ends + count - 1);
+  gpu_wait(worker);
+  size_t size = *production.size;
   /* Even if nothing is written, the producer may still have to say where. */
   production.d_bytes = take<uint8_t>(size ? arena : &worker->scratch, size);
   production.stage_size = LESSER((size / count + 1) * BLOCK * 5 / 4 + LINE, MAX_STAGE);

@@ -135,8 +135,7 @@ Tied sort_round(Worker *worker, Arena *arena, Arena *lists, Tied tied, Item *d_r
   });
   uint64_t *d_sums = words.Alternate();
   launch(worker, flag_ties, blocks, words.Current(), count, width, d_sums);
-  sum_in_place(worker, d_sums, count);
-  uint64_t sums = fetch(worker, d_sums + count - 1);
+  uint64_t sums = sum_in_place(worker, d_sums, count);
   Tied next = {static_cast<uint32_t>(sums), static_cast<uint32_t>(sums >> 32)};
   next.d_items = take<Item>(lists, next.count);
   next.d_ties = take<uint32_t>(lists, next.count);

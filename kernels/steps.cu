@@ -11,16 +11,9 @@ namespace {
     StepThread thread = step_thread_of(grid);                                                      \
     for (size_t i = thread_index(); i < count; i += static_cast<size_t>(gridDim.x) * BLOCK)        \
       function(&job, i, &thread);                                                                  \
-    add_to_tally(grid, thread.tally);                                                              \
+    finish_step(grid, thread.tally);                                                               \
   }
 ALL_STEPS(DEFINE_KERNEL)
-
-template <typename T> void sum_values(Worker *worker, T *d_values, size_t count) {
-  run_cub(&worker->scratch, "summing", [&](void *d_storage, size_t &size) {
-    return cub::DeviceScan::InclusiveSum(d_storage, size, d_values, static_cast<uint32_t>(count),
-                                         stream_of(worker));
-  });
-}
 
 } // namespace
 
@@ -41,16 +34,16 @@ void gpu_each(Worker *worker, Step step, const void *arguments, size_t count) {
     launch_step(worker, step, arguments, count, grid_for(worker, count));
 }
 
-void sum_in_place(Worker *worker, uint32_t *d_values, size_t count) {
-  sum_values(worker, d_values, count);
-}
-void sum_in_place(Worker *worker, uint64_t *d_values, size_t count) {
-  sum_values(worker, d_values, count);
+template <typename T> T sum_in_place(Worker *worker, T *d_values, size_t count) {
+  run_cub(&worker->scratch, "summing", [&](void *d_storage, size_t &size) {
+    return cub::DeviceScan::InclusiveSum(d_storage, size, d_values, static_cast<uint32_t>(count),
+                                         stream_of(worker));
+  });
+  return fetch(worker, d_values + count - 1);
 }
 
+template uint64_t sum_in_place(Worker *worker, uint64_t *d_values, size_t count);
+
 uint32_t gpu_inclusive_sum(Worker *worker, uint32_t *d_values, size_t count) {
-  if (!count)
-    return 0;
-  sum_in_place(worker, d_values, count);
-  return fetch(worker, d_values + count - 1);
+  return count ? sum_in_place(worker, d_values, count) : 0;
 }

@@ -318,22 +318,10 @@ Fold table_plan_fold(Table *table, Worker *worker, const Feed *feeds, size_t cou
   return plan_fold(table, worker, feeds, count, count);
 }
 
-/* Does a fold whose records all have different groups. */
-static void merge_states(Worker *worker, const Fold *fold) {
-  EACH(worker, MergeStates, fold->count, fold->groups, fold->states, fold->stride,
-       worker_upload(worker, fold->parts, fold->part_count * sizeof *fold->parts), fold->part_count,
-       fold->count);
-}
-
-/* If `all_are_new`, a GPU is spared sorting the records by group. */
-static void fold_and_keep(Table *table, Worker *worker, const Feed *feeds, const Fold *fold,
-                          bool all_are_new) {
+void table_fold(Table *table, Worker *worker, const Feed *feeds, const Fold *fold) {
   if (!fold->count || !fold->part_count)
     return;
-  if (all_are_new && worker->backend->is_gpu && fold->count > fold->part_count)
-    merge_states(worker, fold);
-  else
-    worker->backend->fold(worker, fold);
+  worker->backend->fold(worker, fold);
   for (uint32_t i = 0; i < table->aggregation->folded; i++) {
     if (!feeds[i].has_long_texts)
       continue;
@@ -343,10 +331,6 @@ static void fold_and_keep(Table *table, Worker *worker, const Feed *feeds, const
     PRODUCE(worker, KeepTexts, fold->count, &table->texts, table->states,
             pick_text_offset(table->placings[i]), picks, fold->groups, feeds[i].column.stride);
   }
-}
-
-void table_fold(Table *table, Worker *worker, const Feed *feeds, const Fold *fold) {
-  fold_and_keep(table, worker, feeds, fold, false);
 }
 
 void table_fold_total(Table *table, Worker *worker, const Feed *total) {
@@ -366,7 +350,7 @@ const uint32_t *table_add(Table *table, const Lifted *lifted, KeyMatch match) {
     lift_spellings(lifted);
   Fold fold = table_plan_fold(table, worker, lifted->feeds, lifted->count);
   fold.groups = groups, fold.parts += skipped, fold.part_count -= skipped;
-  fold_and_keep(table, worker, lifted->feeds, &fold, table->rows - rows == lifted->count);
+  table_fold(table, worker, lifted->feeds, &fold);
   table_tidy(table, worker);
   return groups;
 }
@@ -378,13 +362,12 @@ const uint32_t *table_add_states(Table *table, Worker *worker, const Snapshot *g
   for (uint32_t i = 0; given->has_long_texts && i < aggregation->folded; i++)
     feeds[i].has_long_texts = accumulator_is_pick(aggregation->accumulators[i].kind);
   widen_for_feeds(table, worker, feeds);
-  size_t rows = table->rows;
   const uint32_t *groups =
       table_find(table, worker, hash_keys(worker, (Strings){0}, given->states, given->count),
                  given->count, match);
   Fold fold = table_plan_fold(table, worker, feeds, given->count);
   fold.groups = groups;
-  fold_and_keep(table, worker, feeds, &fold, table->rows - rows == given->count);
+  table_fold(table, worker, feeds, &fold);
   return groups;
 }
 
@@ -399,8 +382,9 @@ uint32_t *table_absorb(Table *table, Worker *worker, Table *other) {
                                 table->aggregation->adjacent ? MATCH_ADJACENT : MATCH_EQUAL);
   Fold fold = plan_fold(table, worker, feeds_of_states(table->aggregation, worker, &given), count,
                         other->terms);
-  fold.groups = groups;
-  merge_states(worker, &fold);
+  EACH(worker, MergeStates, count, groups, fold.states, fold.stride,
+       worker_upload(worker, fold.parts, fold.part_count * sizeof *fold.parts), fold.part_count,
+       count);
   worker->backend->wait(worker);
   arena_adopt(&table->texts, &other->texts);
   table_close(other);

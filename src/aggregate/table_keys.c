@@ -70,6 +70,7 @@ static uint32_t *probe_keys(const Table *table, Worker *worker, Keys keys, size_
 void table_freeze(Table *table, Worker *worker) {
   make_slots(table, worker, 0);
   table->slots.shared = false; /* as none will be claimed */
+  table->slots.frozen = true;
 }
 
 uint32_t *table_look_up(const Table *table, Worker *worker, Keys keys, size_t count) {

@@ -1,34 +1,27 @@
 /* Waiting for a turn, by spinning at first and then on a futex. */
 #include "base/sequencer.h"
 
+#include "base/spin.h"
+
 #include <limits.h>
 #include <linux/futex.h>
-#include <sched.h>
-#include <stdbool.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-/* Waking takes so long that, once one thread sleeps, those behind it would too. So they first yield
- * for a while, which gives the core to a neighbour in the pipeline if one wants it. */
-enum { PATIENCE_NANOSECONDS = 400000, SPINS = 64 };
+enum { LOOKS = 64 /* between yields */ };
 
-static int64_t nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
+/* Once one thread sleeps, those behind it would too. */
 static bool comes_soon(Sequencer *sequencer, uint64_t number) {
-  for (int64_t end = nanoseconds() + PATIENCE_NANOSECONDS; nanoseconds() < end; sched_yield()) {
-    for (int spins = 0; spins < SPINS; spins++) {
+  Spin spin = {0};
+  do {
+    for (int looks = 0; looks < LOOKS; looks++) {
       if (sequencer->next == number)
         return true;
 #ifdef __x86_64__
       __builtin_ia32_pause();
 #endif
     }
-  }
+  } while (spin_on(&spin));
   return false;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/fatal.h"
 #include "base/pages.h"
+#include "base/spin.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -148,8 +149,10 @@ typedef struct {
   const void *holder;
 } Task;
 
+/* Readies a worker, and the calling thread for it. */
 static Worker *opened_worker(Executor *executor, unsigned index) {
   Worker *worker = &executor->workers[index];
+  spin_set_patience(worker->backend->is_gpu ? GPU_PATIENCE : CPU_PATIENCE);
   if (!worker->device)
     worker->backend->open_worker(worker);
   return worker;

@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-/* A pipe has a slot for each. */
 /* Mapping and unmapping would make the threads queue, so a mapping lasts and its pages are dropped.
  */
 struct Pages {

@@ -1,14 +1,11 @@
 /* Waiting for another process, by yielding at first and then on a futex. */
 #include "warm/counter.h"
 
+#include "base/spin.h"
+
 #include <linux/futex.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* Long enough for a small kernel. Waiting longer only takes the core from a thread that has work.
- */
-enum { YIELDS = 64 };
 
 static bool has_reached(uint32_t value, uint32_t target) { return (int32_t)(value - target) >= 0; }
 
@@ -19,9 +16,11 @@ void counter_advance(Counter *counter) {
 }
 
 bool counter_wait(Counter *counter, uint32_t target, const struct timespec *timeout) {
-  for (int yields = 0; yields < YIELDS; yields++, sched_yield())
+  Spin spin = {0};
+  do
     if (has_reached(counter->value, target))
       return true;
+  while (spin_on(&spin));
   counter->awaited = target;
   uint32_t seen = counter->value;
   if (!has_reached(seen, target))

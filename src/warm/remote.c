@@ -6,6 +6,7 @@
 #include "warm/socket.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ static Call *post(Line *line, Request request, const void *parcel, size_t size) 
   call->request = request;
   if (size)
     memcpy(&call->parcel, parcel, size);
+  channel->core = sched_getcpu();
   counter_advance(&channel->sent);
   line->is_busy = true;
   return call;

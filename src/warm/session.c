@@ -3,9 +3,11 @@
 
 #include "base/buffer.h"
 #include "base/fatal.h"
+#include "base/spin.h"
 #include "warm/socket.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -153,6 +155,17 @@ static void make_call(Server *server, Call *call) {
   }
 }
 
+/* A worker and its server take turns, so they share a core: neither then has to wake another core,
+ * or takes one from a worker that is reading. This fails harmlessly for a core that is not ours. */
+static void move_to_core(int core) {
+  if (core == sched_getcpu())
+    return;
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET((size_t)core, &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
+}
+
 static void make_calls(Server *server) {
   Channel *channel = server->channel;
   for (;;) {
@@ -161,6 +174,8 @@ static void make_calls(Server *server) {
       continue;
     if (current->has_ended)
       return;
+    if (server != current->servers)
+      move_to_core(channel->core);
     make_call(server, &channel->calls[next % CHANNEL_DEPTH]);
     counter_advance(&channel->done);
   }
@@ -170,6 +185,7 @@ static void *serve(void *context) {
   Server *server = context;
   Worker *worker = &server->worker;
   current = server->session;
+  spin_set_patience(NO_PATIENCE);
   if (server == current->servers) {
     make_calls(server);
     return NULL;

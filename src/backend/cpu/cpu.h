@@ -44,7 +44,7 @@ typedef enum { SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 } Simd;
 Simd cpu_simd(void);
 
 #ifdef __x86_64__
-#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,pclmul,movbe,prfchw")))
+#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,pclmul,movbe")))
 #define FOR_AVX512                                                                                 \
   __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi2,"                 \
                         "bmi,bmi2,lzcnt,popcnt,pclmul")))

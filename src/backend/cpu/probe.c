@@ -36,7 +36,11 @@ RECORD_HOT void prefetch_slots_tried(const Slots *table, uint32_t hash) {
 
 RECORD_HOT void guess_ahead(const Probe *job, size_t row) {
   uint32_t group = job->groups[row] = guess_group(&job->table, job->hashes[row], SLOTS_TRIED);
-  prefetch_state(job->states.words + (size_t)group * job->states.stride, job->states.stride);
+  const uint64_t *state = job->states.words + (size_t)group * job->states.stride;
+  if (job->table.frozen)
+    __builtin_prefetch(state), __builtin_prefetch(state + KEY_WORDS - 1);
+  else
+    prefetch_state(state, job->states.stride);
 }
 
 /* Fetching any address is harmless, as that of a short key would be. */

@@ -101,7 +101,8 @@ static void follow_layout(History *history, Worker *worker, const Snapshot *tabl
 }
 
 /* Counts the records of each group, which gives them their positions. */
-static Ring *count_records(History *history, const Lifted *lifted, const Fold *fold) {
+static void count_records(History *history, const Visit *visit, const Fold *fold) {
+  const Lifted *lifted = visit->lifted;
   Worker *worker = lifted->worker;
   array_extend(&history->rings, worker, fold->state_rows);
   FoldPart ones = {FOLD_ADD, .words = 1, .given = 1, .stride = 1, .mask = UINT64_MAX, .first = 1};
@@ -115,9 +116,8 @@ static Ring *count_records(History *history, const Lifted *lifted, const Fold *f
   Fold counting = *fold;
   counting.states = history->rings.rows.words, counting.stride = RING_WORDS;
   counting.parts = &ones, counting.part_count = 1;
-  counting.results = TAKE(worker, uint64_t, lifted->count * RING_WORDS);
+  counting.results = (uint64_t *)visit->met;
   worker->backend->fold(worker, &counting);
-  return (Ring *)counting.results;
 }
 
 static void move_rings(const History *history, Worker *worker, Visitors all, RingMove first) {
@@ -126,10 +126,12 @@ static void move_rings(const History *history, Worker *worker, Visitors all, Rin
 }
 
 /* Gives every record a slot. `*flags` gets what the plan found. */
-static PlanRings find_slots(History *history, const Lifted *lifted, const Fold *fold,
+static PlanRings find_slots(History *history, const Visit *visit, const Fold *fold,
                             uint32_t *flags) {
+  const Lifted *lifted = visit->lifted;
   Worker *worker = lifted->worker;
-  Ring *met = count_records(history, lifted, fold), *rings = (Ring *)history->rings.rows.words;
+  count_records(history, visit, fold);
+  Ring *met = visit->met, *rings = (Ring *)history->rings.rows.words;
   bool has_few = history->counts.kept < BATCHES_OF_SLOTS * fold->count;
   PlanRings job = {
       .all = {fold->count, fold->rows, fold->groups, lifted->bare, met, .rings = rings},
@@ -139,7 +141,7 @@ static PlanRings find_slots(History *history, const Lifted *lifted, const Fold *
       .met = met,
       .counts = (SlotCounts *)&rings[FRESH_ROW]};
   if (job.block) {
-    job.block_starts = TAKE(worker, uint32_t, lifted->count);
+    job.block_starts = visit->block_starts;
     job.block_ends = TAKE(worker, uint32_t, fold->count);
   }
   worker_each(worker, STEP_PlanRings, &job, fold->count);
@@ -268,7 +270,7 @@ static void drop_old_texts(History *history, Worker *worker, uint64_t turn) {
 
 static void take_records(History *history, Table *table, const Visit *visit, const Fold *fold) {
   uint32_t flags;
-  PlanRings plan = find_slots(history, visit->lifted, fold, &flags);
+  PlanRings plan = find_slots(history, visit, fold, &flags);
   if (history->scan->window.frame == FRAME_ROWS)
     fold_windows(history, table, visit->lifted, *fold, &plan, flags & FOUND_WHOLE_BLOCK);
   pass_lags(history, visit, plan.all, table);
@@ -294,6 +296,12 @@ static History *own_history(History *history, const Worker *worker) {
     history->own = allocate(worker->peers, sizeof(History *));
   History **own = &history->own[worker->index];
   return *own ? *own : (*own = history_open(history->scan));
+}
+
+Visit history_visit(const ScanPlan *scan, const Lifted *lifted, const Lag *lags, uint64_t number) {
+  size_t count = scan_needs_history(scan) ? lifted->count : 0;
+  return (Visit){lifted, lags, number, TAKE(lifted->worker, Ring, count),
+                 TAKE(lifted->worker, uint32_t, count)};
 }
 
 void history_fold(History *history, Table *table, const Visit *visit, const Fold *all) {

@@ -18,7 +18,13 @@ typedef struct {
   const Lifted *lifted;
   const Lag *lags;
   uint64_t number; /* of its turn */
+  /* For each row. The tables share these, or each would pull an array of its own through the cache.
+   */
+  Ring *met;
+  uint32_t *block_starts;
 } Visit;
+
+Visit history_visit(const ScanPlan *scan, const Lifted *lifted, const Lag *lags, uint64_t number);
 
 /* Gives NULL for a scan that needs none. It lasts as long as the process, on the device of the
  * first worker that uses it. */

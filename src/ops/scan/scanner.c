@@ -160,7 +160,7 @@ static Snapshot fold_batch(Scanner *scanner, Batch *batch, const ScanBatch *prep
     divide(worker, lifted, scanner->table_count, partitions);
   const Feed *totals = folds_twice(scanner->scan, worker) ? feeds_total(lifted) : NULL;
   Snapshot results = {0};
-  Visit visit = {lifted, prepared->lags, number};
+  Visit visit = history_visit(scanner->scan, lifted, prepared->lags, number);
   for (unsigned i = 0; i < scanner->table_count; i++) {
     sequencer_wait(&scanner->sequencers[i], number);
     if (i == 0 && batch_refuse_if_over(

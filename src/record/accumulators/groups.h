@@ -25,6 +25,7 @@ typedef struct {
   uint32_t mask;
   HashSeed seed;
   bool shared; /* among several threads of the CPU */
+  bool frozen; /* the states are only read from now on, by any thread */
 } Slots;
 
 RECORD_HOT uint32_t hash_tag(const Slots *table, uint32_t hash) {

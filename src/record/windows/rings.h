@@ -187,7 +187,7 @@ RECORD_HOT void prefetch_slots(const Visitors *all, size_t place, uint64_t back,
     return;
   Visitor next = visitor_at(all, place + LOOKAHEAD);
   UNROLLED for (int k = 0; k < count; k++) if (next.ring)
-      __builtin_prefetch(visitor_slot(all, &next, next.position - back + k));
+      __builtin_prefetch(visitor_slot(all, &next, next.position - back + k), 1);
 #endif
 }
 
