@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 /* Under another allocator, such as tcmalloc, the first malloc_trim is what sets up glibc's heap,
  * and two threads that do so together crash. */
 __attribute__((constructor)) static void set_up_heap(void) { malloc_trim(0); }
@@ -33,6 +37,8 @@ void host_release(void *memory, size_t size) {
   else
     munmap(memory, whole_pages(size));
 }
+
+void host_populate(void *page) { madvise(page, LARGE_PAGE, MADV_POPULATE_WRITE); }
 
 static void *enlarge(void *memory, size_t size, size_t new_size) {
   if (size < LARGE_PAGE) {

@@ -7,7 +7,11 @@
 void *host_reserve(size_t size);
 void host_release(void *memory, size_t size);
 
-/* The same for arenas. The second is for those that usually hold little. */
+/* Has the kernel supply the huge page at an address now, if it knows how. Threads that first touch
+ * one together each clear a page, and all but one are thrown away. */
+void host_populate(void *page);
+
+/* Such memory for arenas. The second is for those that usually hold little. */
 extern Memory host_memory;
 extern const Memory host_scratch_memory;
 

@@ -174,6 +174,10 @@ static Exact random_exact(ExactForm form, bool binary, int reach, int most_limbs
   LimbRange range = {random_between(-reach, reach / 2), random_between(0, most_limbs), binary};
   for (int k = 0; k < range.count; k++)
     sum_limbs[k] = random_limb(binary);
+  /* One tiny term leaves a long gap. */
+  for (int k = random_between(0, range.count), end = one_in(3) ? random_between(k, range.count) : 0;
+       k < end; k++)
+    sum_limbs[k] = 0;
   return (Exact){form,         sum_limbs,      range,
                  square_limbs, {0, 0, binary}, random_count(form >= EXACT_VARIANCE ? 2 : 1)};
 }

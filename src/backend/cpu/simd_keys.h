@@ -91,25 +91,43 @@ SIMD_FN bool put_keys(Sink *sink, const KeyVector *first, uint32_t count, unsign
   return true;
 }
 
-/* As make_key. */
-FOR_SIMD static size_t make_keys(const MakeKeys *arguments, size_t i, size_t end, Sink *shared) {
-  const MakeKeys job = *arguments;
-  if (!keys_may_be_plain(job.ordering, &job.rows))
+/* Writes record `nth` of a vector, which is `row` of the batch. Gives false if it cannot. */
+typedef bool PutKeyed(const void *job, size_t row, const KeyVector *keys, unsigned nth, Sink *sink);
+
+/* The keys of the `second` ordering, which may be NULL, lie from MOST_SIMD_KEYS on. */
+SIMD_FN size_t put_keyed_rows(const void *job, PutKeyed *put, const Ordering *first,
+                              const Ordering *second, const Rows *rows, size_t i, size_t end,
+                              Sink *shared) {
+  if (!keys_may_be_plain(first, rows) || !keys_may_be_plain(second, rows))
     return i;
   Sink sink = *shared;
-  KeyVector keys[MOST_SIMD_KEYS];
+  KeyVector keys[2 * MOST_SIMD_KEYS];
   FOR_EACH_VECTOR(i, end) {
-    if (!prepare_keys(job.ordering, &job.rows, i, keys))
+    if (!prepare_keys(first, rows, i, keys) ||
+        !prepare_keys(second, rows, i, keys + MOST_SIMD_KEYS))
       break;
-    for (unsigned nth = 0; nth < SIMD_RECORDS; nth++) {
-      size_t start = sink.size;
-      if (!put_keys(&sink, keys, job.ordering->key_count, nth) || sink.size > sink.room)
+    for (unsigned nth = 0; nth < SIMD_RECORDS; nth++)
+      if (!put(job, i + nth, keys, nth, &sink))
         return i;
-      job.keys[i + nth] = span_of(sink.bytes + start, sink.size - start);
-    }
     shared->size = sink.size;
   }
   return i;
+}
+
+/* As make_key. */
+SIMD_FN bool put_whole_key(const void *arguments, size_t row, const KeyVector *all, unsigned nth,
+                           Sink *sink) {
+  const MakeKeys *job = arguments;
+  size_t start = sink->size;
+  if (!put_keys(sink, all, job->ordering->key_count, nth) || sink->size > sink->room)
+    return false;
+  job->keys[row] = span_of(sink->bytes + start, sink->size - start);
+  return true;
+}
+
+FOR_SIMD static size_t make_keys(const MakeKeys *arguments, size_t i, size_t end, Sink *sink) {
+  const MakeKeys job = *arguments;
+  return put_keyed_rows(&job, put_whole_key, job.ordering, NULL, &job.rows, i, end, sink);
 }
 
 /* As item_end, with the rest of the sink for the payload. Gives false if that did not fit. */
@@ -122,8 +140,9 @@ SIMD_FN bool end_item(Sink *sink, size_t start, size_t key_end, Item *item) {
 }
 
 /* As make_item. */
-SIMD_FN bool put_item(const MakeItems *job, size_t row, const KeyVector *all, unsigned nth,
+SIMD_FN bool put_item(const void *arguments, size_t row, const KeyVector *all, unsigned nth,
                       Sink *sink) {
+  const MakeItems *job = arguments;
   uint32_t grouping = job->ordering->group_count, others = job->ordering->key_count - grouping;
   size_t start = item_begin(sink);
   bool is_plain = put_keys(sink, all, grouping, nth);
@@ -138,26 +157,17 @@ SIMD_FN bool put_item(const MakeItems *job, size_t row, const KeyVector *all, un
   return is_plain && end_item(sink, start, key_end, &job->items[row]);
 }
 
-FOR_SIMD static size_t make_items(const MakeItems *arguments, size_t i, size_t end, Sink *shared) {
+FOR_SIMD static size_t make_items(const MakeItems *arguments, size_t i, size_t end, Sink *sink) {
   const MakeItems job = *arguments;
-  if (job.ordering->then_record || !keys_may_be_plain(job.ordering, &job.rows))
+  if (job.ordering->then_record)
     return i;
-  Sink sink = *shared;
-  KeyVector keys[MOST_SIMD_KEYS];
-  FOR_EACH_VECTOR(i, end) {
-    if (!prepare_keys(job.ordering, &job.rows, i, keys))
-      break;
-    for (unsigned nth = 0; nth < SIMD_RECORDS; nth++)
-      if (!put_item(&job, i + nth, keys, nth, &sink))
-        return i;
-    shared->size = sink.size;
-  }
-  return i;
+  return put_keyed_rows(&job, put_item, job.ordering, NULL, &job.rows, i, end, sink);
 }
 
 /* As make_window_item. */
-SIMD_FN bool put_window_item(const MakeWindowItems *job, size_t row, const KeyVector *all,
-                             unsigned nth, Sink *sink) {
+SIMD_FN bool put_window_item(const void *arguments, size_t row, const KeyVector *all, unsigned nth,
+                             Sink *sink) {
+  const MakeWindowItems *job = arguments;
   size_t start = item_begin(sink);
   bool is_plain = put_keys(sink, all, key_count(job->grouping), nth);
   size_t group_size = sink->size - start;
@@ -172,24 +182,12 @@ SIMD_FN bool put_window_item(const MakeWindowItems *job, size_t row, const KeyVe
 }
 
 FOR_SIMD static size_t make_window_items(const MakeWindowItems *arguments, size_t i, size_t end,
-                                         Sink *shared) {
+                                         Sink *sink) {
   MakeWindowItems job = *arguments;
   job.order = job.times ? NULL : job.order;
-  if (job.backward || !keys_may_be_plain(job.grouping, &job.rows) ||
-      !keys_may_be_plain(job.order, &job.rows))
+  if (job.backward)
     return i;
-  Sink sink = *shared;
-  KeyVector keys[2 * MOST_SIMD_KEYS];
-  FOR_EACH_VECTOR(i, end) {
-    if (!prepare_keys(job.grouping, &job.rows, i, keys) ||
-        !prepare_keys(job.order, &job.rows, i, keys + MOST_SIMD_KEYS))
-      break;
-    for (unsigned nth = 0; nth < SIMD_RECORDS; nth++)
-      if (!put_window_item(&job, i + nth, keys, nth, &sink))
-        return i;
-    shared->size = sink.size;
-  }
-  return i;
+  return put_keyed_rows(&job, put_window_item, job.grouping, job.order, &job.rows, i, end, sink);
 }
 
 /* As collect, for quantiles. */

@@ -79,11 +79,18 @@ static void empty_table(WorkerTables *all, Worker *worker, uint64_t states) {
   table_clear(table, worker);
 }
 
+/* States that are bound for partitions had better go there while they are narrow. */
+static bool band_would_widen(const WorkerTables *all, const Table *table, const Lifted *lifted) {
+  return lifted->is_out_of_order && all->partitioned_groups && table_groups(table) &&
+         table_state_size(table, lifted->feeds) > table_state_size(table, NULL);
+}
+
 Table *tables_own_for(WorkerTables *all, const Batch *batch, const Lifted *lifted) {
   Worker *worker = batch->worker;
   Table *table = tables_own(all, worker);
   if (all->may_partition &&
-      table_is_spent(&all->sketch, table, batch, lifted, tables_room(all) / worker->peers))
+      (band_would_widen(all, table, lifted) ||
+       table_is_spent(&all->sketch, table, batch, lifted, tables_room(all) / worker->peers)))
     empty_table(all, worker, expected_rows(batch));
   return table;
 }

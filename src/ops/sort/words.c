@@ -2,6 +2,7 @@
  * turns out not to serve. */
 #include "ops/sort/words.h"
 
+#include "base/pages.h"
 #include "exec/output.h"
 #include "exec/stats.h"
 #include "ops/sort/word_runs.h"
@@ -45,6 +46,17 @@ static bool changes_nothing(const RecodeWords *recoding) {
   return !recoding->descending && !type_is_float(recoding->type) && !type_is_signed(recoding->type);
 }
 
+/* Other processes that are filling the machine's memory must see what the sort will take. A batch
+ * that reaches a new page also asks for a later one, which the workers would else meet together. */
+static void take_pages(WordSort *job, const Worker *worker, size_t offset, size_t size,
+                       size_t room) {
+  for (size_t at = 0; at < size; at += SMALL_PAGE)
+    job->spare[offset + at] = 0;
+  size_t page = whole_pages(offset), lead = 2 * (size_t)worker->peers * LARGE_PAGE;
+  if (page < offset + size && page >= lead && page + lead + LARGE_PAGE <= room)
+    host_populate(job->words + page + lead), host_populate(job->spare + page + lead);
+}
+
 static void load_words(Batch *batch, void *context) {
   WordSort *job = context;
   Worker *worker = batch->worker;
@@ -59,11 +71,9 @@ static void load_words(Batch *batch, void *context) {
   if (worker_tally(worker).flags & FOUND_ODD_FLOAT)
     job->odd = true;
   stream_check(&job->loader->stream, batch);
-  /* Other processes that are filling the machine's memory must see what the sort will take. */
-  size_t size = worker->backend->is_gpu ? 0 : batch->rows.count * recoding.type.size;
-  for (size_t at = 0; at < size; at += SMALL_PAGE)
-    job->spare[offset + at] = 0;
   size_t room = LESSER(job->room, GREATER(allowance(job), 4 * job->margin));
+  if (!worker->backend->is_gpu)
+    take_pages(job, worker, offset, batch->rows.count * recoding.type.size, room);
   if (job->odd || offset + 2 * job->margin > room)
     stream_pause(&job->loader->stream);
 }

@@ -112,9 +112,23 @@ RECORD_HOT void put_scaled(Sink *sink, uint64_t units, int decimals, uint8_t mar
   }
 }
 
+/* Whether the three highest limbs show that a value has more than so many digits, as most do after
+ * one tiny term. All the others add less than 2^33 to them. */
+RECORD_HOT bool plainly_exceeds(const int64_t *limbs, LimbRange range, int decimals, int digits) {
+  int first = range.count - 3;
+  if (first < 0 || (range.low + first) * DECIMAL_LIMB_DIGITS + decimals < digits)
+    return false;
+  int128 top =
+      ((int128)limbs[first + 2] * DECIMAL_LIMB + limbs[first + 1]) * DECIMAL_LIMB + limbs[first];
+  return (top < 0 ? -top : top) >> 34;
+}
+
 RECORD_COLD bool put_long_decimal(Sink *sink, const int64_t *limbs, LimbRange range, int decimals,
                                   int max_digits, uint8_t mark, uint32_t *scratch) {
   range.binary = false; /* as it was, but now the compiler knows the base */
+  limbs = limbs_in_use(limbs, &range);
+  if (plainly_exceeds(limbs, range, decimals, max_digits))
+    return false;
   Carried value = limbs_carry(limbs, range, scratch);
   int top = value.count - 1;
   if (top >= 0 &&

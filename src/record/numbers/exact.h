@@ -174,22 +174,59 @@ typedef struct {
   bool negative, inexact;
 } Leading;
 
-/* Reads down to the place `lowest`, or to where the magnitude passes 2^95 if that is sooner. */
-RECORD_HOT Leading leading_of(const int64_t *limbs, LimbRange range, int lowest) {
+/* The limbs below so many change the digit of the highest by 1 at most. */
+enum { DECIDING_LIMBS = 3 };
+
+/* What the first `count` limbs carry out, and whether they then leave a rest. */
+RECORD_HOT int64_t carry_from_tail(const int64_t *limbs, int count, bool binary, bool *has_rest) {
+  int64_t carry = 0;
+  uint32_t digit = 0;
+  int first = 0, end = count;
+  if (UNLIKELY(count > DECIDING_LIMBS)) {
+    for (int k = count - DECIDING_LIMBS; k < count; k++)
+      digit = carry_through(&carry, limbs[k], binary);
+    *has_rest = digit > 1 && digit < limb_base(binary) - 1;
+    if (*has_rest)
+      return carry;
+    LimbRange used = {0, count, binary};
+    limbs_in_use(limbs, &used);
+    first = used.low, end = LESSER(used.low + used.count + DECIDING_LIMBS, count),
+    carry = digit = 0;
+  }
+  for (int k = first; k < end; k++)
+    digit |= carry_through_sparse(&carry, limbs[k], binary);
+  *has_rest = digit;
+  return carry;
+}
+
+/* Reads down to the place `lowest`, or to where the magnitude passes 2^95 if that is sooner. Of the
+ * limbs below, only `tail` count. */
+RECORD_HOT Leading leading_within(const int64_t *limbs, LimbRange range, int lowest, int tail) {
   int at = range.count, stop = GREATER(lowest - range.low, 0);
+  while (UNLIKELY(at > stop + 4) && are_four_zeros(limbs + at - 4))
+    at -= 4;
+  while (UNLIKELY(stop + 4 < at) && range.low + stop + 4 < 0 && are_four_zeros(limbs + stop))
+    stop += 4;
   while (stop < at && range.low + stop < 0 && limbs[stop] == 0)
     stop++;
   int128 value = at > stop ? limbs[--at] : 0;
   while (at > stop && (uint64_t)(value >> 64) + ((uint64_t)1 << 32) < (uint64_t)1 << 33)
     value = (int128)((uint128)value * limb_base(range.binary)) + limbs[--at];
-  int64_t carry = 0;
-  uint32_t rest = 0;
-  for (int k = 0; k < at; k++)
-    rest |= carry_through_sparse(&carry, limbs[k], range.binary);
-  value += carry;
-  Leading leading = {(uint128)(value < 0 ? -value - (rest != 0) : value), range.low + at, value < 0,
-                     rest != 0};
+  bool has_rest;
+  tail = LESSER(tail, at);
+  value += carry_from_tail(limbs + at - tail, tail, range.binary, &has_rest);
+  Leading leading = {(uint128)(value < 0 ? -value - has_rest : value), range.low + at, value < 0,
+                     has_rest};
   return leading;
+}
+
+RECORD_HOT Leading leading_of(const int64_t *limbs, LimbRange range, int lowest) {
+  return leading_within(limbs, range, lowest, range.count);
+}
+
+/* Its magnitude may be off by a unit, but only if that has passed 2^95. */
+RECORD_HOT Leading rough_leading(const int64_t *limbs, LimbRange range) {
+  return leading_within(limbs, range, range.low, DECIDING_LIMBS);
 }
 
 RECORD_HOT Leading exact_leading(const Exact *exact) {
@@ -290,8 +327,8 @@ RECORD_COLD Bracket spread_bracket(Exact exact, int decimals) {
   if (exact.form >= EXACT_RATIO || exact.count >> ROUGH_COUNT_BITS)
     return bracket;
   bool binary = exact.sum_range.binary, is_root = form_is_root(exact.form);
-  Leading sum = exact_leading(&exact);
-  Leading squares = leading_of(exact.squares, exact.squares_range, exact.squares_range.low);
+  Leading sum = rough_leading(exact.sum, exact.sum_range);
+  Leading squares = rough_leading(exact.squares, exact.squares_range);
   if (!squares.magnitude || squares.negative)
     return bracket;
   int tens = is_root ? 2 * decimals : decimals;

@@ -169,7 +169,7 @@ RECORD_HOT void spread_digits(Number number, uint64_t factor, uint64_t base, int
   uint64_t carry = 0, digits = number.digits;
   for (int k = 0; k < count; k++) {
     uint64_t part = 0;
-    if (k >= at) {
+    if (k >= at && digits | carry) {
       part = digits % base * factor + carry;
       digits /= base;
       carry = part / base;

@@ -14,15 +14,18 @@ typedef struct {
   bool binary;
 } LimbRange;
 
+RECORD_HOT bool are_four_zeros(const int64_t *limbs) {
+  return !(limbs[0] | limbs[1] | limbs[2] | limbs[3]);
+}
+
 /* Narrows a range to leave out the zeros at both its ends, and gives its new first limb. */
 RECORD_HOT const int64_t *limbs_in_use(const int64_t *limbs, LimbRange *range) {
   int first = 0, end = range->count;
-  while (end > 4 && !(limbs[end - 1] | limbs[end - 2] | limbs[end - 3] | limbs[end - 4]))
+  while (end > 4 && are_four_zeros(limbs + end - 4))
     end -= 4;
   while (end > 0 && !limbs[end - 1])
     end--;
-  while (first + 4 < end &&
-         !(limbs[first] | limbs[first + 1] | limbs[first + 2] | limbs[first + 3]))
+  while (first + 4 < end && are_four_zeros(limbs + first))
     first += 4;
   while (first < end && !limbs[first])
     first++;
