@@ -169,6 +169,14 @@ agrees() {
     assert_equal "$(sorted_on gsort -n few)" cpu
 }
 
+@test "auto leaves very long records to the cores, though the GPU is warm" {
+    start_warm
+    seq 2000000 >short
+    tr '\n' ' ' <short | fold -w 100000 >long
+    assert_contains "$(gsort --device auto --parallel 8 --stats short 2>&1 >/dev/null)" 'kept warm'
+    assert_contains "$(gsort --device auto --parallel 8 --stats long 2>&1 >/dev/null)" 'device: cpu'
+}
+
 @test "the command's status, streams and arguments are its own" {
     run -7 gfilters-warm sh -c 'exit 7'
     prints 'in\n--help\n' gfilters-warm -- sh -c 'cat; echo "$0"' --help <<<in

@@ -18,6 +18,10 @@ static const double HANDOVER_MARGIN = 1.25;
 /* An estimate. Each input takes a batch at least, so very small files are better on the CPU. */
 static const double GPU_BATCH_SECONDS = 20e-6;
 
+/* A thread of a GPU takes a whole record, so a batch of long ones is slow. These are its seconds
+ * for each byte of one record, and for each column that is read or written. */
+static const double GPU_RECORD_BYTE_SECONDS = 0.2e-6, GPU_COLUMN_SECONDS = 3e-6;
+
 /* A GPU that spills takes as long as moving so many bytes, for each second that a core would. */
 static const double SPILLING_BYTES = 3e9;
 
@@ -35,8 +39,8 @@ enum {
 
 static struct {
   const Resources *resources;
-  uint64_t input_size, input_records;
-  size_t input_count, reading_memory;
+  uint64_t input_size;
+  size_t input_count, record_size, columns, reading_memory;
   unsigned threads;
   Executor *cpu;
 } devices;
@@ -58,8 +62,8 @@ void devices_open(const Plan *plan) {
   const Resources *resources = &plan->resources;
   const Inputs *inputs = plan->input.inputs;
   uint64_t input_size = inputs_size(inputs);
-  size_t width_cost =
-      ((size_t)plan->input.columns.count + plan->output.column_count) * COLUMN_MEMORY;
+  devices.columns = (size_t)plan->input.columns.count + plan->output.column_count;
+  size_t width_cost = devices.columns * COLUMN_MEMORY;
   size_t limit = resources->memory ? resources->memory : SIZE_MAX;
   limit -= LESSER(limit / 4, OWN_MEMORY);
   limit = GREATER(limit - LESSER(limit / 8 * 7, width_cost), LEAST_MEMORY);
@@ -68,7 +72,8 @@ void devices_open(const Plan *plan) {
                       ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
                       : budget_of_host(limit);
   devices.resources = resources, devices.input_size = input_size;
-  devices.input_count = inputs_count(inputs), devices.input_records = inputs_likely_records(inputs);
+  devices.input_count = inputs_count(inputs),
+  devices.record_size = GREATER(inputs_usual_record(inputs), 1);
   devices.threads = resources->threads ? resources->threads : usable_cores();
   devices.threads = (unsigned)LESSER(devices.threads, budget.size / 4 / (width_cost + 1) + 1);
   devices.cpu = executor_prepare(false, devices.threads, &plan->input, budget.size);
@@ -98,11 +103,22 @@ static bool pretends_to_pay(Work work) {
 
 static double cpu_seconds(Work work) { return work.seconds / devices.cpu->coordinator.threads; }
 
-/* Once started, a GPU is as quick as the cores and the bus can feed it. */
-static double gpu_seconds(Work work) {
+/* Once started, a GPU is as quick as the cores and the bus can feed it, unless records are long. */
+static double gpu_byte_seconds(void) {
   double bus = gpu_bus_rate() ? gpu_bus_rate() : BUS_BYTES_PER_SECOND;
   double rate = LESSER(bus, devices.cpu->coordinator.threads * CORE_READ_BYTES_PER_SECOND);
-  return GREATER((double)work.bytes / rate, (double)devices.input_count * GPU_BATCH_SECONDS);
+  double batch = (double)devices.record_size * GPU_RECORD_BYTE_SECONDS +
+                 (double)devices.columns * GPU_COLUMN_SECONDS;
+  return GREATER(1 / rate, batch / GPU_BATCH);
+}
+
+static double gpu_seconds(Work work) {
+  return GREATER((double)work.bytes * gpu_byte_seconds(),
+                 (double)devices.input_count * GPU_BATCH_SECONDS);
+}
+
+bool gpu_outpaces(double cost) {
+  return gpu_is_forced_in() || cpu_seconds((Work){cost, 1}) > gpu_byte_seconds();
 }
 
 /* A small job should not have to ask whether the GPU is warm. */
@@ -176,7 +192,8 @@ Executor *choose_holding_executor(double cost, unsigned crossings, unsigned for_
   if (!cost || devices.resources->device != DEVICE_AUTO ||
       devices.input_size >= budget_left(host_budget()) / 2)
     return choose_stream_executor(cost, crossings);
-  uint64_t held = for_a_byte * devices.input_size + for_a_record * devices.input_records;
+  uint64_t held =
+      for_a_byte * devices.input_size + for_a_record * (devices.input_size / devices.record_size);
   if (gpu_may_join() && !card_may_hold(held))
     return NULL;
   Executor *executor = choose_stream_executor(cost, crossings);

@@ -45,6 +45,9 @@ typedef struct {
 /* An estimate. */
 double gpu_start_seconds(void);
 
+/* Whether a GPU that has started is quicker at work of `cost` seconds a byte. */
+bool gpu_outpaces(double cost);
+
 /* Whether a GPU could shorten the work, at best. */
 bool gpu_might_pay(Work work);
 

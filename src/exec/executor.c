@@ -12,7 +12,6 @@ enum {
   CPU_BATCH = 256 << 10, /* so that a batch's columns stay in the cache */
   CPU_BINARY_ROWS = 8192,
   CPU_BYTES_FOR_A_COLUMN = 128,   /* so that a wide batch has rows enough to repay each call */
-  GPU_BATCH = 8 << 20,            /* so that launches cost little beside the work */
   GPU_LEAST_GOOD_BATCH = 2 << 20, /* on a full card, fewer workers are better than less than this */
   GPU_WORKERS = 16,
   GPU_LEAST_WORKERS = 4, /* so that copies and kernels overlap on few cores */

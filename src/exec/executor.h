@@ -6,7 +6,10 @@
 #include "base/threads.h"
 #include "plan/plan.h"
 
-enum { HEADROOM = 16 << 10 /* in a worker's buffer, before the piece that it reads */ };
+enum {
+  GPU_BATCH = 8 << 20, /* bytes, so that launches cost little beside the work */
+  HEADROOM = 16 << 10  /* in a worker's buffer, before the piece that it reads */
+};
 
 typedef struct {
   const Backend *backend;

@@ -98,6 +98,8 @@ static bool keeps_cores_busy(Handover *handover, const Outlook *outlook) {
 
 /* As much again is likely still to come as has come. */
 static uint64_t consider_pipe(Handover *handover, const Outlook *outlook) {
+  if (!gpu_outpaces(outlook->costs->estimate))
+    return UINT64_MAX;
   Work so_far = {(double)outlook->bytes * outlook->costs->estimate, outlook->bytes};
   if (!handover->awaits_gpu && keeps_cores_busy(handover, outlook))
     handover->awaits_gpu = gpu_start_ahead();

@@ -317,10 +317,7 @@ uint64_t inputs_size(const Inputs *inputs) {
   return inputs->size - compressed + (uint64_t)LESSER(content, 1ULL << LARGEST_ESTIMATE_BITS);
 }
 
-uint64_t inputs_likely_records(const Inputs *inputs) {
-  uint64_t size = inputs_size(inputs);
-  return size == UNKNOWN_SIZE ? 0 : size / GREATER(inputs->usual_record, 1);
-}
+size_t inputs_usual_record(const Inputs *inputs) { return inputs->usual_record; }
 
 bool inputs_are_compressed(const Inputs *inputs) {
   return inputs->compressed_size || inputs->stored_seen;

@@ -43,9 +43,8 @@ size_t inputs_count(const Inputs *inputs);
  * compressed files it is an estimate of their content, which improves as they are inflated. */
 uint64_t inputs_size(const Inputs *inputs);
 
-/* An estimate of the records in all inputs, from the start of the first; 0 if their size is
- * unknown. */
-uint64_t inputs_likely_records(const Inputs *inputs);
+/* The bytes of a record, going by the start of the first input. */
+size_t inputs_usual_record(const Inputs *inputs);
 
 /* Whether any is known to be compressed, or its name says so. */
 bool inputs_are_compressed(const Inputs *inputs);
