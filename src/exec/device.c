@@ -18,9 +18,11 @@ static const double HANDOVER_MARGIN = 1.25;
 /* An estimate. Each input takes a batch at least, so very small files are better on the CPU. */
 static const double GPU_BATCH_SECONDS = 20e-6;
 
-/* A thread of a GPU takes a whole record, so a batch of long ones is slow. These are its seconds
- * for each byte of one record, and for each column that is read or written. */
-static const double GPU_RECORD_BYTE_SECONDS = 0.2e-6, GPU_COLUMN_SECONDS = 3e-6;
+/* A thread of a GPU takes a whole record, so a batch lasts this long for each byte of one. */
+static const double GPU_RECORD_BYTE_SECONDS = 0.15e-6;
+
+/* Each column of results takes launches of its own. */
+static const double GPU_COLUMN_SECONDS = 65e-6;
 
 /* A GPU that spills takes as long as moving so many bytes, for each second that a core would. */
 static const double SPILLING_BYTES = 3e9;
@@ -40,7 +42,7 @@ enum {
 static struct {
   const Resources *resources;
   uint64_t input_size;
-  size_t input_count, record_size, columns, reading_memory;
+  size_t input_count, record_size, output_columns, reading_memory;
   unsigned threads;
   Executor *cpu;
 } devices;
@@ -62,8 +64,8 @@ void devices_open(const Plan *plan) {
   const Resources *resources = &plan->resources;
   const Inputs *inputs = plan->input.inputs;
   uint64_t input_size = inputs_size(inputs);
-  devices.columns = (size_t)plan->input.columns.count + plan->output.column_count;
-  size_t width_cost = devices.columns * COLUMN_MEMORY;
+  devices.output_columns = plan->output.column_count;
+  size_t width_cost = (plan->input.columns.count + devices.output_columns) * COLUMN_MEMORY;
   size_t limit = resources->memory ? resources->memory : SIZE_MAX;
   limit -= LESSER(limit / 4, OWN_MEMORY);
   limit = GREATER(limit - LESSER(limit / 8 * 7, width_cost), LEAST_MEMORY);
@@ -107,14 +109,13 @@ static double cpu_seconds(Work work) { return work.seconds / devices.cpu->coordi
 static double gpu_byte_seconds(void) {
   double bus = gpu_bus_rate() ? gpu_bus_rate() : BUS_BYTES_PER_SECOND;
   double rate = LESSER(bus, devices.cpu->coordinator.threads * CORE_READ_BYTES_PER_SECOND);
-  double batch = (double)devices.record_size * GPU_RECORD_BYTE_SECONDS +
-                 (double)devices.columns * GPU_COLUMN_SECONDS;
-  return GREATER(1 / rate, batch / GPU_BATCH);
+  return GREATER(1 / rate, (double)devices.record_size * GPU_RECORD_BYTE_SECONDS / GPU_BATCH);
 }
 
 static double gpu_seconds(Work work) {
   return GREATER((double)work.bytes * gpu_byte_seconds(),
-                 (double)devices.input_count * GPU_BATCH_SECONDS);
+                 (double)devices.input_count * GPU_BATCH_SECONDS) +
+         (double)devices.output_columns * GPU_COLUMN_SECONDS;
 }
 
 bool gpu_outpaces(double cost) {

@@ -144,14 +144,17 @@ static void move_to_records(Source *source, Head *head, Place place) {
 }
 
 /* The layout of plain lines needs no head, so that of a file may have yet to be read. */
+static bool may_read_on(Head *head, size_t at) {
+  enum { VERY_LONG_RECORD = 256 << 10 };
+  return head->source->seekable && at < VERY_LONG_RECORD && head_reach(head, at + 1);
+}
+
 static size_t usual_record_size(Head *head) {
   const Dialect *dialect = &head->source->dialect;
   if (dialect->form == FORM_BINARY)
     return dialect->width;
-  if (head->source->seekable)
-    head_reach(head, 1);
   size_t records = 0;
-  for (size_t at = 1; at < head->size; at++)
+  for (size_t at = 1; at < head->size || (!records && may_read_on(head, at)); at++)
     records += csv_ends_record(dialect, head->bytes[at - 1], head->bytes[at]);
   return head->size ? head->size / GREATER(records, 1) : USUAL_RECORD;
 }

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/fatal.h"
 #include "base/pages.h"
+#include "base/spin.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +37,7 @@ static Pages *take_pages(Lender *lender, size_t size) {
   }
   if (pages)
     free_pages(pages);
+  spin_make_way();
   pages = allocate(1, sizeof *pages);
   pages->start = host_reserve(pages->size = whole_pages(size));
   return pages;

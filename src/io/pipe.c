@@ -2,6 +2,7 @@
 
 #include "base/fatal.h"
 #include "base/limits.h"
+#include "base/spin.h"
 #include "io/file.h"
 
 #include <errno.h>
@@ -46,6 +47,7 @@ static bool add_relay(Pipe *pipe) {
     return false;
   }
   pipe->relay_count++;
+  spin_make_way();
   return true;
 }
 
