@@ -16,7 +16,8 @@ void waiting_steps_close(WaitingSteps *waiting);
 bool defer_step(Worker *worker, Step step, const void *arguments, size_t count);
 void launch_waiting_steps(Worker *worker);
 
-/* What a worker's kernels share. Steps add to one tally and empty the other, for its turn. */
+/* What a worker's kernels share. Steps add to one tally and empty the other, so that taking a
+ * tally needs no launch. */
 struct Shared {
   Tally tallies[2];
   uint32_t arrivals; /* see is_last_block */

@@ -86,7 +86,8 @@ __global__ void __launch_bounds__(BLOCK) find_winners(const __grid_constant__ Jo
         !pick_wins(part.op, part.style, state, part_pick(&part, row)))
       continue;
     /* Threads that meet here may be at different slices. */
-    cg::coalesced_group peers = cg::labeled_partition(cg::coalesced_threads(), reinterpret_cast<uintptr_t>(state));
+    cg::coalesced_group peers =
+        cg::labeled_partition(cg::coalesced_threads(), reinterpret_cast<uintptr_t>(state));
     uint32_t best = row;
     if (peers.size() > 1)
       best =

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <time.h>
 
-enum { PIPELINE_PATIENCE = 30 };
+enum { PIPELINE_PATIENCE = 30 /* microseconds */ };
 
 static _Atomic bool makes_way;
 static _Thread_local SpinPatience own_patience = CPU_PATIENCE;

@@ -74,7 +74,7 @@ void devices_open(const Plan *plan) {
                       ? (Budget){.size = LESSER(limit, SMALL_INPUT_MEMORY)}
                       : budget_of_host(limit);
   devices.resources = resources, devices.input_size = input_size;
-  devices.input_count = inputs_count(inputs),
+  devices.input_count = inputs_count(inputs);
   devices.record_size = GREATER(inputs_usual_record(inputs), 1);
   devices.threads = resources->threads ? resources->threads : usable_cores();
   devices.threads = (unsigned)LESSER(devices.threads, budget.size / 4 / (width_cost + 1) + 1);

@@ -95,7 +95,7 @@ typedef struct {
 /* A queue of calls from one thread of the command to one of the keeper. */
 typedef struct {
   Counter sent, done;
-  _Atomic int core; /* that the command's thread was last on */
+  _Atomic int core; /* on which the command's thread made its last call */
   Call calls[CHANNEL_DEPTH];
   /* Pinned room, for copies of other host memory than the buffers. */
   union {
