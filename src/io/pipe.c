@@ -84,15 +84,25 @@ static void help_or_yield(Pipe *pipe) {
     sched_yield();
 }
 
-/* NULL if not even one can be made. */
+/* NULL if not even one can be made. The pipe stands still while this thread copies, so it leaves
+ * a few offers to threads that are waking, while most relays are being copied and will soon be
+ * free. */
 static Relay *await_relay(Pipe *pipe) {
-  for (; pipe->relay_count || !pipe->has_all_relays; help_or_yield(pipe)) {
-    for (Relay *relay = pipe->relays; relay < pipe->relays + pipe->relay_count; relay++)
-      if (relay->state == RELAY_FREE)
+  while (pipe->relay_count || !pipe->has_all_relays) {
+    unsigned offers = 0;
+    for (Relay *relay = pipe->relays; relay < pipe->relays + pipe->relay_count; relay++) {
+      int state = relay->state;
+      if (state == RELAY_FREE)
         return relay;
+      offers += state == RELAY_OFFERED;
+    }
     if (!pipe->has_all_relays && add_relay(pipe))
       return &pipe->relays[pipe->relay_count - 1];
     pipe->has_all_relays = true;
+    if (2 * offers >= pipe->relay_count)
+      help_or_yield(pipe);
+    else
+      sched_yield();
   }
   return NULL;
 }
