@@ -45,6 +45,7 @@ load faults
     inject short 0 '' gscan < <(cat ascending) | cmp - sums
     inject short 0 '' gsort -S 256K -T disk disk/f -o disk/f
     cmp disk/f ascending
+    inject short 0 '' gscan disk/f | cmp - sums
 }
 
 @test "non-blocking input and output are waited for" {

@@ -4,6 +4,7 @@
 #include "base/quote.h"
 #include "io/codec/decoder.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 enum { FIRST_READ = 4096, MAX_HEAD = 1 << 30 };
@@ -23,9 +24,11 @@ static void read_more(Head *head) {
   const Source *source = head->source;
   size_t room = GREATER(head->size / 8, FIRST_READ);
   uint8_t *end = make_room(head, room);
-  ssize_t got = source->seekable ? pread(source->fd, end, LESSER(room, source->size - head->size),
-                                         (off_t)(source->offset + head->size))
-                                 : (ssize_t)source_read(source, end, room);
+  ssize_t got =
+      source->seekable
+          ? TEMP_FAILURE_RETRY(pread(source->fd, end, LESSER(room, source->size - head->size),
+                                     (off_t)(source->offset + head->size)))
+          : (ssize_t)source_read(source, end, room);
   if (got < 0)
     source_fail(source);
   head->size += (size_t)got;
