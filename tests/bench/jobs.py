@@ -83,12 +83,13 @@ def goals() -> list[Job]:
         f"sum(amount) OVER (PARTITION BY account {SO_FAR})",
         ["c.amount.cum_sum().over('account')"],
     )
+    two_keys = sort_table("sort-text-number", "city,ts", "-k3,3 -k6,6n")
     exact_median = medians.recipes["duckdb"].replace("median(", "quantileExactInclusive(0.5)(")
     ratios = [
         (with_clickhouse(SORT), 12),
         (with_clickhouse(replace(SORT, name="sort-to-file", to_file=True)), 12),
-        (with_clickhouse(sort_table("sort-text-number", "city,ts", "-k3,3 -k6,6n")), 20),
-        (with_clickhouse(LINES), 12),
+        (with_clickhouse(prefer("polars", two_keys)), 20),
+        (with_clickhouse(prefer("polars", LINES)), 12),
         (with_clickhouse(GROUPS), 7),
         (with_clickhouse(prefer("duckdb", medians), exact_median), 6),
         (with_clickhouse(billion), 11),
